@@ -1,0 +1,29 @@
+"""One document, as it was found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A file's bytes, left for a worker to decode, or text from a table row or a line.
+
+    `encoding` and `damaged` describe content that is already text. `row` holds the cells of the table row that the
+    text came from, by column name, where they are to be written back.
+    """
+
+    id: str
+    content: bytes | str
+    label: str | None = None
+    encoding: str | None = None
+    damaged: bool = False
+    row: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file, folder or row that gave no document, and why."""
+
+    id: str
+    reason: str

@@ -1,0 +1,50 @@
+"""The errors and warnings that textfs raises. Each message is one line with the cause and the remedy."""
+
+import importlib
+from types import ModuleType
+
+
+class TextfsError(Exception):
+    """Base of every error that a user can mend."""
+
+
+class SettingsError(TextfsError, ValueError):
+    """An option is unknown, out of range, or does not go with another."""
+
+
+class CorpusError(TextfsError, ValueError):
+    """Documents cannot be read, or cannot be learned from."""
+
+
+class LimitError(TextfsError, ValueError):
+    """An input is past a stated limit."""
+
+
+class ModelError(TextfsError, ValueError):
+    """A model file cannot be opened."""
+
+
+class OutputError(TextfsError):
+    """A result cannot be written."""
+
+
+class WorkerError(TextfsError):
+    """A worker process or a cluster is out of reach."""
+
+
+class MissingExtraError(TextfsError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class TextfsWarning(UserWarning):
+    """The work goes on, but the user should know."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'{purpose} needs the "{extra}" extra: run pip install ".[{extra}]" in the textfs folder.'
+        ) from error

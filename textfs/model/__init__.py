@@ -1,0 +1,1 @@
+"""The trained model: scoring from arrays, and the file format. It never imports scikit-learn."""

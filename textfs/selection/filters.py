@@ -1,0 +1,169 @@
+"""Filters: one score per term from its presence and absence, whatever its weight.
+
+Each score is a plain function of `X` (documents, terms), `y` (documents,) and optional sample weights.
+
+>>> information_gain([[1, 1], [0, 1]], ["a", "b"]).round(3)
+array([0.693, 0.   ])
+"""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+
+from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
+from textfs.settings import DEFAULT_TERMS
+
+# Sums that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
+_DECIMALS = 12
+
+
+def presence_counts(X: Matrix, y: Any, sample_weight: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """Documents of each class that hold each term (classes, terms), and the class sizes (classes, 1)."""
+    X = sparse.csr_array(X)
+    y = np.unique(y, return_inverse=True)[1]
+    weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+    counts = np.empty((y.max() + 1, X.shape[1]))
+    for label in range(len(counts)):
+        rows = np.flatnonzero(y == label)
+        members = X[rows]
+        held = np.repeat(weights[rows], np.diff(members.indptr)) * (members.data != 0)
+        counts[label] = np.bincount(members.indices, held, X.shape[1])
+    return counts, np.bincount(y, weights)[:, None]
+
+
+def _x_log_x(counts: np.ndarray) -> np.ndarray:
+    counts = np.maximum(counts, 0)
+    return xlogy(counts, counts)
+
+
+def _split_cost(present: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """`size` times the entropy of presence among `size` documents."""
+    return _x_log_x(size) - _x_log_x(present) - _x_log_x(size - present)
+
+
+def document_frequency(X: Matrix, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+    """The number of documents that hold each term."""
+    return presence_counts(X, np.zeros(np.shape(X)[0]), sample_weight)[0][0]
+
+
+def information_gain(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
+    """H(class) - H(class | term present or absent), in nats."""
+    return _gain(*presence_counts(X, y, sample_weight))
+
+
+def _gain(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    total = sizes.sum()
+    within = sum(_split_cost(present, size) for present, size in zip(counts, sizes, strict=True))
+    return np.maximum((_split_cost(counts.sum(axis=0), total) - within) / total, 0).round(_DECIMALS)
+
+
+def chi_square(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
+    """The 2 x 2 statistic of term against class, for the class where it is largest."""
+    counts, sizes = presence_counts(X, y, sample_weight)
+    total, frequency = sizes.sum(), counts.sum(axis=0)
+    spread = frequency * (total - frequency) * sizes * (total - sizes)
+    excess = (counts * total - frequency * sizes) ** 2
+    shares = np.divide(excess, spread, out=np.zeros_like(excess), where=spread > 1e-9)
+    return total * shares.max(axis=0).round(_DECIMALS)
+
+
+def mutual_information(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
+    """ln(P(term | class) / P(term)) for the class where it is largest; 0 for a term that never occurs."""
+    counts, sizes = presence_counts(X, y, sample_weight)
+    overall = counts.sum(axis=0) / sizes.sum()
+    lift = np.divide((counts / sizes).max(axis=0), overall, out=np.ones_like(overall), where=overall > 0)
+    return np.log(lift).round(_DECIMALS)
+
+
+def balanced_ranking(X: Matrix, y: Any, k: int | None, sample_weight: Any = None) -> Selection:
+    """Let the classes take turns at their best remaining term by one-versus-rest information gain.
+
+    A term's score is its gain for the class that took it, or its best such gain if none did.
+    """
+    counts, sizes = presence_counts(X, y, sample_weight)
+    total, frequency = sizes.sum(), counts.sum(axis=0)
+    k = min(k or len(frequency), len(frequency))
+    undivided = _split_cost(frequency, total)
+    scores = np.zeros(len(frequency))
+    queues = []
+    for inside, size in zip(counts, sizes, strict=True):
+        typical = np.flatnonzero(inside * total > frequency * size * (1 + 1e-12))
+        divided = _split_cost(inside[typical], size) + _split_cost((frequency - inside)[typical], total - size)
+        gains = ((undivided[typical] - divided) / total).round(_DECIMALS)
+        scores[typical] = np.maximum(scores[typical], gains)
+        best = best_first(gains, k)
+        if len(best):
+            queues.append(list(zip(gains[best].tolist(), typical[best].tolist(), strict=True)))
+    # Turns go by strength, not by class name, so that renaming a class changes nothing.
+    turns = [iter(queue) for queue in sorted(queues, key=lambda queue: [(-gain, term) for gain, term in queue[:50]])]
+    taken: dict[int, float] = {}
+    while turns and len(taken) < k:
+        for turn in list(turns):
+            pick = next(((gain, term) for gain, term in turn if term not in taken), None)
+            if pick is None:
+                turns.remove(turn)
+            elif len(taken) < k:
+                taken[pick[1]] = pick[0]
+    order = np.fromiter(taken, dtype=np.intp)
+    scores[order] = list(taken.values())
+    return Selection(np.concatenate([order, np.setdiff1d(np.arange(len(scores)), order)])[:k], scores)
+
+
+class _Filter(WeightedSelector):
+    _score: ClassVar[Callable[..., np.ndarray]]
+
+    def __init__(self, k: int | None = DEFAULT_TERMS) -> None:
+        self.k = k
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        scores = type(self)._score(X, y, sample_weight)
+        return Selection(best_first(scores, self.k), scores)
+
+
+class DocumentFrequency(_Filter):
+    """`df`: the `k` terms found in the most documents. It needs no labels."""
+
+    _score = document_frequency
+    _needs_labels = False
+
+
+class MutualInformation(_Filter):
+    """`mi`: the `k` terms with the highest pointwise mutual information with some class."""
+
+    _score = mutual_information
+
+
+class ChiSquare(_Filter):
+    """`chi2`: the `k` terms with the highest chi-square statistic for some class."""
+
+    _score = chi_square
+
+
+class InformationGain(_Filter):
+    """`ig`: the `k` terms whose presence says most about the class.
+
+    >>> InformationGain(k=1).fit([[1, 1], [1, 0]], ["a", "b"]).selected_
+    array([1])
+    """
+
+    _score = information_gain
+
+
+class BalancedInformationGain(_Filter):
+    """`ig-balanced`: `k` terms, an equal share for each class however small it is."""
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        return balanced_ranking(X, y, self.k, sample_weight)
+
+
+class AllTerms(Selector):
+    """`none`: keeps every term, in order of information gain so that the vocabulary reads best first."""
+
+    k = None
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        scores = information_gain(X, y)
+        return Selection(best_first(scores), scores)

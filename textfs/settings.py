@@ -1,0 +1,133 @@
+"""Every default and limit of the pipeline, once."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from textfs.errors import SettingsError
+
+CLASSIFIERS = ("nb", "knn", "svm")
+FEATURES = ("words", "chars", "both")
+SEGMENTERS = ("fast", "jieba", "whitespace")
+
+DEFAULT_TERMS = 1000
+DEFAULT_STOPWORDS = ("hit",)
+AUTO_SECONDS = 300.0
+
+MAX_DOCUMENT_BYTES = 32 * 2**20
+MAX_JSON_DEPTH = 100
+MAX_WORKBOOK_BYTES = 2**30
+MAX_MODEL_BYTES = 2 * 2**30
+MAX_DENSE_BYTES = 2 * 2**30
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise SettingsError(f"Unknown {name} {value!r}: choose from {', '.join(choices)}.")
+
+
+def require_whole(name: str, value: Any, least: int = 1) -> None:
+    """Accept None, or an integer of at least `least`."""
+    if value is not None and (isinstance(value, bool) or not hasattr(value, "__index__") or value < least):
+        raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def require_number(name: str, value: Any, low: float = 0.0, high: float = math.inf, *, closed: bool = False) -> None:
+    """Accept None, or a number between `low` and `high`; the ends count only if `closed`."""
+    if value is None:
+        return
+    if not hasattr(value, "__float__") or not (low <= value <= high if closed else low < value < high):
+        lower = f"at least {low:g}" if closed else f"above {low:g}"
+        upper = "" if high == math.inf else f" and {'at most' if closed else 'below'} {high:g}"
+        raise SettingsError(f"{name} must be a number {lower}{upper}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    """How files become documents. None means: find it from the file."""
+
+    encoding: str | None = None
+    classes: tuple[str, ...] | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    delimiter: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                b"text".decode(self.encoding, errors="replace")
+            except (LookupError, ValueError):
+                raise SettingsError(
+                    f"Unknown encoding {self.encoding!r}: use a name such as utf-8, gb18030, big5 or utf-16."
+                ) from None
+        if self.delimiter == "":
+            raise SettingsError("The delimiter is empty: give one or more characters.")
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    """How text becomes terms. It holds the words themselves, so a model needs no other file."""
+
+    features: str = "words"
+    stopwords: tuple[str, ...] = ()
+    user_words: tuple[tuple[str, int | None], ...] = ()
+    simplify: bool = False
+    drop_lines: str | None = None
+    join_lines: bool = True
+    segmenter: str = "fast"
+
+    def __post_init__(self) -> None:
+        require_choice("features", self.features, FEATURES)
+        require_choice("segmenter", self.segmenter, SEGMENTERS)
+        if self.drop_lines is not None:
+            try:
+                re.compile(self.drop_lines)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise SettingsError(
+                    f"--drop-lines is not a regular expression ({error}): put a backslash before ( [ * + and ?."
+                ) from None
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    """What is learned from the counts: the selector, the classifier and their parameters."""
+
+    selector: str = "igisca"
+    terms: int | None = None
+    pool: int | None = None
+    selector_params: Mapping[str, Any] = field(default_factory=dict)
+    ensemble: int | None = None
+    sample_weights: bool = False
+    min_df: int | None = None
+    classifier: str = "nb"
+    nb_alpha: float = 0.01
+    neighbors: int = 10
+    svm_c: float = 1.0
+    keep_duplicates: bool = False
+    max_time: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("classifier", self.classifier, CLASSIFIERS)
+        for name in ("terms", "pool", "min_df", "neighbors"):
+            require_whole(name, getattr(self, name))
+        require_whole("ensemble", self.ensemble, 2)
+        require_whole("seed", self.seed, 0)
+        require_number("seed", self.seed, 0, 2**32 - 1, closed=True)
+        for name in ("nb_alpha", "svm_c", "max_time"):
+            require_number(name, getattr(self, name))
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """Where the work is done. None of it changes a result."""
+
+    jobs: int | None = None
+    cache: bool = True
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs != -1:
+            require_whole("jobs", self.jobs)

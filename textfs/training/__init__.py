@@ -1,0 +1,1 @@
+"""The stages chained into a model."""
