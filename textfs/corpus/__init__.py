@@ -1,1 +1,20 @@
-"""Files to documents."""
+"""Files to documents. Importing this loads neither chardet nor openpyxl."""
+
+from textfs.corpus.decoding import Decoded, decode
+from textfs.corpus.document import Document, Skipped
+from textfs.corpus.inputs import read_inputs
+from textfs.corpus.labelled import Corpus, open_corpus
+from textfs.corpus.lines import read_lines
+from textfs.corpus.splits import find_split
+
+__all__ = [
+    "Corpus",
+    "Decoded",
+    "Document",
+    "Skipped",
+    "decode",
+    "find_split",
+    "open_corpus",
+    "read_inputs",
+    "read_lines",
+]

@@ -1,0 +1,40 @@
+"""The names that people give to text and label columns."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+Vocabulary = Sequence[frozenset[str]]
+
+
+def _tiers(*tiers: str) -> Vocabulary:
+    return [frozenset(tier.split()) for tier in tiers]
+
+
+# A name in a later tier counts only when no column has one from an earlier tier.
+TEXT_NAMES = _tiers(
+    "text texts texta content contents body sentence review comment document article message "
+    "文本 内容 內容 正文 文本内容 文本內容 内文 內文 句子 评论 評論 评论内容 評論內容 评价内容 新闻内容 文章",
+    "title headline abstract summary description query question 标题 標題 摘要 描述 问题 問題",
+)
+LABEL_NAMES = _tiers(
+    "label labels class category 标签 標籤 标记 类别 類別 分类 分類",
+    "labeldesc labelname classname categoryname cat topic tag target type sentiment intent "
+    "类型 類型 种类 種類 类目 主题 主題 情感 意图 类别名称 分类名称",
+)
+
+
+def plain_name(name: str) -> str:
+    """A header without its case, width, spacing and the star of a required field."""
+    return re.sub(r"[\s_*:\ufeff\u200b-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def matching(columns: Iterable[str], flag: str | None, vocabulary: Vocabulary) -> list[str]:
+    """The columns that bear the name in `flag`, or else the best of the usual names."""
+    plain = {column: plain_name(column) for column in columns if len(column) < 200}
+    if flag is not None and flag in plain:
+        return [flag]
+    for tier in vocabulary if flag is None else [frozenset({plain_name(flag)} - {""})]:
+        if found := [column for column, name in plain.items() if name in tier]:
+            return found
+    return []

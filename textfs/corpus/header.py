@@ -1,0 +1,128 @@
+"""Finding the header of a grid of cells, if it has one, and naming the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from statistics import median
+
+from textfs.corpus.column_names import LABEL_NAMES, TEXT_NAMES, matching
+from textfs.corpus.rows import Cells, Row, Table, cell_text, is_blank, is_number
+from textfs.settings import ReadSettings
+
+_MOST_TITLE_ROWS = 20
+_LONGEST_NAME = 40
+_IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
+
+
+def names_found(cells: Sequence[str], settings: ReadSettings) -> int:
+    """How many of the text and label columns these cells would name: 0, 1 or 2."""
+    return sum(
+        bool(matching(cells, None, vocabulary) or (flag and not flag.isdecimal() and matching(cells, flag, vocabulary)))
+        for flag, vocabulary in ((settings.text_column, TEXT_NAMES), (settings.label_column, LABEL_NAMES))
+    )
+
+
+def find_header(sample: Sequence[Cells], settings: ReadSettings) -> tuple[int, bool]:
+    """The index of the table's first row, below any titles, and whether that row is a header."""
+    rows = [[cell_text(value).strip() for value in cells.values] for cells in sample]
+    if not rows:
+        return 0, False
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
+    top = rows[:_MOST_TITLE_ROWS]
+    for index, row in enumerate(top):
+        if filled[index] > 1 and names_found(row, settings) == 2:
+            return index, True
+    for index, row in enumerate(top):
+        if filled[index] >= min(usual, 2) and _is_header(row, rows[index + 1 :], settings):
+            return index, True
+        if filled[index] >= usual:
+            break
+    return 0, False
+
+
+def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -> bool:
+    below = [other for other in below if other != row]
+    columns = [
+        (name, [other[index] for other in below if index < len(other) and other[index]])
+        for index, name in enumerate(row)
+        if name
+    ]
+    flags = {settings.text_column, settings.label_column}
+    if any(name in flags and not name.isdecimal() for name, _ in columns):
+        return True
+    # A class may well be called 评论 or "review"; then it comes again further down.
+    if any(name in values and not is_number(name) for name, values in columns):
+        return False
+    if names_found(row, settings):
+        return all(len(name) <= _LONGEST_NAME and not name.endswith(("。", "！")) for name, _ in columns)
+    if len(columns) < 2 or any(is_number(name) or len(name) > _LONGEST_NAME for name, _ in columns):
+        return False
+    return any(len(values) > 1 and _stands_out(name, values) for name, values in columns)
+
+
+def _stands_out(name: str, values: list[str]) -> bool:
+    """Is `name` of another kind than the values under it?"""
+    if all(map(is_number, values)):
+        return True
+    if _IDENTIFIER.fullmatch(name) and not any(value.isascii() for value in values):
+        return True
+    return len(name) <= 6 and 2 * len(name) <= min(map(len, values)) and 4 * len(name) <= median(map(len, values))
+
+
+class _ColumnNames:
+    """A distinct name for every position, however far the rows reach."""
+
+    def __init__(self, header: Sequence[str]) -> None:
+        self.names: list[str] = []
+        self._header = header
+        self._reserved = set(header)
+        self._taken: set[str] = set()
+
+    def reach(self, width: int) -> list[str]:
+        for index in range(len(self.names), width):
+            name = self._header[index] if index < len(self._header) else ""
+            if not name or name in self._taken:
+                name = f"{name or 'column'}_{index + 1}"
+                while name in self._taken or name in self._reserved:
+                    name += "_"
+            self._taken.add(name)
+            self.names.append(name)
+        return self.names
+
+
+def name_columns(
+    sample: Sequence[Cells], rest: Iterable[Cells], settings: ReadSettings, delimiter: str | None = None
+) -> Table:
+    """Make a table of rows that are not blank."""
+    start, named = find_header(sample, settings)
+    header = [cell_text(value).strip() for value in sample[start].values] if named else []
+    body = sample[start + named :]
+    widths = Counter(_used_width(cells) for cells in body)
+    if named and delimiter:
+        width = len(header)
+    elif named:
+        width = max([len(header), *widths])
+    else:
+        width = max(widths, key=lambda width: (widths[width], -abs(width - 2)), default=1)
+    names = _ColumnNames(header)
+
+    def rows() -> Iterator[Row]:
+        for cells in chain(body, rest):
+            values = cells.values[: max(width, _used_width(cells))]
+            repeats_header = len(header) > 1 and [cell_text(value).strip() for value in values] == header
+            fault = "more cells than columns" if delimiter and len(values) > width else None
+            values += [""] * (width - len(values))
+            named_cells = dict(zip(names.reach(len(values)), values, strict=False))
+            yield Row(cells.line, named_cells, cells.damaged, "repeated header" if repeats_header else fault)
+
+    notes = [f"The header is on line {sample[start].line}; what is above it is left out."] if start else []
+    return Table(list(names.reach(width)), rows(), named, delimiter, notes)
+
+
+def _used_width(cells: Cells) -> int:
+    width = len(cells.values)
+    while width and is_blank(cells.values[width - 1]):
+        width -= 1
+    return width

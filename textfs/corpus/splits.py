@@ -1,0 +1,68 @@
+"""Folders that hold a training part and a test part, rather than classes."""
+
+import re
+from pathlib import Path
+
+from textfs.corpus.access import reading
+from textfs.corpus.folders import list_folder
+from textfs.corpus.tables import TABLE_SUFFIXES
+
+_TRAIN = ("train", "training", "trainset", "训练", "训练集", "訓練", "訓練集", "训练语料")
+# In order of preference.
+_TEST = ("test", "testing", "testset", "answer", "测试", "测试集", "測試", "測試集", "测试语料")
+_DEV = ("dev", "val", "valid", "validation", "eval", "holdout", "验证", "验证集", "驗證", "驗證集", "开发集")
+_FILLERS = ("corpus", "data", "dataset", "set")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", name.lower())
+
+
+def _folder_role(folder: Path) -> str | None:
+    words = [word for word in _words(folder.name) if word not in _FILLERS]
+    return words[0] if len(words) == 1 and words[0] in _TRAIN + _TEST + _DEV else None
+
+
+def _file_role(file: Path) -> str | None:
+    roles = [word for word in _words(file.name) if word in _TRAIN + _TEST + _DEV]
+    return roles[0] if len(roles) == 1 else None
+
+
+def _subfolders(folder: Path) -> set[str]:
+    return {path.name for path, is_folder in list_folder(folder) if is_folder}
+
+
+def find_parts(root: Path) -> dict[Path, str | None]:
+    """The corpora inside `root`, each with the word that names its role; nothing if it holds classes."""
+    entries = list(list_folder(root))
+    folders = {path: _folder_role(path) for path, is_folder in entries if is_folder}
+    if folders:
+        parts = {path: role for path, role in folders.items() if role}
+        if len(parts) == len(folders):
+            return dict(parts)
+        # Beside other folders, "train" and "test" may be classes, unless they hold the same classes themselves.
+        if len(parts) > 1 and set.intersection(*map(_subfolders, parts)):
+            return dict(parts)
+        tables = {path: _file_role(path) for path, is_folder in entries if path.suffix.lower() in TABLE_SUFFIXES}
+        return tables if len(folders) == 1 and any(role in _TRAIN for role in tables.values()) else {}
+    files = {path: _file_role(path) for path, _ in entries}
+    return {
+        path: role
+        for path, role in files.items()
+        if path.suffix.lower() in TABLE_SUFFIXES or (role and path.suffix.lower() in ("", ".txt", f".{role}"))
+    }
+
+
+def find_split(path: Path | str) -> tuple[Path, Path | None] | None:
+    """The training corpus inside `path` and its test corpus, if any. None unless that is plain."""
+    root = Path(path)
+    with reading(root):
+        parts = find_parts(root) if root.is_dir() else {}
+    trains = [part for part, role in parts.items() if role in _TRAIN or (role is None and len(parts) == 1)]
+    if len(trains) != 1:
+        return None
+    for roles in (_TEST, _DEV):
+        tests = [part for part, role in parts.items() if role in roles]
+        if tests:
+            return (trains[0], tests[0]) if len(tests) == 1 else None
+    return trains[0], None
