@@ -1,0 +1,182 @@
+"""The least learning machine and its fuzzy form: ridge regression on a random hidden layer.
+
+Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算法, 2017, doi 10.3778/j.issn.1673-9418.1610058.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import linalg
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from textfs.errors import CorpusError
+from textfs.selection.base import Matrix, _canonical, _checked_weights
+from textfs.selection.matrices import content_ranks, dense, generator, require_flag, require_given, require_room
+from textfs.settings import require_choice, require_number, require_whole
+
+PAPER_RIDGE = 2.0**20
+MEMBERSHIPS = ("uniform", "linear", "quadratic")
+ARRIVALS = ("shuffled", "rows")
+
+
+class HiddenLayer(NamedTuple):
+    """Sigmoid nodes that are drawn once and never trained: `slopes` (inputs, nodes) and `offsets` (nodes,)."""
+
+    slopes: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def draw(cls, inputs: int, nodes: int, random: np.random.Generator) -> "HiddenLayer":
+        return cls(random.uniform(-1, 1, (inputs, nodes)), random.uniform(0, 1, nodes))
+
+    def __call__(self, X: Matrix) -> np.ndarray:
+        return expit(X @ self.slopes + self.offsets)
+
+
+def class_balanced(weights: np.ndarray, y: np.ndarray, total: float) -> np.ndarray:
+    """Rescale `weights` so that every class has an equal share of `total`."""
+    sums = np.bincount(y, weights)
+    return weights * total / (np.count_nonzero(sums) * sums[y])
+
+
+def require_machine(estimator: Any) -> None:
+    require_given(estimator, "hidden", "C")
+    require_whole("hidden", estimator.hidden)
+    require_number("C", estimator.C)
+
+
+def sample_memberships(
+    estimator: Any, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """How much each sample counts in the fit, by the estimator's `membership`, `sigma`, `arrival` and `balanced`."""
+    require_choice("membership", estimator.membership, MEMBERSHIPS)
+    require_choice("arrival", estimator.arrival, ARRIVALS)
+    require_given(estimator, "sigma")
+    require_number("sigma", estimator.sigma)
+    require_number("sigma", estimator.sigma, 0, 1, closed=True)
+    require_flag("balanced", estimator.balanced)
+    memberships = weights
+    if estimator.membership != "uniform":
+        times = np.arange(len(y))
+        if estimator.arrival == "shuffled":
+            # Rows are often sorted by class, and their order would then act as a class weight.
+            ranks = content_ranks(X)
+            times = random.permutation(ranks.max() + 1)[ranks]
+        if times.any():
+            recency = (times / times.max()) ** (2 if estimator.membership == "quadratic" else 1)
+            memberships = weights * (estimator.sigma + (1 - estimator.sigma) * recency)
+    return class_balanced(memberships, y, weights.sum()) if estimator.balanced else memberships
+
+
+class LeastLearningMachine(ClassifierMixin, BaseEstimator):
+    """Classifies by ridge regression on `hidden` random sigmoid nodes. A larger `C` fits the samples more closely.
+
+    Each feature is first scaled to [0, 1] by its range in training; sparse input stays sparse.
+
+    Attributes
+    ----------
+    hidden_layer_ : the nodes, with the scaling folded in, so that they apply to `X` as given.
+    coef_ : (hidden, classes) output weights.
+    intercept_ : (classes,)
+
+    >>> LeastLearningMachine().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"]).predict([[0.5], [4.5]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(self, hidden: int = 20, C: float = PAPER_RIDGE, random_state: Any = 0) -> None:
+        self.hidden = hidden
+        self.C = C
+        self.random_state = random_state
+
+    def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return weights
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from `X` (samples, features), `y` (samples,) and optional `sample_weight` (samples,)."""
+        require_machine(self)
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        check_classification_targets(y)
+        require_room("The hidden layer", max(*X.shape, self.hidden) * self.hidden, "set hidden lower")
+        weights = np.ones(len(y)) if sample_weight is None else _checked_weights(sample_weight, len(y))
+        rows = np.flatnonzero(weights)
+        X, weights = (X[rows] if isinstance(X, np.ndarray) else _canonical(X[rows])), weights[rows]
+        self.classes_, y = np.unique(y[rows], return_inverse=True)
+        if len(self.classes_) < 2:
+            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
+
+        random = generator(self.random_state)
+        layer = HiddenLayer.draw(X.shape[1], self.hidden, random)
+        low = dense(X.min(axis=0)).ravel()
+        span = dense(X.max(axis=0)).ravel() - low
+        slopes = layer.slopes / np.where(span > 0, span, np.inf)[:, None]
+        self.hidden_layer_ = HiddenLayer(slopes, layer.offsets - low @ slopes)
+
+        memberships = self._memberships(X, y, weights, random)
+        nodes = self.hidden_layer_(X)
+        targets = np.where(y[:, None] == np.arange(len(self.classes_)), 1.0, -1.0)
+        mean_node, mean_target = (np.average(part, axis=0, weights=memberships) for part in (nodes, targets))
+        root = np.sqrt(memberships)[:, None]
+        # The nodes are close to collinear, and the normal equations would square their condition number.
+        left, strengths, right = linalg.svd(root * (nodes - mean_node), full_matrices=False)
+        shrunk = strengths / (strengths**2 + 1 / self.C) * (strengths > 1e-14 * strengths[0])
+        self.coef_ = (right.T * shrunk) @ (left.T @ (root * (targets - mean_target)))
+        self.intercept_ = mean_target - mean_node @ self.coef_
+        return self
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return self.hidden_layer_(X) @ self.coef_ + self.intercept_
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Outputs (samples, classes), near 1 for a sample's class and -1 otherwise; of two classes, the second's."""
+        outputs = self._outputs(X)
+        return outputs[:, 1] if outputs.shape[1] == 2 else outputs
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the highest output, (samples,)."""
+        best = self._outputs(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class FuzzyLeastLearningMachine(LeastLearningMachine):
+    """A least learning machine in which a sample's error counts by its membership.
+
+    Parameters
+    ----------
+    membership : "linear" or "quadratic" rises with arrival time from `sigma` to 1; "uniform" is 1 throughout.
+    arrival : "rows" if the rows are in order of time, oldest first; "shuffled" draws an order from the seed.
+    balanced : rescale the memberships so that every class counts equally.
+
+    >>> drifting = FuzzyLeastLearningMachine(arrival="rows").fit([[0], [1], [0], [1]], ["a", "b", "b", "a"])
+    >>> drifting.predict([[0], [1]]).tolist()
+    ['b', 'a']
+    """
+
+    def __init__(
+        self,
+        hidden: int = 20,
+        C: float = PAPER_RIDGE,
+        membership: str = "linear",
+        sigma: float = 0.1,
+        arrival: str = "shuffled",
+        balanced: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(hidden, C, random_state)
+        self.membership = membership
+        self.sigma = sigma
+        self.arrival = arrival
+        self.balanced = balanced
+
+    def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        return sample_memberships(self, X, y, weights, random)
