@@ -43,5 +43,9 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
+def is_too_large(text: str) -> bool:
+    return 4 * len(text) > MAX_DOCUMENT_BYTES and len(text.encode(errors="replace")) > MAX_DOCUMENT_BYTES
+
+
 def too_large(what: str, remedy: str = "Split it into smaller documents.") -> LimitError:
     return LimitError(f"{what} is over the limit of {MAX_DOCUMENT_BYTES // 2**20} MB for one document. {remedy}")

@@ -84,7 +84,7 @@ def choose_columns(
     elif settings.text_column is None and settings.label_column is not None and labelled:
         texts = matching([column for column in table.columns if column not in labels], None, TEXT_NAMES)
 
-    if not texts and len(table.columns) == 1:
+    if not texts and len(table.columns) == 1 and not (labelled and labels):
         texts = table.columns
     texts = texts or _likely_texts({column: each for column, each in profiles().items() if column not in labels})
     if len(texts) != 1:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030", "big5")
 _DEFAULT = "gb18030"
-# The name that chardet gives -> the codec that also reads what may follow the bytes it saw.
-_SUPERSETS = {"ascii": "utf-8"}
+ASCII = bytes(range(128))
+_FAMILIES = {"ascii": "utf-8", "big5hkscs": "big5"}
 
-# Only bytes outside ASCII tell the candidates apart. A few hundred settle it; more cost time and meet more damage.
-EVIDENCE_BYTES = 256
-_EVIDENCE = re.compile(rb"[\x00-\x7f]*+((?:[\x00-\x7f]*+[\x80-\xff]){1,%d}+)" % EVIDENCE_BYTES)
+# Only bytes outside ASCII tell the candidates apart. Sixty characters settle it; more cost time and meet more damage.
+EVIDENCE_BYTES = 128
+# GB18030 and Big5 characters may end in an ASCII digit or letter.
+_RUN = re.compile(rb"(?:[\x80-\xff]++[\x30-\x7e]?)++")
+_REPEATED_PAIR = re.compile(rb"([\x80-\xff]{2})\1++")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class Decoded(NamedTuple):
@@ -20,26 +23,46 @@ class Decoded(NamedTuple):
     damaged: bool
 
 
+def _evidence(content: bytes) -> bytes:
+    """The bytes to show chardet. NULs, English and repeats, such as rows of wide spaces, only mislead it."""
+    if content.startswith(_BYTE_ORDER_MARKS):
+        return content[:8]
+    runs: dict[bytes, bytes] = {}
+    size = 0
+    for match in _RUN.finditer(content):
+        run = _REPEATED_PAIR.sub(rb"\1", match[0])
+        if (key := run.rstrip(ASCII)) not in runs:
+            # A piece of a larger file may start inside a character, so the first run is shown only if it is needed.
+            size += len(run) if runs else 0
+            runs[key] = run
+        if size >= EVIDENCE_BYTES:
+            return b" ".join(list(runs.values())[1:])
+    return b" ".join(runs.values())
+
+
 def detect_encoding(content: bytes) -> str:
     import chardet  # not needed for --text or a named encoding
 
-    evidence = _EVIDENCE.match(content)
-    start, end = evidence.span(1) if evidence else (0, EVIDENCE_BYTES)
     found = chardet.detect(
-        content[start:],
-        max_bytes=end - start + 3,  # to the end of the last character
+        _evidence(content),
+        max_bytes=EVIDENCE_BYTES,
         include_encodings=_CANDIDATES,
         no_match_encoding=_DEFAULT,
         compat_names=False,
     )
     name = codecs.lookup(found["encoding"] or _DEFAULT).name
-    return _SUPERSETS.get(name, name)
+    return _FAMILIES.get(name, name)
+
+
+def codec_for(encoding: str) -> str:
+    """Big5 files come from Windows, whose version has a few more characters than Python's."""
+    return "cp950" if encoding == "big5" else encoding
 
 
 def decode(content: bytes, encoding: str | None = None) -> Decoded:
     """Decode a file. Bytes that are not valid become U+FFFD and mark it as damaged."""
     encoding = codecs.lookup(encoding).name if encoding else detect_encoding(content)
-    text = content.decode(encoding, errors="replace")
+    text = content.decode(codec_for(encoding), errors="replace")
     # A file may also hold a properly encoded U+FFFD.
-    damaged = "\ufffd" in text and len(content.decode(encoding, errors="ignore")) < len(text)
+    damaged = "\ufffd" in text and len(content.decode(codec_for(encoding), errors="ignore")) < len(text)
     return Decoded(text.removeprefix("\ufeff"), encoding, damaged)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from textfs.corpus.lines import Line
 from textfs.corpus.rows import Row, Table
 
-_LABEL = re.compile(r"(?<![^ \t])__label__([^ \t]+)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 def has_label(text: str) -> bool:
@@ -20,7 +20,7 @@ def read_fasttext(lines: Iterable[Line]) -> Table:
                 continue
             # fastText's own example data has a comma between label and text.
             labels = list(dict.fromkeys(label.removesuffix(",") or label for label in _LABEL.findall(line.text)))
-            text = _LABEL.sub("", line.text).strip(" \t").removeprefix(", ")
+            text = _LABEL.sub("", line.text).strip().removeprefix(", ")
             label = labels if len(labels) > 1 else "".join(labels)
             yield Row(line.number, {"label": label, "text": text}, line.damaged)
 

@@ -7,7 +7,9 @@ from itertools import chain
 from statistics import median
 
 from textfs.corpus.column_names import LABEL_NAMES, TEXT_NAMES, matching
-from textfs.corpus.rows import Cells, Row, Table, cell_text, is_blank, is_number
+from textfs.corpus.document import Skipped
+from textfs.corpus.rows import MAX_COLUMNS, Cells, Row, Table, cell_text, is_blank, is_number
+from textfs.errors import LimitError
 from textfs.settings import ReadSettings
 
 _MOST_TITLE_ROWS = 20
@@ -25,7 +27,7 @@ def names_found(cells: Sequence[str], settings: ReadSettings) -> int:
 
 def find_header(sample: Sequence[Cells], settings: ReadSettings) -> tuple[int, bool]:
     """The index of the table's first row, below any titles, and whether that row is a header."""
-    rows = [[cell_text(value).strip() for value in cells.values] for cells in sample]
+    rows = [[cell_text(value).strip() for value in cells.values[:MAX_COLUMNS]] for cells in sample]
     if not rows:
         return 0, False
     filled = [sum(map(bool, row)) for row in rows]
@@ -39,23 +41,30 @@ def find_header(sample: Sequence[Cells], settings: ReadSettings) -> tuple[int, b
             return index, True
         if filled[index] >= usual:
             break
+    # In a short table, titles and footers may outnumber the full rows.
+    index = next((index for index, count in enumerate(filled[: len(top)]) if count > 1), 0)
+    if index and names_found(rows[index], settings) and _is_header(rows[index], rows[index + 1 :], settings):
+        return index, True
     return 0, False
 
 
 def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -> bool:
-    below = [other for other in below if other != row]
+    has_names = names_found(row, settings) > 0
+    below = [other for other in below if other != row or not has_names]
     columns = [
         (name, [other[index] for other in below if index < len(other) and other[index]])
         for index, name in enumerate(row)
         if name
     ]
+    if len(row) > 1 and [name for name in row if name] == [str(number) for number in range(max(2, len(columns)))]:
+        return True  # what pandas writes over columns without names
     flags = {settings.text_column, settings.label_column}
     if any(name in flags and not name.isdecimal() for name, _ in columns):
         return True
     # A class may well be called 评论 or "review"; then it comes again further down.
-    if any(name in values and not is_number(name) for name, values in columns):
+    if any(name in values for name, values in columns):
         return False
-    if names_found(row, settings):
+    if has_names:
         return all(len(name) <= _LONGEST_NAME and not name.endswith(("。", "！")) for name, _ in columns)
     if len(columns) < 2 or any(is_number(name) or len(name) > _LONGEST_NAME for name, _ in columns):
         return False
@@ -93,7 +102,7 @@ class _ColumnNames:
 
 
 def name_columns(
-    sample: Sequence[Cells], rest: Iterable[Cells], settings: ReadSettings, delimiter: str | None = None
+    sample: Sequence[Cells], rest: Iterable[Cells], name: str, settings: ReadSettings, delimiter: str | None = None
 ) -> Table:
     """Make a table of rows that are not blank."""
     start, named = find_header(sample, settings)
@@ -106,19 +115,25 @@ def name_columns(
         width = max([len(header), *widths])
     else:
         width = max(widths, key=lambda width: (widths[width], -abs(width - 2)), default=1)
+    if width > MAX_COLUMNS:
+        raise LimitError(f"{name} has over the limit of {MAX_COLUMNS:,} columns: keep only the text and the label.")
     names = _ColumnNames(header)
 
     def rows() -> Iterator[Row]:
         for cells in chain(body, rest):
             values = cells.values[: max(width, _used_width(cells))]
             repeats_header = len(header) > 1 and [cell_text(value).strip() for value in values] == header
-            fault = "more cells than columns" if delimiter and len(values) > width else None
+            fault = "repeated header" if repeats_header else None
+            if delimiter and len(values) > width:
+                fault = "more cells than columns"
+            elif delimiter and len(values) == 1 < width:
+                fault = "only one cell"
             values += [""] * (width - len(values))
             named_cells = dict(zip(names.reach(len(values)), values, strict=False))
-            yield Row(cells.line, named_cells, cells.damaged, "repeated header" if repeats_header else fault)
+            yield Row(cells.line, named_cells, cells.damaged, fault)
 
-    notes = [f"The header is on line {sample[start].line}; what is above it is left out."] if start else []
-    return Table(list(names.reach(width)), rows(), named, delimiter, notes)
+    titles = [Skipped(f"{name}:{cells.line}", "above the header") for cells in sample[:start]]
+    return Table(list(names.reach(width)), rows(), named, delimiter, left_out=titles)
 
 
 def _used_width(cells: Cells) -> int:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from textfs.corpus.access import too_large
+from textfs.corpus.column_names import LABEL_NAMES, matching
 from textfs.corpus.lines import repair
 from textfs.corpus.rows import SAMPLE_ROWS, Row, SpelledFloat, Table
 from textfs.errors import CorpusError, LimitError
@@ -14,6 +15,7 @@ from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
+_ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
@@ -63,7 +65,7 @@ class _Scanner:
 
     def rows(self, *, one_a_line: bool) -> Iterator[Row]:
         while character := self._peek():
-            if character == "[" and not (one_a_line and not self._text[self._at + 1 :][:99].lstrip().startswith("{")):
+            if character == "[" and (not one_a_line or _ARRAY_OF_OBJECTS.match(self._text, self._at)):
                 yield from self._array()
             else:
                 yield from self._unwrapped(self._record())
@@ -77,7 +79,7 @@ class _Scanner:
             for value in row.cells.values()
             if isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)
         ]
-        if len(arrays) == 1 and self._is_first and not self._peek():
+        if len(arrays) == 1 and self._is_first and not matching(row.cells, None, LABEL_NAMES) and not self._peek():
             yield from (Row(row.line, record, row.damaged and "\ufffd" in str(record)) for record in arrays[0])
         else:
             yield row

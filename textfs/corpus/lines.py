@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from textfs.corpus.access import opened, readable_name, too_large
-from textfs.corpus.decoding import EVIDENCE_BYTES, decode, detect_encoding
+from textfs.corpus.access import is_too_large, opened, readable_name, too_large
+from textfs.corpus.decoding import ASCII, EVIDENCE_BYTES, codec_for, decode, detect_encoding
 from textfs.corpus.folders import read_content
 from textfs.corpus.litter import MAGIC_BYTES, is_binary
 from textfs.errors import CorpusError
@@ -16,12 +16,11 @@ from textfs.settings import MAX_DOCUMENT_BYTES
 
 _BLOCK_BYTES = 2**16
 _LOOKAHEAD_BYTES = 2**22
-_ASCII = bytes(range(128))
 
 # Like errors="replace", but with a mark that no valid text holds, so that damage can be traced to its row.
 _DAMAGE = "\udcfd"
 _MARK_DAMAGE = "textfs.mark"
-codecs.register_error(_MARK_DAMAGE, lambda error: (_DAMAGE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_DAMAGE, lambda error: (_DAMAGE, error.end))
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -54,6 +53,14 @@ class TextStream:
         self._read = getattr(file, "read1", file.read)
 
     def __iter__(self) -> Iterator[str]:
+        held = ""
+        for piece in self._decode():
+            piece = held + piece
+            held = "\r" if piece.endswith("\r") and not self.is_pipe else ""  # keeps CRLF in one piece
+            yield piece.removesuffix(held)
+        yield held
+
+    def _decode(self) -> Iterator[str]:
         block = self._read(_BLOCK_BYTES)
         if is_binary(self.name, block[:MAGIC_BYTES]):
             raise NotTextError(self.name)
@@ -65,7 +72,7 @@ class TextStream:
                 return
             block = self._gather_evidence(block)
             self.encoding = detect_encoding(block)
-        decoder = codecs.getincrementaldecoder(self.encoding)(_MARK_DAMAGE)
+        decoder = codecs.getincrementaldecoder(codec_for(self.encoding))(_MARK_DAMAGE)
         try:
             while block:
                 yield decoder.decode(block)
@@ -79,13 +86,13 @@ class TextStream:
     def _gather_evidence(self, block: bytes) -> bytes:
         """Read on until the encoding can be told. A pipe's writer may await our answer, so there a line must do."""
         gathered = bytearray(block)
-        evidence = len(block.translate(None, _ASCII))
-        block = block.lstrip(_ASCII) or block
-        while evidence <= EVIDENCE_BYTES and len(gathered) < _LOOKAHEAD_BYTES:
+        evidence = len(block.translate(None, ASCII))
+        block = block.lstrip(ASCII) or block
+        while evidence <= 8 * EVIDENCE_BYTES and len(gathered) < _LOOKAHEAD_BYTES:
             if (self.is_pipe and (b"\n" in block or b"\r" in block)) or not (block := self._read(_BLOCK_BYTES)):
                 break
             gathered += block
-            evidence += len(block.translate(None, _ASCII))
+            evidence += len(block.translate(None, ASCII))
         return bytes(gathered)
 
 
@@ -108,15 +115,17 @@ def split_lines(pieces: Iterable[str], name: str) -> Iterator[Line]:
                 raise too_large(f"Line {number} of {name}")
             started.append(text)
             if end := part[len(text) :]:
-                yield _line(number, started, end)
+                yield _line(number, started, end, name)
                 number, started, size = number + 1, [], 0
-    if (last := _line(number, started, "")).text:
+    if (last := _line(number, started, "", name)).text:
         yield last
 
 
-def _line(number: int, parts: list[str], end: str) -> Line:
+def _line(number: int, parts: list[str], end: str, name: str) -> Line:
     # Files joined with cat have a byte-order mark at the start of each.
     text, damaged = repair("".join(parts).removeprefix("\ufeff"))
+    if is_too_large(text):
+        raise too_large(f"Line {number} of {name}")
     return Line(number, text, end, damaged)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from textfs.corpus.document import Skipped
 
 SAMPLE_ROWS = 200
+MAX_COLUMNS = 2**14  # as in Excel
 
 
 class Cells(NamedTuple):

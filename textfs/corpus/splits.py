@@ -28,8 +28,8 @@ def _file_role(file: Path) -> str | None:
     return roles[0] if len(roles) == 1 else None
 
 
-def _subfolders(folder: Path) -> set[str]:
-    return {path.name for path, is_folder in list_folder(folder) if is_folder}
+def _has_subfolders(folder: Path) -> bool:
+    return any(is_folder for _, is_folder in list_folder(folder))
 
 
 def find_parts(root: Path) -> dict[Path, str | None]:
@@ -40,10 +40,11 @@ def find_parts(root: Path) -> dict[Path, str | None]:
         parts = {path: role for path, role in folders.items() if role}
         if len(parts) == len(folders):
             return dict(parts)
-        # Beside other folders, "train" and "test" may be classes, unless they hold the same classes themselves.
-        if len(parts) > 1 and set.intersection(*map(_subfolders, parts)):
+        # Beside other folders, "train" and "test" may be classes, unless "train" holds classes itself.
+        if len(parts) > 1 and any(role in _TRAIN and _has_subfolders(path) for path, role in parts.items()):
             return dict(parts)
-        tables = {path: _file_role(path) for path, is_folder in entries if path.suffix.lower() in TABLE_SUFFIXES}
+        # Two classes take two folders, so with one the corpus can only be a table beside it.
+        tables = {path: _file_role(path) for path, _ in entries if path.suffix.lower() in TABLE_SUFFIXES}
         return tables if len(folders) == 1 and any(role in _TRAIN for role in tables.values()) else {}
     files = {path: _file_role(path) for path, _ in entries}
     return {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-from textfs.corpus.access import too_large
+from textfs.corpus.access import is_too_large, too_large
 from textfs.corpus.columns import Columns
 from textfs.corpus.delimited import read_delimited
 from textfs.corpus.document import Document
@@ -14,7 +14,7 @@ from textfs.corpus.json_records import read_json
 from textfs.corpus.lines import TextStream, split_lines
 from textfs.corpus.rows import Row, Table, cell_text
 from textfs.corpus.workbook import read_workbook
-from textfs.settings import MAX_DOCUMENT_BYTES, ReadSettings
+from textfs.settings import ReadSettings
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -58,7 +58,7 @@ class TableReader:
     def document(self, row_id: str, row: Row, columns: Columns, label: str | None = None) -> Document:
         """Without a label, the document keeps its row so that it can be written back."""
         text = cell_text(row.cells.get(columns.text))
-        if len(text) > MAX_DOCUMENT_BYTES:
+        if is_too_large(text):
             raise too_large(row_id)
         encoding = self._stream.encoding if self._stream else "utf-8"
         return Document(row_id, text, label, encoding, row.damaged, row.cells if label is None else None)

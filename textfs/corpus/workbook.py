@@ -43,10 +43,10 @@ def read_workbook(file: BinaryIO, name: str, settings: ReadSettings) -> Table:
     if not sheets:
         return Table([], iter(()))
     title, sample, rows = max(sheets, key=lambda sheet: _merit(sheet[1], settings))
-    table = name_columns(sample, rows, settings)
+    table = name_columns(sample, rows, name, settings)
     if len(sheets) > 1:
         table.notes.append(f"Only the sheet {title!r} is read.")
-        table.left_out = [Skipped(f"{name}:{other}", "another sheet") for other, _, _ in sheets if other != title]
+        table.left_out += [Skipped(f"{name}:{other}", "another sheet") for other, _, _ in sheets if other != title]
     return table
 
 
