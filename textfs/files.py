@@ -19,8 +19,8 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, and take its place only once every byte is on disk."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write beside `path`, and take its place only once every byte is written; if `durable`, is on the disk."""
     check_writable(path)
     target = path.resolve()
     partial = target.with_name(f".{os.urandom(6).hex()}.partial")
@@ -31,8 +31,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             return
         with partial.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, partial)
         partial.replace(target)

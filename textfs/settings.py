@@ -15,11 +15,15 @@ SEGMENTERS = ("fast", "jieba", "whitespace")
 DEFAULT_TERMS = 1000
 DEFAULT_STOPWORDS = ("hit",)
 AUTO_SECONDS = 300.0
+SEARCH_SAMPLES = 12_000
+CLOSEST_DISTANCE = 1e-6  # caps the vote of an identical neighbour
+CACHE_MEGABYTES = 2048
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
 MAX_JSON_DEPTH = 100
 MAX_WORKBOOK_BYTES = 2**30
 MAX_MODEL_BYTES = 2 * 2**30
+MAX_MODEL_HEADER_BYTES = 128 * 2**20
 MAX_DENSE_BYTES = 2 * 2**30
 
 
@@ -75,7 +79,6 @@ class TextSettings:
     user_words: tuple[tuple[str, int | None], ...] = ()
     simplify: bool = False
     drop_lines: str | None = None
-    join_lines: bool = True
     segmenter: str = "fast"
 
     def __post_init__(self) -> None:
@@ -118,6 +121,19 @@ class TrainSettings:
         require_number("seed", self.seed, 0, 2**32 - 1, closed=True)
         for name in ("nb_alpha", "svm_c", "max_time"):
             require_number(name, getattr(self, name))
+
+
+@dataclass(frozen=True)
+class AnswerSettings:
+    """What a prediction holds besides its label."""
+
+    top: int | None = None
+    threshold: float = 0.0
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        require_whole("top", self.top)
+        require_number("threshold", self.threshold, 0, 1, closed=True)
 
 
 @dataclass(frozen=True)

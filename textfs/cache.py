@@ -1,0 +1,81 @@
+"""Arrays kept on disk between runs, by key. Losing any of them at any moment costs only time."""
+
+import hashlib
+import os
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from textfs import __version__
+from textfs.errors import OutputError, SettingsError
+from textfs.files import replacing
+from textfs.settings import CACHE_MEGABYTES
+
+_SUFFIX = ".textfs-cache"
+
+
+class Cache:
+    """Entries appear by rename and carry checksums, so concurrent or killed runs never leave a wrong one.
+
+    TEXTFS_CACHE_DIR moves the folder, and TEXTFS_CACHE_MB bounds its size. A disabled cache holds nothing.
+    """
+
+    def __init__(self, enabled: bool = True) -> None:
+        from platformdirs import user_cache_path
+
+        self.enabled = enabled
+        self.folder = Path(os.environ.get("TEXTFS_CACHE_DIR") or user_cache_path("textfs")) / "entries"
+        megabytes = os.environ.get("TEXTFS_CACHE_MB", str(CACHE_MEGABYTES))
+        if not megabytes.isdecimal():
+            raise SettingsError(f"TEXTFS_CACHE_MB is {megabytes!r}: set it to a whole number of megabytes.")
+        self._bound = int(megabytes) * 2**20
+        self._untrimmed = 0
+
+    @staticmethod
+    def key(*parts: object) -> str:
+        """A key for values whose `repr` says all about them."""
+        return hashlib.sha256(ascii((__version__, *parts)).encode()).hexdigest()[:40]
+
+    def get(self, key: str) -> dict[str, np.ndarray] | None:
+        if not self.enabled:
+            return None
+        path = self.folder / (key + _SUFFIX)
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as entry:
+                arrays = dict(entry)
+        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return arrays
+
+    def put(self, key: str, arrays: dict[str, np.ndarray]) -> None:
+        if not self.enabled:
+            return
+        with suppress(OSError, OutputError):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # entries hold the user's words
+            with replacing(self.folder / (key + _SUFFIX), durable=False) as file:
+                np.savez(file, allow_pickle=False, **arrays)
+                self._untrimmed += file.tell()
+        if self._untrimmed > self._bound // 20:
+            self.trim()
+
+    def trim(self) -> None:
+        """Delete the entries used longest ago, and what killed runs left, until the rest fits the bound."""
+        if not self.enabled:
+            return
+        self._untrimmed = 0
+        entries = []
+        for path in [*self.folder.glob(f"*{_SUFFIX}"), *self.folder.glob(".*.partial")]:
+            with suppress(OSError):
+                status = path.stat()
+                entries.append((status.st_mtime, status.st_size, path))
+        kept = 0
+        for _, size, path in sorted(entries, reverse=True):
+            kept += size
+            if kept > self._bound:
+                with suppress(OSError):
+                    path.unlink()

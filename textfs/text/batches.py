@@ -1,0 +1,117 @@
+"""Documents in batches, the unit of parallel work and of caching."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from textfs.corpus import Document, decode
+from textfs.errors import CorpusError, LimitError
+from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
+from textfs.text.analyzer import analyzer_for, gram_terms
+from textfs.text.normalizing import digest, fingerprint
+
+_TYPICAL_BYTES = 2 * 2**20
+_BYTES_PER_DOCUMENT = 512  # what a document costs however short it is
+
+
+@dataclass(frozen=True)
+class Batch:
+    documents: list[Document]
+    key: str
+    """A digest of the documents' content, and of nothing else."""
+
+
+@dataclass(frozen=True)
+class BatchCounts:
+    """A CSR matrix over the batch's own terms, and one entry per document in each other array."""
+
+    terms: list[str]
+    indptr: np.ndarray
+    indices: np.ndarray
+    counts: np.ndarray
+    fingerprints: np.ndarray
+    exact_digests: np.ndarray
+    encodings: np.ndarray
+    damaged: np.ndarray
+
+
+def batched(documents: Iterable[Document]) -> Iterator[Batch]:
+    """Cut where the content says, so that adding or editing one document changes one batch and no other."""
+    members: list[Document] = []
+    key, total = hashlib.sha256(), 0
+    for document in documents:
+        content = document.content
+        if isinstance(content, str):
+            if len(content) > MAX_DOCUMENT_BYTES:
+                raise LimitError(f"{document.id} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB: split it.")
+            content = f"{document.encoding} {document.damaged} {content}".encode(errors="surrogatepass")
+        own = hashlib.sha256(content).digest()
+        size = len(content) + _BYTES_PER_DOCUMENT
+        members.append(document)
+        key.update(own + bytes([isinstance(document.content, str)]))
+        total += size
+        chosen = int.from_bytes(own[:8], "little") % _TYPICAL_BYTES < size
+        if (chosen and total > _TYPICAL_BYTES // 4) or total > 2 * _TYPICAL_BYTES:
+            yield Batch(members, key.hexdigest())
+            members, key, total = [], hashlib.sha256(), 0
+    if members:
+        yield Batch(members, key.hexdigest())
+
+
+def decoded(document: Document, encoding: str | None) -> tuple[str, Document]:
+    """The text, and the document without its content but with what decoding found."""
+    if isinstance(document.content, str):
+        return document.content, replace(document, content="")
+    text, encoding, damaged = decode(document.content, encoding)
+    return text, replace(document, content="", encoding=encoding, damaged=damaged)
+
+
+def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> BatchCounts:
+    analyzer = analyzer_for(settings)
+    numbers: defaultdict[str, int] = defaultdict()
+    numbers.default_factory = numbers.__len__
+    words, grams, found, fingerprints, exact_digests = [], [], [], [], []
+    for document in batch.documents:
+        text, facts = decoded(document, encoding)
+        whole, body = analyzer.prepare(text)
+        tokens = analyzer.tokens(body)
+        columns = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
+        words.append((columns, np.fromiter(tokens.values(), np.int32, len(tokens))))
+        grams.append(analyzer.character_grams(body))
+        found.append(facts)
+        fingerprints.append(fingerprint(whole))
+        exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
+    numbers.default_factory = None  # it refers to itself, which would keep it alive
+
+    is_term = np.fromiter(map(analyzer.is_term, numbers), bool, len(numbers))
+    terms = [token for token, kept in zip(numbers, is_term.tolist(), strict=True) if kept]
+    term_column = np.cumsum(is_term) - 1
+    all_grams = np.unique(np.concatenate([row for row, _ in grams]), return_counts=True)[0]
+    indices, counts = [], []
+    for (columns, word_counts), (row, gram_counts) in zip(words, grams, strict=True):
+        kept = is_term[columns]
+        indices.append(np.concatenate([term_column[columns[kept]], len(terms) + np.searchsorted(all_grams, row)]))
+        counts.append(np.concatenate([word_counts[kept], gram_counts]))
+    return BatchCounts(
+        terms=terms + gram_terms(all_grams),
+        indptr=np.cumsum([0, *map(len, indices)]),
+        indices=np.concatenate(indices).astype(np.int32),
+        counts=np.concatenate(counts).astype(np.int32),
+        fingerprints=np.array(fingerprints, dtype=np.uint64),
+        exact_digests=np.array(exact_digests, dtype=np.uint64),
+        encodings=np.array([facts.encoding or "" for facts in found]),
+        damaged=np.array([facts.damaged for facts in found]),
+    )
+
+
+def documents_from_texts(texts: Iterable[str]) -> Iterator[Document]:
+    """Documents named by their position, from 0."""
+    if isinstance(texts, str | bytes):
+        raise CorpusError("Expected several texts but got a single one: wrap it in a list.")
+    for position, text in enumerate(texts):
+        if not isinstance(text, str | bytes):
+            raise CorpusError(f"Text {position} is a {type(text).__name__}: give strings, with '' for a missing one.")
+        yield Document(str(position), text)

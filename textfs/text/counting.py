@@ -1,0 +1,165 @@
+"""A corpus to one sparse matrix of term counts, a batch at a time."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+from scipy import sparse
+
+from textfs.cache import Cache
+from textfs.corpus import Corpus, Document
+from textfs.parallel import Workers
+from textfs.progress import stage
+from textfs.settings import TextSettings
+from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.batches import Batch, BatchCounts, batched, count_batch
+from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.text.summary import ReadSummary
+
+_COUNTING_RULES = 1  # raise it when the same text and settings would give other counts, to retire cached ones
+
+
+@dataclass(frozen=True)
+class CountedCorpus:
+    """`counts` is a CSR array (documents, terms). `terms` is sorted; the other arrays have one entry per document.
+
+    Copies of a text share a fingerprint. `exact_digests` tells apart copies that differ in spacing or punctuation.
+    """
+
+    terms: np.ndarray
+    counts: sparse.csr_array
+    ids: np.ndarray
+    labels: np.ndarray
+    fingerprints: np.ndarray
+    exact_digests: np.ndarray
+    settings: TextSettings
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: np.ndarray) -> "CountedCorpus":
+        """These documents, over the same terms."""
+        return replace(
+            self,
+            counts=self.counts[rows],
+            ids=self.ids[rows],
+            labels=self.labels[rows],
+            fingerprints=self.fingerprints[rows],
+            exact_digests=self.exact_digests[rows],
+        )
+
+    def with_features(self, features: str) -> "CountedCorpus":
+        """The words or the character grams of a corpus that was counted with both."""
+        if features == self.settings.features:
+            return self
+        is_gram = np.fromiter((term.startswith(CHARACTER_PREFIX) for term in self.terms), bool, len(self.terms))
+        columns = np.flatnonzero(is_gram == (features == "chars"))
+        settings = replace(self.settings, features=features)
+        return replace(self, terms=self.terms[columns], counts=self.counts[:, columns], settings=settings)
+
+    def over_terms(self, terms: Iterable[str]) -> sparse.csr_array:
+        """The counts with one column for each of `terms`, such as another corpus's."""
+        wanted = {term: column for column, term in enumerate(terms)}
+        target = np.fromiter((wanted.get(term, -1) for term in self.terms), np.int32, len(self.terms))
+        shared = np.flatnonzero(target >= 0)
+        known = self.counts[:, shared]
+        return sparse.csr_array((known.data, target[shared][known.indices], known.indptr), (len(self), len(wanted)))
+
+    def learnable_rows(self, keep_duplicates: bool = False) -> np.ndarray:
+        """The documents that are not empty, one per text and label, in an order that only their content decides."""
+        classes = np.unique(self.labels, return_inverse=True)[1]
+        rows = np.lexsort((self.exact_digests, classes, self.fingerprints))
+        rows = rows[self.fingerprints[rows] != EMPTY_FINGERPRINT]
+        if keep_duplicates:
+            return rows
+        first = np.ones(len(rows), dtype=bool)
+        first[1:] = (np.diff(self.fingerprints[rows]) != 0) | (np.diff(classes[rows]) != 0)
+        return rows[first]
+
+
+def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tuple[CountedCorpus, ReadSummary]:
+    """Count an opened corpus; the summary also says what its reader skipped and noted."""
+    counted, summary = count_documents(corpus, settings, workers, corpus.settings.encoding)
+    return counted, replace(summary, skipped=corpus.skipped, notes=corpus.notes)
+
+
+def count_documents(
+    documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None = None
+) -> tuple[CountedCorpus, ReadSummary]:
+    """Segment and count. Only the counts are kept, so memory does not hold the texts."""
+    numbers: defaultdict[str, int] = defaultdict()
+    numbers.default_factory = numbers.__len__
+    summary = ReadSummary()
+    ids: list[str] = []
+    labels: list[str | None] = []
+    lengths, indices, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+    fingerprints, exact_digests = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
+    with stage("Reading documents") as progress:
+        for batch, counted in _counted_batches(documents, settings, workers, encoding):
+            columns = np.fromiter(map(numbers.__getitem__, counted.terms), np.int32, len(counted.terms))
+            lengths.append(np.diff(counted.indptr))
+            indices.append(columns[counted.indices])
+            counts.append(counted.counts.astype(np.float32))
+            fingerprints.append(counted.fingerprints)
+            exact_digests.append(counted.exact_digests)
+            for document, found, damaged, fingerprint in zip(
+                batch.documents, counted.encodings.tolist(), counted.damaged, counted.fingerprints.tolist(), strict=True
+            ):
+                ids.append(document.id)
+                labels.append(document.label)
+                summary.add(document.id, found, damaged, empty=fingerprint == EMPTY_FINGERPRINT)
+            progress.advance(len(batch.documents))
+        numbers.default_factory = None
+
+        # Sorted terms make column numbers, and so every tie, independent of the order of the files.
+        terms = sorted(numbers)
+        place = np.empty(len(terms), np.int32)
+        place[np.fromiter(map(numbers.__getitem__, terms), np.int32, len(terms))] = np.arange(len(terms))
+        for part in indices:
+            part[:] = place[part]
+        indptr = np.cumsum(np.concatenate(lengths))
+        indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
+        matrix = sparse.csr_array((_joined(counts), _joined(indices), indptr), shape=(len(ids), len(terms)))
+        matrix.sort_indices()
+    corpus = CountedCorpus(
+        np.array(terms, dtype=object),
+        matrix,
+        np.array(ids, dtype=object),
+        np.array(labels, dtype=object),
+        np.concatenate(fingerprints),
+        np.concatenate(exact_digests),
+        settings,
+    )
+    return corpus, summary
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    whole = np.concatenate(parts)
+    parts.clear()
+    return whole
+
+
+def _counted_batches(
+    documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None
+) -> Iterator[tuple[Batch, BatchCounts]]:
+    cache = Cache(workers.run.cache)
+    tools = [version(package) for package in ("chardet", "jieba", "rjieba", *["opencc"] * settings.simplify)]
+    rules = cache.key(_COUNTING_RULES, tools, settings, encoding)
+    waiting: deque[tuple[Batch, bool]] = deque()
+
+    def cached(batch: Batch) -> BatchCounts | None:
+        arrays = cache.get(cache.key(rules, batch.key))
+        waiting.append((batch, arrays is not None))
+        if arrays is None:
+            return None
+        return BatchCounts(arrays.pop("terms").tobytes().decode().split("\n")[1:], **arrays)
+
+    for counted in workers.map(count_batch, batched(documents), settings, encoding, known=cached):
+        batch, was_cached = waiting.popleft()
+        if cache.enabled and not was_cached:
+            terms = np.frombuffer("\n".join(["", *counted.terms]).encode(), np.uint8)
+            cache.put(cache.key(rules, batch.key), vars(counted) | {"terms": terms})
+        yield batch, counted
+    cache.trim()

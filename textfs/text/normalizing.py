@@ -1,0 +1,72 @@
+"""One spelling for text that looks the same, and a fingerprint for texts that say the same."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+# Normalising sorts each run of combining marks in quadratic time, so it sees bounded pieces.
+_PIECE = 1024
+_LONGEST_CLUSTER = 32
+_BASIC_PLANE = 0x10000
+
+
+def normalize(text: str) -> str:
+    """NFKC and lower case, without NULs.
+
+    >>> normalize("显卡ＧＰＵ２０２４")
+    '显卡gpu2024'
+    """
+    # This is the definition of NFKC, and on Chinese it is four times faster than asking for NFKC by name.
+    pieces = (unicodedata.normalize("NFC", unicodedata.normalize("NFKD", piece)) for piece in _pieces(text))
+    return "".join(pieces).lower()
+
+
+def _pieces(text: str) -> Iterator[str]:
+    # Lone surrogates, as JSON and file names can hold, cannot be passed to the segmenter.
+    text = text.replace("\0", "").encode("utf-16-le", errors="replace").decode("utf-16-le")
+    start = 0
+    while start < len(text):
+        end = start + _PIECE
+        while end < min(len(text), start + _PIECE + _LONGEST_CLUSTER) and unicodedata.combining(text[end]):
+            end += 1
+        yield text[start:end]
+        start = end
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
+
+
+@cache
+def _word_table() -> np.ndarray:
+    """Whether each code point is a word character. Past the basic plane, only the ideograph planes are."""
+    basic = np.arange(_BASIC_PLANE, dtype="<u4").tobytes().decode("utf-32-le", errors="replace")
+    table = np.zeros(0x110000, dtype=bool)
+    table[code_points(re.sub(r"\W+", "", basic))] = True
+    table[0x20000:0x40000] = True
+    return table
+
+
+def is_word_character(points: np.ndarray) -> np.ndarray:
+    return _word_table().take(points)
+
+
+def digest(data: bytes) -> int:
+    """64 bits of SHA-256."""
+    return int.from_bytes(hashlib.sha256(data).digest()[:8], "little")
+
+
+def fingerprint(normalized: str) -> int:
+    """Equal for texts with the same word characters, whatever their spacing and punctuation.
+
+    Models store these, so the definition must never change.
+    """
+    points = code_points(normalized)
+    return digest(points[is_word_character(points)].tobytes())
+
+
+EMPTY_FINGERPRINT = digest(b"")

@@ -1,0 +1,86 @@
+"""Normalised text to token counts. jieba defines the tokens; rjieba, its Rust port, computes the same ones faster."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable
+
+UserWords = tuple[tuple[str, int | None], ...]
+Segmenter = Callable[[str], Counter[str]]
+
+# All that jieba ever joins into a word.
+WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
+# jieba's time is quadratic in the length of an unpunctuated run, so both engines break runs that no prose has.
+_LONGEST_RUN = 1000
+_RUN_REST = re.compile(f"{WORD_CHARACTER}{{{_LONGEST_RUN}}}")
+# rjieba joins these ideographs into words, and jieba leaves each alone.
+_RARE_IDEOGRAPH = re.compile(r"[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+# rjieba keeps runs such as www.example.org whole, and jieba cuts them into these pieces.
+_JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
+_ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?")
+
+
+def make_segmenter(name: str, user_words: UserWords) -> Segmenter:
+    if name == "whitespace":
+        return lambda text: Counter(text.split())
+    cut = _fast_engine(user_words) if name == "fast" else _jieba_engine(user_words)
+    # In jieba's format, a frequency of 0 says that the word must not come out whole.
+    banned = [word for word, frequency in dict(user_words).items() if frequency == 0]
+
+    def segment(text: str) -> Counter[str]:
+        tokens = cut(_break_long_runs(text))
+        for word in banned:
+            _replace(tokens, word, list(word))
+        return tokens
+
+    return segment
+
+
+def _break_long_runs(text: str) -> str:
+    # Looking only at fixed offsets costs almost nothing, and still finds every run of twice the limit.
+    breaks = [start for start in range(_LONGEST_RUN, len(text), _LONGEST_RUN) if _RUN_REST.match(text, start)]
+    return " ".join(text[start:end] for start, end in zip([0, *breaks], [*breaks, len(text)], strict=True))
+
+
+def _replace(tokens: Counter[str], token: str, pieces: list[str]) -> None:
+    if count := tokens.pop(token, 0):
+        for piece in pieces:
+            tokens[piece] += count
+
+
+def _fast_engine(user_words: UserWords) -> Segmenter:
+    import rjieba
+
+    cut = rjieba.cut  # the shared engine is already built, but must not learn one model's words
+    if user_words:
+        engine = rjieba.Jieba()
+        for word, frequency in user_words:
+            engine.add_word(word, frequency, None)
+        cut = engine.cut
+    whole = {word for word, frequency in dict(user_words).items() if frequency != 0}
+
+    def segment(text: str) -> Counter[str]:
+        tokens = Counter(cut(_RARE_IDEOGRAPH.sub(r" \g<0> ", text)))
+        for token in list(filter(_JOINED_ASCII.match, filter(str.isascii, tokens))):
+            if token not in whole:
+                _replace(tokens, token, _ASCII_PIECE.findall(token))
+        return tokens
+
+    return segment
+
+
+def _jieba_engine(user_words: UserWords) -> Segmenter:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+        # Built directly: initialize() logs, and trusts any jieba.cache in the shared temporary folder.
+        engine = jieba.Tokenizer()
+        engine.FREQ, engine.total = engine.gen_pfdict(engine.get_dict_file())
+        engine.initialized = True
+    for word, frequency in user_words:
+        if frequency == 0:  # add_word would ban it for every tokenizer in the process
+            engine.FREQ[word] = 0
+        else:
+            engine.add_word(word, frequency)
+    return lambda text: Counter(engine.cut(text))

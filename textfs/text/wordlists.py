@@ -1,0 +1,91 @@
+"""Stopword lists and user dictionaries, read into the words that a model stores."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from textfs.corpus import read_lines
+from textfs.errors import SettingsError, TextfsWarning, import_extra
+from textfs.resources import STOPWORDS
+from textfs.settings import DEFAULT_STOPWORDS, TextSettings
+from textfs.text.normalizing import normalize
+from textfs.text.segmenting import WORD_CHARACTER, UserWords
+
+_PUBLISHED = ("hit", "baidu", "cn", "scu")
+_FREQUENCY_DIGITS = 12
+_SEGMENTABLE = re.compile(f"{WORD_CHARACTER}+")
+_TAG = re.compile(r"[a-z]+")
+
+
+def stopword_lists() -> dict[str, Path]:
+    """The lists that can be asked for by name."""
+    package = find_spec("pystopwords")
+    assert package is not None and package.origin is not None
+    # The files themselves: the package's own function reads them in the locale's encoding.
+    published = {name: Path(package.origin).parent / "data" / f"stopwords.zh.{name}.txt" for name in _PUBLISHED}
+    return published | {path.stem: path for path in sorted(STOPWORDS.glob("*.txt"))}
+
+
+def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...]:
+    """The union of lists, each given by name or as a file with one word a line. The name `none` adds nothing."""
+    named = stopword_lists()
+    lines: list[str] = []
+    for source in [sources] if isinstance(sources, str | Path) else sources:
+        if source in named:
+            lines += named[str(source)].read_text(encoding="utf-8").splitlines()
+        elif source != "none":
+            if not Path(source).exists():
+                raise SettingsError(
+                    f"No stopword list {str(source)!r}: give a file, or one of {', '.join([*named, 'none'])}."
+                )
+            lines += read_lines(Path(source))
+    return tuple(sorted({normalize(line).strip() for line in lines} - {""}))
+
+
+def load_user_words(path: str | Path | None) -> UserWords:
+    """A dictionary in jieba's format: on each line a word, then optionally its frequency and part of speech."""
+    words, unusable = [], []
+    for number, line in enumerate([] if path is None else read_lines(Path(path)), start=1):
+        fields = normalize(line).split()
+        if len(fields) > 1 and _TAG.fullmatch(fields[-1]):
+            fields.pop()
+        frequency = None
+        if len(fields) > 1 and fields[-1].isdecimal():
+            if len(fields[-1]) > _FREQUENCY_DIGITS:
+                raise SettingsError(f"{path}, line {number}: use a frequency of at most {_FREQUENCY_DIGITS} digits.")
+            frequency = int(fields.pop())
+        if len(fields) == 1 and _SEGMENTABLE.fullmatch(fields[0]):
+            words.append((fields[0], frequency))
+        elif fields:
+            unusable.append(f"line {number} ({line.strip()[:40]})")
+    if unusable:
+        warnings.warn(
+            f"{path}: {len(unusable)} entries cannot take effect, such as {unusable[0]}. jieba only joins common "
+            "ideographs, ASCII letters, digits and + # & . _ % -; write each line as: word [frequency] [tag].",
+            TextfsWarning,
+            stacklevel=2,
+        )
+    return tuple(words)
+
+
+def text_settings(
+    features: str | None = None,
+    stopwords: str | Path | Iterable[str | Path] | None = None,
+    user_dict: str | Path | None = None,
+    simplify: bool = False,
+    drop_lines: str | None = None,
+    segmenter: str = TextSettings.segmenter,
+) -> TextSettings:
+    """Text settings with the lists read in. None means the default."""
+    if simplify:
+        import_extra("opencc", "simplify", "--simplify")
+    return TextSettings(
+        features=features or TextSettings.features,
+        stopwords=load_stopwords(DEFAULT_STOPWORDS if stopwords is None else stopwords),
+        user_words=load_user_words(user_dict),
+        simplify=bool(simplify),
+        drop_lines=drop_lines or None,
+        segmenter=segmenter,
+    )
