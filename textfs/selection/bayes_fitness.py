@@ -1,0 +1,118 @@
+"""Cross-validated naive Bayes for a whole generation of subsets at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textfs.selection.fitness import Mapper, class_positions, document_weights, row_scales, squared
+
+_FOLDS = 5
+_SHARPNESS = 2.0
+_BLOCK_CELLS = 2**23
+
+
+class _Fold:
+    """The held-out rows of one fold."""
+
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, rows: np.ndarray) -> None:
+        self.X, self.y = X[rows], y[rows]
+        self.squares = squared(self.X)
+        self.weights = document_weights(y)[rows]
+        self.classes = int(y.max()) + 1
+        training_sizes = np.maximum(np.bincount(y) - np.bincount(self.y, minlength=self.classes), 1e-3)
+        self.log_prior = np.log(training_sizes / training_sizes.sum()).astype(np.float32)
+        # Row (term, class) holds that term's weights in that class's documents: one product gives all class sums.
+        entries = self.X.tocoo()
+        self.by_class = sparse.csr_array(
+            (entries.data, (entries.col * self.classes + self.y[entries.row], entries.row)),
+            shape=(self.classes * X.shape[1], len(rows)),
+        )
+
+
+class _Fitted(NamedTuple):
+    """One fold's model and scores. Shapes: terms t, classes c, individuals m, held-out documents n."""
+
+    shares: np.ndarray  # (t, c, m) P(term | class), also for terms outside the subset
+    evidence: np.ndarray  # (n, c, m) log scores without the prior
+    probabilities: np.ndarray  # (n, c, m)
+
+
+_Summand = Callable[[_Fold, np.ndarray, _Fitted], np.ndarray]
+
+
+class BayesFitness:
+    """The loss is the weighted mean of 1 - softmax(2 * log scores)[true class] over five fixed folds."""
+
+    def __init__(
+        self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, alpha: float, mapper: Mapper = map
+    ) -> None:
+        self.fold_of = (class_positions(y, rng) + rng.integers(_FOLDS, size=y.max() + 1)[y]) % _FOLDS
+        self._folds = [_Fold(X, y, np.flatnonzero(self.fold_of == fold)) for fold in np.unique(self.fold_of)]
+        self._alpha = np.float32(alpha)
+        self._map = mapper
+
+    def losses(self, masks: np.ndarray) -> np.ndarray:
+        cells = self._folds[0].classes * max(masks.shape[1], len(self._folds[0].y))
+        step = max(1, _BLOCK_CELLS // cells)
+        return np.concatenate([self._losses(masks[start : start + step]) for start in range(0, len(masks), step)])
+
+    def _losses(self, masks: np.ndarray) -> np.ndarray:
+        used = np.flatnonzero(masks.any(axis=0))
+
+        def loss(fold: _Fold, _: np.ndarray, fitted: _Fitted) -> np.ndarray:
+            return fold.weights @ (1 - fitted.probabilities[np.arange(len(fold.y)), fold.y])
+
+        return self._sum_over_folds(masks, used, loss)
+
+    def term_values(self, mask: np.ndarray) -> np.ndarray:
+        """Minus the derivative of the loss by each term's entry in the mask, with the class sums held still."""
+
+        def values(fold: _Fold, scales: np.ndarray, fitted: _Fitted) -> np.ndarray:
+            shares, evidence, probabilities = (array[:, :, 0] for array in fitted)
+            rows = np.arange(len(fold.y))
+            pull = -probabilities
+            pull[rows, fold.y] += 1
+            pull *= (_SHARPNESS * fold.weights * probabilities[rows, fold.y])[:, None]
+            # A row with no term of the subset would become a unit vector with any one of its terms.
+            reach = np.where(scales > 0, scales, row_scales(fold.squares, np.ones((len(mask), 1), np.float32)))
+            spread = fold.X.T @ (pull * reach)
+            own_evidence = (spread * np.log(shares)).sum(axis=1)
+            crowding = shares @ spread[mask].sum(axis=0)
+            dilution = fold.squares.T @ (scales[:, 0] ** 2 * (pull * evidence).sum(axis=1)) / 2
+            return own_evidence - crowding - dilution
+
+        return self._sum_over_folds(mask[None], np.arange(len(mask)), values)
+
+    def _sum_over_folds(self, masks: np.ndarray, used: np.ndarray, summand: _Summand) -> np.ndarray:
+        """Fit every fold for every mask over the columns `used`, and add up what `summand` makes of each fold."""
+        individuals, pool = masks.shape
+        classes = self._folds[0].classes
+        kept = np.ascontiguousarray(masks.T[used], dtype=np.float32)
+        sum_rows = (used[:, None] * classes + np.arange(classes)).ravel()
+
+        def own_sums(fold: _Fold) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+            X = fold.X if len(used) == pool else fold.X[:, used]
+            scales = row_scales(squared(X), kept)
+            by_class = fold.by_class if len(used) == pool else fold.by_class[sum_rows]
+            return X, scales, (by_class @ scales).reshape(len(used), classes, individuals)
+
+        parts = list(self._map(own_sums, self._folds))
+        total = sum(sums for _, _, sums in parts)
+
+        def held_out(number: int) -> np.ndarray:
+            fold, (X, scales, own) = self._folds[number], parts[number]
+            shares = np.maximum(total - own, 0) + self._alpha
+            shares /= np.maximum(np.einsum("tcm,tm->cm", shares, kept), self._alpha)
+            logs = np.log(shares)
+            logs *= kept[:, None, :]
+            evidence = (X @ logs.reshape(len(used), -1)).reshape(len(fold.y), classes, individuals)
+            evidence *= scales[:, None, :]
+            odds = evidence + fold.log_prior[:, None]
+            odds -= odds.max(axis=1, keepdims=True)
+            odds = np.exp(np.maximum(_SHARPNESS * odds, -30))  # the floor avoids slow subnormal numbers
+            odds /= odds.sum(axis=1, keepdims=True)
+            return summand(fold, scales, _Fitted(shares, evidence, odds))
+
+        return np.sum(list(self._map(held_out, range(len(parts)))), axis=0, dtype=np.float64)

@@ -1,0 +1,50 @@
+"""What the guided search asks of a classifier, and the arithmetic that the classifiers share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""The built-in `map`, or a thread pool's. Work is cut the same way for both, so the sums do not depend on threads."""
+
+
+class GuidingFitness(Protocol):
+    def losses(self, masks: np.ndarray) -> np.ndarray:
+        """The loss (individuals,) of each subset in `masks` (individuals, pool), from 0 to about 1."""
+
+    def term_values(self, mask: np.ndarray) -> np.ndarray:
+        """For each term (pool,), about how much lower the loss is with it than without it, near the subset `mask`."""
+
+
+def squared(X: sparse.csr_array) -> sparse.csr_array:
+    return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
+
+
+def row_scales(squares: sparse.csr_array, masks: np.ndarray) -> np.ndarray:
+    """What makes each row unit length under each of `masks` (terms, individuals); 0 for a row left empty."""
+    lengths = np.sqrt(squares @ masks)
+    return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+
+
+def document_weights(y: np.ndarray) -> np.ndarray:
+    """1 / sqrt(class size), summing to 1: half way between accuracy and the mean recall of the classes."""
+    weights = 1 / np.sqrt(np.bincount(y)[y])
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def class_positions(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each sample's place, from 0, in a shuffle of its class."""
+    shuffled = rng.permutation(len(y))
+    order = shuffled[np.argsort(y[shuffled], kind="stable")]
+    sizes = np.bincount(y)
+    positions = np.empty(len(y), dtype=np.intp)
+    positions[order] = np.arange(len(y)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return positions
+
+
+def stratified_sample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """About `size` rows: the same share of each class, but no fewer than 50 of a class that has them."""
+    quota = np.maximum(np.bincount(y) * size / len(y), 50)
+    return np.flatnonzero(class_positions(y, rng) < quota[y])

@@ -1,0 +1,94 @@
+"""Recursive feature elimination with a linear SVM (Guyon, Weston, Barnhill and Vapnik, 2002)."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from itertools import zip_longest
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from textfs.progress import stage
+from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
+from textfs.selection.filters import balanced_ranking, information_gain
+from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
+
+_SMALLEST_POOL = 10_000
+
+
+def fit_svm(X: Matrix, y: np.ndarray, c: float, seed: int | None, weights: np.ndarray | None = None) -> LinearSVC:
+    """The class-balanced linear SVM that selects terms and that classifies."""
+    # On text the dual is the faster at any shape, and a tighter tolerance only costs time.
+    is_text = sparse.issparse(X)
+    svm = LinearSVC(C=c, class_weight="balanced", dual=is_text, tol=1e-2 if is_text else 1e-6, random_state=seed)
+    if is_text:
+        X = sparse.csr_array((X.data, X.indices.astype(np.int32, copy=False), X.indptr.astype(np.int32)), X.shape)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return svm.fit(X, y, sample_weight=weights)
+
+
+def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | None = None) -> np.ndarray:
+    """`size` columns, taken in turn from the rankings of `ig-balanced` and `ig`."""
+    balanced = balanced_ranking(X, y, size, sample_weight).order.tolist()
+    plain = best_first(information_gain(X, y, sample_weight), size).tolist()
+    return np.array(list(dict.fromkeys(column for pair in zip_longest(balanced, plain) for column in pair))[:size])
+
+
+class RFE(WeightedSelector):
+    """`rfe`: fit an SVM, keep the share `keep` of the terms with the largest squared weights, and repeat.
+
+    It starts from `pool` terms (by default 10,000, or twice `k`). Sparse rows are scaled to unit length in each round;
+    dense data is used as it is, so standardise it first. A term's score is its sum of squared weights in the last
+    round that it reached, less 1 for each round by which it fell short.
+
+    >>> RFE(k=1).fit([[1, 0.1], [-1, 0.2], [1, 0.2], [-1, 0.1]], [0, 1, 0, 1]).selected_
+    array([0])
+    """
+
+    def __init__(
+        self,
+        k: int | None = DEFAULT_TERMS,
+        pool: int | None = None,
+        keep: float = 0.7,
+        svm_c: float = TrainSettings.svm_c,
+        random_state: int | None = 0,
+    ) -> None:
+        self.k = k
+        self.pool = pool
+        self.keep = keep
+        self.svm_c = svm_c
+        self.random_state = random_state
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        require_whole("pool", self.pool)
+        require_number("keep", self.keep, 0, 1)
+        require_number("svm_c", self.svm_c)
+        wanted = self.k or X.shape[1]
+        size = self.pool or max(_SMALLEST_POOL, 2 * wanted)
+        columns = np.arange(X.shape[1]) if size >= X.shape[1] else np.sort(mixed_pool(X, y, size, sample_weight))
+        scores = np.zeros(X.shape[1])
+        sizes = list(self._sizes(len(columns), wanted))
+        with stage("Eliminating terms", len(sizes)) as progress:
+            X, scores[:] = X[:, columns], -len(sizes)
+            for done, kept in enumerate(sizes, start=1):
+                rows = normalize(X) if sparse.issparse(X) else X
+                strength = np.square(fit_svm(rows, y, self.svm_c, self.random_state, sample_weight).coef_).sum(axis=0)
+                last = done == len(sizes)
+                scores[columns] = strength if last else done - len(sizes) + strength / (1 + strength)
+                best = np.sort(best_first(strength, kept))
+                X, columns = X[:, best], columns[best]
+                progress.advance()
+        return Selection(columns[best_first(scores[columns])], scores)
+
+    def _sizes(self, size: int, wanted: int) -> Iterator[int]:
+        """The number of terms left after each round."""
+        while True:
+            size = min(size, max(wanted, math.floor(size * self.keep)))
+            yield size
+            if size <= wanted:
+                return
