@@ -1,0 +1,171 @@
+"""The trained model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from textfs.corpus import Document
+from textfs.model.calibration import Calibration
+from textfs.model.results import Candidate, Contribution, Neighbor, Prediction, VocabularyEntry
+from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.settings import AnswerSettings, TextSettings
+from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.batches import BatchCounts, batched, count_batch, documents_from_texts
+from textfs.text.weighting import SparseRows, tfidf
+
+_EXPLAINING_TERMS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
+
+    `fingerprints` identify the training documents, and `training` records how the model was made.
+    """
+
+    labels: list[str]
+    terms: list[str] = field(repr=False)
+    idf: np.ndarray = field(repr=False)
+    term_scores: np.ndarray = field(repr=False)
+    document_frequency: np.ndarray = field(repr=False)
+    term_classes: np.ndarray = field(repr=False)
+    scorer: Scorer = field(repr=False)
+    calibration: Calibration = field(repr=False)
+    text: TextSettings = field(repr=False)
+    fingerprints: np.ndarray = field(repr=False)
+    training: dict[str, Any] = field(repr=False)
+
+    def save(self, path: str | Path) -> None:
+        """Write one file. If that fails, any file already at `path` is left as it was."""
+        from textfs.model.storage import save
+
+        save(self, Path(path))
+
+    def predict(self, texts: Iterable[str]) -> list[str | None]:
+        """The label of each text, or None where it holds no term of the model."""
+        return [prediction.label for prediction in self.classify(texts)]
+
+    def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
+        """Calibrated probabilities (texts, labels). A text with no term of the model gets the class shares."""
+        blocks = [np.empty((0, len(self.labels)))]
+        for rows in self._vectors_of(documents_from_texts(texts)):
+            blocks.append(self.calibration.probabilities(self.scorer.scores(rows)))
+            sizes = np.array(self.training["class_sizes"])
+            blocks[-1][np.diff(rows.indptr) == 0] = sizes / sizes.sum()
+        return np.concatenate(blocks)
+
+    def classify(
+        self, texts: Iterable[str], *, top: int | None = None, threshold: float = 0.0, explain: bool = False
+    ) -> list[Prediction]:
+        """A prediction for each text, with the `top` best labels and the evidence if asked."""
+        wanted = AnswerSettings(top, threshold, explain)
+        vectors = self._vectors_of(documents_from_texts(texts))
+        return [prediction for rows in vectors for prediction in self.answer(rows, wanted)]
+
+    def vocabulary(self) -> list[VocabularyEntry]:
+        """The terms, best first."""
+        columns = (self.term_scores, self.document_frequency, self.idf, self.term_classes)
+        return [
+            VocabularyEntry(
+                rank,
+                term.removeprefix(CHARACTER_PREFIX),
+                "chars" if term.startswith(CHARACTER_PREFIX) else "word",
+                float(f"{score:.6g}"),
+                frequency,
+                round(idf, 5),
+                self.labels[label],
+            )
+            for rank, (term, score, frequency, idf, label) in enumerate(
+                zip(self.terms, *(column.tolist() for column in columns), strict=True), start=1
+            )
+        ]
+
+    def top_terms(self, count: int) -> dict[str, list[str]]:
+        """For each label, the best `count` terms that speak for it."""
+        return {
+            label: [self.terms[column] for column in np.flatnonzero(self.term_classes == number)[:count]]
+            for number, label in enumerate(self.labels)
+        }
+
+    def describe(self) -> dict[str, Any]:
+        """What `info --json` prints."""
+        settings, sizes = self.training["settings"], self.training["class_sizes"]
+        return {
+            "documents": sum(sizes),
+            "labels": self.labels,
+            "classes": dict(zip(self.labels, sizes, strict=True)),
+            "terms": len(self.terms),
+            "candidates": self.training.get("candidates"),
+            **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
+            **vars(self.text),
+            "stopwords": len(self.text.stopwords),
+            "user_words": len(self.text.user_words),
+            "stopped_early": self.training.get("stopped_early"),
+            "settings": settings,
+        }
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+    def _vectors_of(self, documents: Iterable[Document]) -> Iterator[SparseRows]:
+        return (self.vectors(count_batch(batch, self.text, None)) for batch in batched(documents))
+
+    def vectors(self, counted: BatchCounts) -> SparseRows:
+        """A counted batch as TF-IDF rows over the model's terms."""
+        places = np.fromiter(map(self._columns.get, counted.terms, repeat(-1)), np.int32, len(counted.terms))
+        columns = places[counted.indices]
+        known = np.flatnonzero(columns >= 0)
+        return tfidf(
+            SparseRows(counted.counts[known], columns[known], np.searchsorted(known, counted.indptr)), self.idf
+        )
+
+    def answer(self, rows: SparseRows, wanted: AnswerSettings) -> list[Prediction]:
+        """Predictions for TF-IDF rows over the model's terms."""
+        scores = self.scorer.scores(rows)
+        probabilities = self.calibration.probabilities(scores)
+        rankings = np.argsort(-scores, axis=1, kind="stable")[:, : max(2, wanted.top or 0)].tolist()
+        neighbors = self._neighbors(rows) if wanted.explain else {}
+        predictions = []
+        for row, (ranking, matched) in enumerate(zip(rankings, np.diff(rows.indptr).tolist(), strict=True)):
+            if not matched:
+                predictions.append(Prediction(None, None, 0))
+                continue
+            candidates = [Candidate(self.labels[number], float(probabilities[row, number])) for number in ranking]
+            label, score = candidates[0]
+            predictions.append(
+                Prediction(
+                    label if score >= wanted.threshold else None,
+                    score,
+                    matched,
+                    tuple(candidates[: wanted.top or 0]),
+                    self._contributions(rows, row, *ranking[:2]) if wanted.explain else (),
+                    tuple(neighbors.get(row, ())),
+                )
+            )
+        return predictions
+
+    def _contributions(self, rows: SparseRows, row: int, best: int, runner_up: int) -> tuple[Contribution, ...]:
+        if not isinstance(self.scorer, LinearScorer):
+            return ()
+        span = slice(rows.indptr[row], rows.indptr[row + 1])
+        columns, weights = rows.indices[span], self.scorer.weights
+        pushes = rows.data[span] * (weights[columns, best] - weights[columns, runner_up])
+        strongest = np.argsort(-pushes, kind="stable")[:_EXPLAINING_TERMS]
+        return tuple(Contribution(self.terms[columns[place]], float(pushes[place])) for place in strongest)
+
+    def _neighbors(self, rows: SparseRows) -> dict[int, list[Neighbor]]:
+        found: dict[int, list[Neighbor]] = {}
+        if isinstance(scorer := self.scorer, NeighborScorer):
+            receivers, voters, similarities = scorer.nearest(rows)
+            for place in np.argsort(-similarities, kind="stable"):
+                listed, voter = found.setdefault(int(receivers[place]), []), voters[place]
+                if len(listed) < scorer.neighbors:
+                    label = self.labels[scorer.targets[voter]]
+                    listed.append(Neighbor(scorer.ids[voter], label, min(1.0, float(similarities[place]))))
+        return found

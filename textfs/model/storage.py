@@ -1,0 +1,209 @@
+"""The model file: a zip of one JSON header and plain arrays. Opening it never runs code."""
+
+import json
+import math
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from textfs import __version__
+from textfs.errors import LimitError, ModelError, TextfsError
+from textfs.files import replacing
+from textfs.model.calibration import Calibration
+from textfs.model.model import Model
+from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, TextSettings
+
+FORMAT_VERSION = 1
+
+_HEADER = "textfs.json"
+_ZIP_START = b"PK\x03\x04"
+_TYPES = {
+    "idf": "<f4",
+    "term_scores": "<f4",
+    "document_frequency": "<i4",
+    "term_classes": "<i4",
+    "fingerprints": "<u8",
+    "weights": "<f4",
+    "bias": "<f4",
+    "data": "<f4",
+    "indices": "<i4",
+    "indptr": "<i8",
+    "targets": "<i4",
+}
+
+
+class _Disagreement(Exception):
+    """Parts of the file that do not fit together."""
+
+
+def save(model: Model, path: Path) -> None:
+    scorer = model.scorer
+    header = {
+        "format": "textfs",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "labels": model.labels,
+        "terms": model.terms,
+        "text": asdict(model.text),
+        "calibration": asdict(model.calibration),
+        "scorer": {"kind": "linear"}
+        if isinstance(scorer, LinearScorer)
+        else {"kind": "neighbors", "neighbors": scorer.neighbors, "ids": scorer.ids},
+        "fingerprints": len(model.fingerprints),
+        "training": model.training,
+    }
+    # A file name can hold lone surrogates; backslashreplace writes them as the JSON escapes that they are.
+    encoded = json.dumps(header, ensure_ascii=False, default=_plain).encode(errors="backslashreplace")
+    parts = vars(model) | vars(scorer)
+    arrays = {name: np.ascontiguousarray(parts[name], kind) for name, kind in _TYPES.items() if name in parts}
+    _check_size(path, len(encoded), sum(array.nbytes + 128 for array in arrays.values()))
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(_member(_HEADER), encoded)
+        for name, array in arrays.items():
+            with archive.open(_member(f"{name}.npy"), "w") as member:
+                np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else repr(value)
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    """With no date, so that the same model is the same bytes."""
+    member = zipfile.ZipInfo(name)
+    member.compress_type = zipfile.ZIP_DEFLATED
+    return member
+
+
+def _check_size(path: Path, header: int, arrays: int) -> None:
+    if header > MAX_MODEL_HEADER_BYTES or header + arrays >= MAX_MODEL_BYTES:
+        raise LimitError(
+            f"{path} unpacks to {(header + arrays) >> 20:,} MiB, past the limit for a model ({MAX_MODEL_BYTES >> 20:,}"
+            f" MiB, {MAX_MODEL_HEADER_BYTES >> 20} of them for its header): train one with fewer --terms."
+        )
+
+
+def load(path: str | Path) -> Model:
+    """Open a model file. Whatever is wrong with it raises a `TextfsError` that says what."""
+    path = Path(path)
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise ModelError(
+            f"Cannot open the model {path}: {error.strerror}. Give the file that `textfs train -o` wrote."
+        ) from error
+    with file:
+        try:
+            return _read(path, file)
+        except TextfsError:
+            raise
+        except _Disagreement as error:
+            raise ModelError(f"The parts of {path} disagree ({error}): restore it, or train again.") from error
+        except Exception as error:  # zipfile, zlib, json and numpy each have their own ways to meet damage
+            raise ModelError(f"{path} is truncated or damaged: copy it again, or train again.") from error
+
+
+def _read(path: Path, file: BinaryIO) -> Model:
+    foreign = ModelError(f"{path} is not a textfs model: give the file that `textfs train -o` wrote.")
+    start = file.read(len(_ZIP_START))
+    if not _ZIP_START.startswith(start):
+        raise foreign
+    with zipfile.ZipFile(file) as archive:
+        if _HEADER not in archive.namelist():
+            raise foreign
+        members = archive.infolist()
+        header_size = archive.getinfo(_HEADER).file_size
+        _check_size(path, header_size, sum(member.file_size for member in members) - header_size)
+        # The other methods unpack without bound, whatever size the zip declares.
+        _require(all(m.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members), "compression")
+        with archive.open(_HEADER) as member:
+            header = json.loads(member.read(header_size))
+        if not isinstance(header, dict) or header.get("format") != "textfs":
+            raise foreign
+        if header["version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has model format {header['version']}, and this textfs reads up to {FORMAT_VERSION}: "
+                "upgrade textfs."
+            )
+        return _model(header, archive)
+
+
+def _require(holds: object, part: str) -> None:
+    if not holds:
+        raise _Disagreement(part)
+
+
+def _are_strings(values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, str) for value in values)
+
+
+def _array(archive: zipfile.ZipFile, name: str, *shape: int, below: int | None = None) -> np.ndarray:
+    """Check the declared shape before unpacking, so that a file cannot ask for more memory than its header explains."""
+    kind = np.dtype(_TYPES[name])
+    _require(f"{name}.npy" in archive.namelist(), f"no {name}")
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        _require(np.lib.format.read_array_header_1_0(member) == (shape, False, kind), f"shape or type of {name}")
+        # One byte more reaches the end, where zipfile verifies the checksum.
+        array = np.frombuffer(member.read(math.prod(shape) * kind.itemsize + 1), kind).reshape(shape)
+    _require(
+        np.isfinite(array).all() and (below is None or ((array >= 0) & (array < below)).all()), f"values of {name}"
+    )
+    return array
+
+
+def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
+    labels, terms, training = header["labels"], header["terms"], header["training"]
+    _require(_are_strings(labels) and len(set(labels)) == len(labels) > 1, "labels")
+    _require(_are_strings(terms) and len(set(terms)) == len(terms) > 0, "terms")
+    sizes = training["class_sizes"]
+    _require(len(sizes) == len(labels) and all(type(size) is int and size > 0 for size in sizes), "class sizes")
+    _require(isinstance(training["settings"], dict), "training settings")
+    _require(all(math.isfinite(fitness) for fitness in training["convergence"]), "convergence")
+    calibration = Calibration(**header["calibration"])
+    _require(0 < calibration.scale < 1e12 and 0 < calibration.power < 10 and 0 <= calibration.floor < 1, "calibration")
+    idf = _array(archive, "idf", len(terms))
+    _require((idf > 0).all(), "values of idf")
+    return Model(
+        labels=labels,
+        terms=terms,
+        idf=idf,
+        term_scores=_array(archive, "term_scores", len(terms)),
+        document_frequency=_array(archive, "document_frequency", len(terms)),
+        term_classes=_array(archive, "term_classes", len(terms), below=len(labels)),
+        scorer=_scorer(header["scorer"], archive, len(terms), len(labels)),
+        calibration=calibration,
+        text=_text_settings(header["text"]),
+        fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
+        training=training,
+    )
+
+
+def _text_settings(stored: dict[str, Any]) -> TextSettings:
+    user_words = tuple((word, frequency) for word, frequency in stored["user_words"])
+    _require(_are_strings(stored["stopwords"]), "stopwords")
+    _require(_are_strings([word for word, _ in user_words]), "user words")
+    _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
+    _require(type(stored["simplify"]) is bool, "text settings")
+    try:
+        return TextSettings(**stored | {"stopwords": tuple(stored["stopwords"]), "user_words": user_words})
+    except TextfsError as error:
+        raise _Disagreement("text settings") from error
+
+
+def _scorer(stored: dict[str, Any], archive: zipfile.ZipFile, terms: int, classes: int) -> Scorer:
+    if stored["kind"] == "linear":
+        return LinearScorer(_array(archive, "weights", terms, classes), _array(archive, "bias", classes))
+    ids, neighbors = stored["ids"], stored["neighbors"]
+    _require(stored["kind"] == "neighbors" and type(neighbors) is int and neighbors > 0, "scorer")
+    _require(ids and _are_strings(ids), "training documents")
+    indptr = _array(archive, "indptr", len(ids) + 1)
+    _require(indptr[0] == 0 and (np.diff(indptr) >= 0).all(), "values of indptr")
+    data = _array(archive, "data", int(indptr[-1]), below=2)
+    indices = _array(archive, "indices", len(data), below=terms)
+    targets = _array(archive, "targets", len(ids), below=classes)
+    return NeighborScorer(data, indices, indptr, targets, ids, neighbors, terms, classes)

@@ -1,0 +1,58 @@
+"""Classify any number of documents in flat memory, in input order."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from queue import Queue
+from threading import Thread
+
+from textfs.corpus import Document
+from textfs.model.model import Model
+from textfs.model.results import Prediction
+from textfs.parallel import Workers
+from textfs.settings import AnswerSettings
+from textfs.text.batches import Batch, batched, count_batch
+
+Answers = list[tuple[Document, Prediction]]
+
+_WAITING_DOCUMENTS = 512
+
+
+def classify_documents(
+    model: Model, documents: Iterable[Document], wanted: AnswerSettings, workers: Workers, encoding: str | None = None
+) -> Iterator[Answers]:
+    """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
+    waiting: deque[Batch] = deque()
+
+    def tasks() -> Iterator[Batch]:
+        for batch in batched(documents):
+            waiting.append(batch)
+            yield batch
+
+    for counted in workers.map(count_batch, tasks(), model.text, encoding):
+        found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
+        read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
+        yield list(zip(read, model.answer(model.vectors(counted), wanted), strict=True))
+
+
+def arrivals(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Group whatever has arrived so far: a slow pipe is answered line by line, and a fast one in bulk."""
+    queue: Queue[Document | Exception | None] = Queue(_WAITING_DOCUMENTS)
+
+    def read() -> None:
+        try:
+            for document in documents:
+                queue.put(document)
+            queue.put(None)
+        except Exception as error:
+            queue.put(error)
+
+    Thread(target=read, daemon=True).start()
+    while True:
+        items = [queue.get(), *(queue.get() for _ in range(queue.qsize()))]
+        if group := [item for item in items if isinstance(item, Document)]:
+            yield group
+        if isinstance(items[-1], Exception):
+            raise items[-1]
+        if items[-1] is None:
+            return

@@ -1,0 +1,51 @@
+"""Stratified splits in which the copies of a text stay together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textfs.errors import CorpusError
+from textfs.settings import require_number, require_whole
+from textfs.text.counting import CountedCorpus
+
+
+class Split(NamedTuple):
+    """Row numbers, in rising order."""
+
+    train: np.ndarray
+    test: np.ndarray
+
+
+def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The number of each document's text, and each class's text numbers, shuffled. A text has one class here."""
+    text_of = np.unique(corpus.fingerprints, return_inverse=True)[1]
+    labels = np.unique(corpus.labels, return_inverse=True)[1]
+    class_of = np.full(text_of.max(initial=-1) + 1, len(labels))
+    np.minimum.at(class_of, text_of, labels)
+    shuffled = np.random.default_rng(seed).permutation(len(class_of))
+    classes = [shuffled[class_of[shuffled] == label] for label in np.unique(class_of)]
+    return text_of, sorted(classes, key=lambda texts: texts[0])
+
+
+def stratified_folds(corpus: CountedCorpus, folds: int, seed: int) -> list[Split]:
+    """Up to `folds` splits. A class with a single text is never held out, since nothing could learn it."""
+    require_whole("folds", folds, 2)
+    text_of, classes = _texts_by_class(corpus, seed)
+    fold_of = np.full(len(corpus), -1)
+    dealt = np.concatenate([np.empty(0, np.intp), *(texts for texts in classes if len(texts) > 1)])
+    fold_of[dealt] = np.arange(len(dealt)) % folds
+    held = [fold_of[text_of] == fold for fold in range(min(folds, len(dealt)))]
+    return [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
+
+
+def holdout_split(corpus: CountedCorpus, fraction: float, seed: int) -> Split:
+    """Hold out about `fraction` of the texts of each class, leaving each class at least one."""
+    require_number("holdout", fraction, 0, 1)
+    text_of, classes = _texts_by_class(corpus, seed)
+    held = np.zeros(len(corpus), dtype=bool)
+    for texts in classes:
+        held[texts[: min(round(fraction * len(texts)), len(texts) - 1)]] = True
+    rows = held[text_of]
+    if not rows.any():
+        raise CorpusError(f"A share of {fraction:g} holds out no document: raise it, or add documents.")
+    return Split(np.flatnonzero(~rows), np.flatnonzero(rows))

@@ -1,0 +1,60 @@
+"""From training settings to a selector, and from counts to the chosen terms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textfs.errors import SettingsError
+from textfs.progress import stage
+from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
+from textfs.selection.sine_cosine import SineCosineSearch
+from textfs.settings import DEFAULT_TERMS, TrainSettings
+from textfs.training.vectors import VectorSpace, learn_space
+
+
+class Chosen(NamedTuple):
+    """`space` holds the kept terms, best first. `candidates` holds the columns that `selector` was fitted on."""
+
+    space: VectorSpace
+    candidates: VectorSpace
+    selector: Selector
+
+
+def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
+    """The unfitted selector that `settings` describe. It raises for a name or parameter that does not exist."""
+    selector = make_selector(settings.selector, **settings.selector_params)
+    own = selector.get_params(deep=False)
+    if settings.terms is not None and "k" not in own:
+        raise SettingsError(f"--selector {settings.selector} keeps every term: drop --terms, or choose another.")
+    if settings.pool is not None and "pool" not in own:
+        raise SettingsError(f"--selector {settings.selector} has no pre-selection: drop --pool, or choose another.")
+    if settings.terms is not None and "k" in settings.selector_params:
+        raise SettingsError("The parameter k is --terms under another name: give only --terms.")
+    uncapped = settings.pool is not None and isinstance(selector, SineCosineSearch)
+    # The published searches know only NB and KNN.
+    fitness = "nb" if settings.classifier == "svm" and isinstance(selector, PaperIGISCA) else settings.classifier
+    implied: dict[str, Any] = {
+        "k": settings.terms or (None if uncapped else DEFAULT_TERMS),
+        "pool": settings.pool or own.get("pool"),
+        "fitness": fitness,
+        "random_state": settings.seed,
+        "n_jobs": jobs or -1,
+        **{name: getattr(settings, name) for name in ("max_time", "nb_alpha", "neighbors", "svm_c")},
+    }
+    selector.set_params(**{name: implied[name] for name in own.keys() & implied.keys() - set(settings.selector_params)})
+    cap = selector.k
+    if settings.sample_weights:
+        selector = MarginWeighted(selector)
+    if settings.ensemble is not None:
+        selector = Ensemble(selector, k=cap, runs=settings.ensemble, random_state=settings.seed)
+    return selector
+
+
+def choose_terms(counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, jobs: int | None = 1) -> Chosen:
+    """Learn the candidates, their IDF and the selection from these documents alone."""
+    selector = build_selector(settings, jobs)
+    with stage("Selecting terms"):
+        candidates = learn_space(counts, settings)
+        selector.fit(candidates.vectors(counts), y)
+    return Chosen(candidates.keep(selector.selected_), candidates, selector)

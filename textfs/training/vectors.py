@@ -1,0 +1,45 @@
+"""The vector space that training documents define."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from textfs.errors import CorpusError
+from textfs.settings import DEFAULT_TERMS, TrainSettings
+from textfs.text.weighting import inverse_document_frequency, tfidf
+
+
+@dataclass(frozen=True)
+class VectorSpace:
+    """Some columns of a count matrix, with their document frequency and IDF."""
+
+    columns: np.ndarray
+    frequency: np.ndarray
+    idf: np.ndarray
+
+    def keep(self, places: np.ndarray) -> "VectorSpace":
+        return VectorSpace(self.columns[places], self.frequency[places], self.idf[places])
+
+    def vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """TF-IDF (documents, columns), with rows of unit length over these columns alone."""
+        kept = counts[:, self.columns]
+        kept.sort_indices()
+        return sparse.csr_array(tuple(tfidf(kept, self.idf)), shape=kept.shape)
+
+
+def learn_space(counts: sparse.csr_array, settings: TrainSettings) -> VectorSpace:
+    """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
+    frequency = np.zeros(counts.shape[1], dtype=np.int32)
+    np.add.at(frequency, counts.indices, np.int32(1))
+    columns = np.flatnonzero(frequency >= (settings.min_df or 2))
+    if settings.min_df is None and len(columns) < DEFAULT_TERMS:
+        columns = np.flatnonzero(frequency)
+    if not len(columns):
+        raise CorpusError(
+            f"No term occurs in {settings.min_df} documents: lower --min-df."
+            if frequency.any()
+            else "The documents hold no terms, only stopwords, numbers or punctuation: "
+            "check the text, --encoding and --drop-lines, or try --stopwords none."
+        )
+    return VectorSpace(columns, frequency[columns], inverse_document_frequency(frequency[columns], counts.shape[0]))
