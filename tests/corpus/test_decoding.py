@@ -27,8 +27,8 @@ TRADITIONAL_PAGE = "臺灣的高速鐵路連接南北各大城市，每天載運
         ("足球比賽結果", "cp950", "big5"),
         (TRADITIONAL_PAGE, "cp950", "big5"),
         (TRADITIONAL_PAGE, "gbk", "gb18030"),
-        ("plain", "ascii", "utf-8"),
-        ("", "ascii", "utf-8"),
+        ("plain", "ascii", "ascii"),
+        ("", "ascii", "ascii"),
     ],
 )
 def test_the_encoding_is_found(text, codec, reported):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030", "big5")
 _DEFAULT = "gb18030"
 ASCII = bytes(range(128))
-_FAMILIES = {"ascii": "utf-8", "big5hkscs": "big5"}
 
 # Only bytes outside ASCII tell the candidates apart. Sixty characters settle it; more cost time and meet more damage.
 EVIDENCE_BYTES = 128
@@ -48,10 +47,11 @@ def detect_encoding(content: bytes) -> str:
         max_bytes=EVIDENCE_BYTES,
         include_encodings=_CANDIDATES,
         no_match_encoding=_DEFAULT,
+        empty_input_encoding="ascii",
         compat_names=False,
     )
     name = codecs.lookup(found["encoding"] or _DEFAULT).name
-    return _FAMILIES.get(name, name)
+    return "big5" if name == "big5hkscs" else name
 
 
 def codec_for(encoding: str) -> str:

@@ -65,7 +65,7 @@ class TextStream:
         if is_binary(self.name, block[:MAGIC_BYTES]):
             raise NotTextError(self.name)
         if not self._encoding_named:
-            while block and block.isascii() and b"\0" not in block:  # the same in every candidate
+            while block and block.isascii():  # the same in every candidate
                 yield block.decode("ascii")
                 block = self._read(_BLOCK_BYTES)
             if not block:
