@@ -9,6 +9,7 @@ import typer
 
 from textfs import __version__
 from textfs.cli import terminal
+from textfs.cli.audit import audit
 from textfs.cli.classify import classify
 from textfs.cli.demo import demo
 from textfs.cli.evaluate import evaluate
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for command in (demo, train, classify, evaluate, vocab, info):
+for command in (demo, train, classify, evaluate, vocab, info, audit):
     app.command()(command)
 
 
