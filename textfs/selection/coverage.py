@@ -36,8 +36,7 @@ class Cover:
     def _index_levels(self) -> None:
         """Sort the samples that a zero entry could still raise by class and level, with running sums over them."""
         y, classes = self._grades.y, self._grades.absent.shape[1]
-        self._is_open = self._levels < self._ceilings
-        rows = np.flatnonzero(self._is_open)
+        rows = np.flatnonzero(self._levels < self._ceilings)
         keys = 2 * y[rows] + self._levels[rows]
         order = np.argsort(keys)
         rows, self._keys = rows[order], keys[order]
@@ -47,7 +46,7 @@ class Cover:
         self._level_below = np.append(0, np.cumsum(self._weights[rows] * self._levels[rows]))
 
     def gains(self, columns: np.ndarray) -> np.ndarray:
-        """How much each of `columns` would add to the size."""
+        """How much each of `columns`, which must have non-zero entries, would add to the size."""
         work = np.cumsum(self._lengths[columns] + self._grades.absent.shape[1]) // _BLOCK_NUMBERS
         if not work[-1]:
             return self._block_gains(columns)
@@ -56,7 +55,7 @@ class Cover:
 
     def _block_gains(self, columns: np.ndarray) -> np.ndarray:
         grades, lengths = self._grades, self._lengths[columns]
-        absent = grades.absent[columns]
+        absent = grades.absent.take(columns, axis=0)
         classes = absent.shape[1]
 
         # First as if every entry were zero: a class's grade lifts the samples of that class that lie below it.
@@ -85,7 +84,7 @@ def lazy_greedy(cover: Cover, columns: np.ndarray, gains: np.ndarray) -> Iterato
     only columns whose bound beats the best fresh gain are looked at again.
     """
     bounds = gains.copy()
-    leaders = np.arange(0)
+    leaders = np.arange(0)  # the last round's runners-up: they soon give a high gain to beat
     while bounds[best := bounds.argmax()] > 0:
         yield int(columns[best]), float(bounds[best])
         bounds[best] = 0

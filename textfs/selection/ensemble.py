@@ -62,7 +62,7 @@ class Ensemble(Wrapper, WeightedSelector):
         self.fraction = fraction
 
     def _members(self) -> list[Any]:
-        return list(self.selectors) if isinstance(self.selectors, Sequence) else [self.selectors]
+        return list(self.selectors) if isinstance(self.selectors, list | tuple) else [self.selectors]
 
     @property
     def _needs_labels(self) -> bool:  # type: ignore[override]
@@ -93,8 +93,9 @@ class Ensemble(Wrapper, WeightedSelector):
                 if budget is not None:
                     share = max(started + budget - time.monotonic(), 1e-3) / (planned - len(self.subsets_))
                 rows = _resample(ranks, y, self.fraction if self.runs > 1 else 1, seed)
-                weighed = sample_weight is not None and takes_weights(selector)
-                weighing = {"sample_weight": sample_weight[rows]} if weighed and sample_weight is not None else {}
+                weighing = {}
+                if sample_weight is not None and takes_weights(selector):
+                    weighing["sample_weight"] = sample_weight[rows]
                 self.subsets_.append(self._member(selector, seed, share).fit(X[rows], y[rows], **weighing).selected_)
                 progress.advance()
                 if progress.stop_requested or (budget is not None and time.monotonic() - started >= budget):

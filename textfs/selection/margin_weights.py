@@ -34,9 +34,11 @@ def margin_weights(X: Any, y: Any) -> np.ndarray:
     array([1.23, 1.09, 1.02, 1.02, 0.86, 0.77])
     """
     margins = margin_vectors(X, y)
-    spread = np.empty(margins.shape[0])
-    for rows, squares in _squared_distances(margins, "Weighing documents"):
-        spread[rows] = np.sqrt(squares).sum(axis=1, dtype=np.float64)
+    spread = np.zeros(margins.shape[0])
+    for rows, squares in _squared_distances(margins, "Weighing documents", onwards=True):
+        distances = np.sqrt(squares)
+        spread[rows] += distances.sum(axis=1, dtype=np.float64)
+        spread[rows.stop :] += distances[:, len(distances) :].sum(axis=0, dtype=np.float64)
     if not spread.all():
         return np.ones(len(spread))
     return 1 / spread / np.mean(1 / spread)
@@ -72,8 +74,8 @@ def _nearest(squares: np.ndarray) -> np.ndarray:
     return (squares <= slack * squares.min(axis=1, keepdims=True)).argmax(axis=1)
 
 
-def _squared_distances(X: Matrix, name: str) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of rows, each with its squared Euclidean distances to all rows."""
+def _squared_distances(X: Matrix, name: str, *, onwards: bool = False) -> Iterator[tuple[slice, np.ndarray]]:
+    """Blocks of rows, each with its squared Euclidean distances to all rows, or from its own first row `onwards`."""
     samples = X.shape[0]
     if sparse.issparse(X):
         frequency = np.bincount(X.indices, minlength=X.shape[1])
@@ -85,14 +87,13 @@ def _squared_distances(X: Matrix, name: str) -> Iterator[tuple[slice, np.ndarray
     # Distances ignore a shift, and a large one would swamp them in the subtraction below.
     full -= np.median(full, axis=0)
     lengths = row_norms(full, squared=True) + row_norms(thin, squared=True)
-    transposed = thin.T.tocsr()
     height = max(1, _BLOCK_NUMBERS // samples)
     with stage(name, samples) as progress:
         for start in range(0, samples, height):
-            rows = slice(start, start + height)
-            products = full[rows] @ full.T + (thin[rows] @ transposed).toarray()
-            squares = np.maximum(lengths[rows, None] + lengths - 2 * products, 0)
-            np.fill_diagonal(squares[:, start:], 0)
+            rows, first = slice(start, start + height), start if onwards else 0
+            products = full[rows] @ full[first:].T + (thin[first:] @ thin[rows].T).toarray().T
+            squares = np.maximum(lengths[rows, None] + lengths[first:] - 2 * products, 0)
+            np.fill_diagonal(squares[:, start - first :], 0)
             yield rows, squares
             progress.advance(len(squares))
 

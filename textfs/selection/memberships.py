@@ -23,7 +23,7 @@ from textfs.selection.matrices import in_threads, require_room
 _DEGREE = 12
 # Directions of the hidden layer that cannot move any output by this much are left out.
 _OUTPUT_TOLERANCE = 1e-8
-_BLOCK_NUMBERS = 2**20
+_BLOCK_NUMBERS = 2**19
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,7 @@ def machine_grades(
     shares = np.bincount(y, memberships) / total
     basis = _Basis(layer, C * total)
     lengths = np.diff(X.indptr)
+    require_room("One term's outputs for each class", int(lengths.max()) * classes, "use fewer documents or classes")
 
     def fill(columns: np.ndarray) -> int:
         width, length = len(columns), lengths[columns].max()
