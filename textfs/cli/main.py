@@ -11,9 +11,11 @@ from textfs import __version__
 from textfs.cli import terminal
 from textfs.cli.audit import audit
 from textfs.cli.classify import classify
+from textfs.cli.compare import compare
 from textfs.cli.demo import demo
 from textfs.cli.evaluate import evaluate
 from textfs.cli.info import info
+from textfs.cli.stability import stability
 from textfs.cli.train import train
 from textfs.cli.vocab import vocab
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
@@ -25,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for command in (demo, train, classify, evaluate, vocab, info, audit):
+for command in (demo, train, classify, evaluate, vocab, info, audit, compare, stability):
     app.command()(command)
 
 

@@ -39,7 +39,7 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         space, candidates, selector = choose_terms(documents.counts, y, settings, jobs)
         X = space.vectors(documents.counts)
         with stage("Fitting the classifier"):
-            scorer = fit_scorer(X, y, settings, documents.ids)
+            scorer = fit_scorer(X, y, settings, documents.ids.tolist())
         calibration = calibrate(documents, y, settings, len(space.columns))
     _warn_of_shortages(corpus, dict(zip(labels, sizes, strict=True)), len(candidates.columns), settings)
     return Model(
@@ -48,7 +48,7 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         idf=space.idf,
         term_scores=selector.scores_[selector.selected_].astype(np.float32),
         document_frequency=space.frequency,
-        term_classes=_classes_spoken_for(X, y),
+        term_classes=classes_spoken_for(X, y),
         scorer=scorer,
         calibration=calibration,
         text=corpus.settings,
@@ -64,7 +64,7 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
     )
 
 
-def _classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
+def classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """For each term, the class whose membership correlates best with its presence."""
     counts, sizes = presence_counts(X, y)
     excess = counts - sizes * counts.sum(axis=0) / len(y)

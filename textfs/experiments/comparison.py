@@ -1,0 +1,134 @@
+"""Selectors x sizes x classifiers on identical splits, beside all terms and plain information gain."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from textfs.corpus import find_split
+from textfs.errors import SettingsError
+from textfs.experiments.cells import run_cells
+from textfs.experiments.grid import plain, settings_grid, terms_asked
+from textfs.experiments.held_out import HeldOut, ReadListener, by_folds, by_test_corpus, count_corpora
+from textfs.experiments.series import Series
+from textfs.parallel import Workers
+from textfs.settings import (
+    DEFAULT_FOLDS,
+    DEFAULT_TERMS,
+    ReadSettings,
+    RunSettings,
+    TextSettings,
+    TrainSettings,
+    require_whole,
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
+
+    data: HeldOut
+    series: list[Series]
+    cells: int
+    reused: int
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """What `compare --json` prints, baselines first."""
+        return [
+            {
+                **series.summary(),
+                "baseline": _is_baseline(series.settings),
+                "scored_on": self.data.scored_on,
+                "splits": len(self.data.splits),
+                "documents": sum(map(len, self.data.scored)),
+                "all_documents": sum(len(split.test) for split in self.data.splits),
+                **{f"all_{name}": score for name, score in series.on_all_documents().items()},
+            }
+            for series in self.series
+        ]
+
+    def explanation(self) -> str:
+        """What the scores and their spread are of."""
+        row = self.rows[0]
+        if self.data.scored_on == "folds":
+            return (
+                f"Mean ± standard deviation over {row['splits']} folds of {row['documents']:,} distinct documents. "
+                "Everything is learned inside each training fold."
+            )
+        spread = "± is the standard deviation over bootstrap resamples of them."
+        if self.data.scored_on == "all":
+            return f"Scores are of all {row['documents']:,} test documents, none of which is new; {spread}"
+        return (
+            f"Scores are of the {row['documents']:,} unseen test documents; {spread} "
+            f'"all" is of all {row["all_documents"]:,}, with any training texts, repeats and empty documents.'
+        )
+
+
+def compare(
+    corpus: str | Path,
+    selectors: str | Iterable[str] = TrainSettings.selector,
+    terms: int | Iterable[int] | None = None,
+    classifiers: str | Iterable[str] | None = None,
+    *,
+    test: str | Path | None = None,
+    folds: int | None = None,
+    settings: TrainSettings | None = None,
+    text: TextSettings | None = None,
+    read: ReadSettings | None = None,
+    run: RunSettings | None = None,
+    on_read: ReadListener | None = None,
+) -> Comparison:
+    """Score on `test`, or on `folds` folds; given neither, on the corpus's own test part, or else on five folds.
+
+    `settings` holds what the rows share, as `settings_grid` describes. `on_read` hears of each corpus once it is read.
+
+    >>> compare("corpora/sample", ["chi2", "rfe"], [50, 200], ["nb", "svm"]).rows[0]["selector"]  # doctest: +SKIP
+    'none'
+    """
+    if test is not None and folds is not None:
+        raise SettingsError("--test and --folds are two ways to get a score: give one of them.")
+    require_whole("--folds", folds, 2)
+    shared = settings or TrainSettings()
+    grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
+    train_path, own_test = find_split(corpus) or (Path(corpus), None)
+    test = test or (own_test if folds is None else None)
+    with Workers(run or RunSettings()) as workers:
+        corpora = count_corpora([train_path, Path(test)] if test else [train_path], text, read, workers, on_read)
+        if test:
+            data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
+        else:
+            data = by_folds(corpora[0], folds or DEFAULT_FOLDS, shared.seed, shared.keep_duplicates)
+        del corpora  # `data` holds a second copy of the counts
+        return compare_on(data, grid, workers)
+
+
+def with_baselines(
+    selectors: str | Iterable[str],
+    terms: int | Iterable[int] | None,
+    classifiers: str | Iterable[str],
+    shared: TrainSettings,
+) -> list[TrainSettings]:
+    """`settings_grid`, after all terms and plain `ig` at each size and with each classifier."""
+    terms = list(terms) if isinstance(terms, Iterable) else terms
+    grid = settings_grid(selectors, terms, classifiers, shared)
+    kinds = list(dict.fromkeys(settings.classifier for settings in grid))
+    if terms is None:
+        # A search with no cap is set against a vocabulary as large as its pool.
+        sizes = [terms_asked(one) or one.pool for one in grid if one.selector != "none"]
+        terms = [size or DEFAULT_TERMS for size in sizes] or shared.terms or DEFAULT_TERMS
+    baselines = settings_grid(["none", "ig"], terms, kinds, plain(shared, "ig", None))
+    return baselines + [settings for settings in grid if not _is_baseline(settings)]
+
+
+def compare_on(data: HeldOut, grid: Sequence[TrainSettings], workers: Workers) -> Comparison:
+    """Compare any settings on documents that are already counted and split."""
+    splits = len(data.splits)
+    trials, cells, reused = run_cells(data, [(split, one) for one in grid for split in range(splits)], workers)
+    series = [Series(one, data, trials[row * splits : (row + 1) * splits]) for row, one in enumerate(grid)]
+    return Comparison(data, series, cells, reused)
+
+
+def _is_baseline(settings: TrainSettings) -> bool:
+    return settings.selector in ("none", "ig") and settings == plain(settings, settings.selector, settings.terms)

@@ -1,0 +1,114 @@
+"""Selectors x sizes x classifiers as training settings, checked before any document is read."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textfs.errors import SettingsError
+from textfs.progress import Observer, observing
+from textfs.selection import make_selector
+from textfs.settings import TrainSettings
+from textfs.training.selecting import build_selector
+
+
+def settings_grid(
+    selectors: str | Iterable[str],
+    terms: int | Iterable[int] | None,
+    classifiers: str | Iterable[str],
+    shared: TrainSettings,
+) -> list[TrainSettings]:
+    """One setting for each combination, without repeats. `shared` supplies all else.
+
+    Its `pool` goes to the selectors that pre-select. Its `selector_params` are named NAME, for every selector that has
+    such a parameter, or SELECTOR.NAME.
+
+    >>> shared = TrainSettings(selector_params={"keep": 0.5})
+    >>> [(one.selector, one.terms, one.selector_params) for one in settings_grid(["ig", "rfe"], 50, "nb", shared)]
+    [('ig', 50, {}), ('rfe', 50, {'keep': 0.5})]
+    """
+    names, kinds = _listed("selectors", selectors), _listed("classifiers", classifiers)
+    sizes: Sequence[int | None] = [shared.terms] if terms is None else _listed("terms", terms)
+    accepted = {name: list(make_selector(name).get_params(deep=False)) for name in names}
+    if shared.pool is not None and not any("pool" in own for own in accepted.values()):
+        raise SettingsError(f"None of {', '.join(names)} has a pre-selection: drop --pool, or add a selector that has.")
+    parameters = _share_out(shared.selector_params, accepted)
+    grid = []
+    for name in names:
+        if "k" not in accepted[name]:
+            grid += [plain(shared, name, None, classifier) for classifier in kinds]
+            continue
+        pool = shared.pool if "pool" in accepted[name] else None
+        own = replace(shared, selector=name, pool=pool, selector_params=parameters[name])
+        grid += [replace(own, terms=size, classifier=classifier) for size in sizes for classifier in kinds]
+        _rehearse(grid[-1])
+    return grid
+
+
+def plain(shared: TrainSettings, selector: str, terms: int | None, classifier: str | None = None) -> TrainSettings:
+    """A selector as it comes: no parameters, pool, ensemble or sample weights."""
+    return replace(
+        shared,
+        selector=selector,
+        terms=terms,
+        classifier=classifier or shared.classifier,
+        pool=None,
+        selector_params={},
+        ensemble=None,
+        sample_weights=False,
+    )
+
+
+def terms_asked(settings: TrainSettings) -> int | None:
+    """The cap on the vocabulary, given or by default. None if there is no cap."""
+    return build_selector(replace(settings, ensemble=None, sample_weights=False)).k
+
+
+def method_name(settings: TrainSettings) -> str:
+    """The selector with what is wrapped around it, such as "rfe +ensemble 10"."""
+    ensemble = f" +ensemble {settings.ensemble}" if settings.ensemble else ""
+    return settings.selector + " +weights" * settings.sample_weights + ensemble
+
+
+def _listed(option: str, values: Any) -> list[Any]:
+    many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not (distinct := list(dict.fromkeys(many))):
+        raise SettingsError(f"--{option} is empty: give one or more, with commas between them.")
+    return distinct
+
+
+def _share_out(given: Mapping[str, Any], accepted: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
+    """Each selector's parameters. One that names its selector overrides one that does not."""
+    parameters: dict[str, dict[str, Any]] = {name: {} for name in accepted}
+    for path in sorted(given, key=lambda path: ("." in path, path)):
+        owner, dot, parameter = path.rpartition(".")
+        owners = [name for name in accepted if not dot or name == owner.replace("_", "-")]
+        if not owners:
+            raise SettingsError(f"--param {path} is for a selector that is not listed: use {', '.join(accepted)}.")
+        if not (takers := [name for name in owners if parameter in accepted[name]]):
+            valid = "; ".join(f"{name} has {', '.join(accepted[name]) or 'none'}" for name in owners)
+            raise SettingsError(f"There is no parameter {parameter!r} to set: {valid}.")
+        for name in takers:
+            parameters[name][parameter] = given[path]
+    return parameters
+
+
+class _Impatient(Observer):
+    stop_requested = True
+
+
+def _rehearse(settings: TrainSettings) -> None:
+    """Selectors check their values only when fitted, so fit one on a toy now, and not an hour into the run."""
+    selector = build_selector(replace(settings, ensemble=None))
+    if not settings.selector_params and not settings.sample_weights:
+        return
+    rng = np.random.default_rng(0)
+    toy = sparse.csr_array(rng.random((20, 12)) * (rng.random((20, 12)) < 0.3))
+    with warnings.catch_warnings(action="ignore"), observing(_Impatient()):
+        try:
+            selector.fit(toy, np.arange(20) % 2)
+        except SettingsError as error:
+            raise SettingsError(f"{settings.selector}: {error}") from error

@@ -1,0 +1,165 @@
+"""How far a selector's terms change with its training data, and with its seed."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import rankdata
+
+from textfs.corpus import find_split
+from textfs.errors import SettingsError
+from textfs.experiments.cells import Trial, run_cells
+from textfs.experiments.grid import settings_grid, terms_asked
+from textfs.experiments.held_out import HeldOut, ReadListener, by_resamples, count_corpora
+from textfs.experiments.series import Series
+from textfs.parallel import Workers
+from textfs.selection.stability import jaccard, kuncheva, nogueira, selection_frequency, spearman
+from textfs.settings import (
+    STABILITY_HOLDOUT,
+    STABILITY_RUNS,
+    ReadSettings,
+    RunSettings,
+    TextSettings,
+    TrainSettings,
+    require_number,
+    require_whole,
+)
+from textfs.text.analyzer import CHARACTER_PREFIX
+
+
+class Variations(NamedTuple):
+    """One setting's runs: on other `data` with one seed, and with another `seed` on the same data."""
+
+    data: Series
+    seed: Series
+
+    def frequencies(self) -> list[dict[str, Any]]:
+        """Each term that some run kept, with the share of runs that did; the steadiest first."""
+        by_data, by_seed = (selection_frequency(trial.selected for trial in series.trials) for series in self)
+        columns: Any = {**by_data, **by_seed}
+        method = {"selector": self.data.settings.selector, "terms_asked": terms_asked(self.data.settings)}
+        return [
+            {
+                **method,
+                "term": term.removeprefix(CHARACTER_PREFIX),
+                "kind": "chars" if term.startswith(CHARACTER_PREFIX) else "word",
+                "frequency": by_data.get(column, 0.0),
+                "seed_frequency": by_seed.get(column, 0.0),
+            }
+            for column, term in zip(columns, self.data.data.terms[list(columns)], strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Stability:
+    """`reused` of the `cells` came from an earlier run."""
+
+    data: HeldOut
+    variations: list[Variations]
+    cells: int
+    reused: int
+
+    @property
+    def series(self) -> list[Series]:
+        """What is behind each of `rows`."""
+        return [series for pair in self.variations for series in pair]
+
+    @cached_property
+    def vocabulary(self) -> np.ndarray:
+        """The columns that were a candidate in some run. Every measure of every row is taken over these."""
+        return np.unique(np.concatenate([trial.candidates for trial in self.variations[0].data.trials]))
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """What `stability --json` prints: two rows for each selector and size. An undefined measure is None."""
+        return [
+            {
+                "selector": series.settings.selector,
+                "varied": varied,
+                **self._measures(series.trials),
+                **series.summary(),
+                "runs": len(series.trials),
+                "vocabulary": len(self.vocabulary),
+            }
+            for pair in self.variations
+            for varied, series in pair._asdict().items()
+        ]
+
+    def frequencies(self) -> list[dict[str, Any]]:
+        """What `--frequencies` writes."""
+        return [row for pair in self.variations for row in pair.frequencies()]
+
+    def explanation(self) -> str:
+        """What was varied, and how to read the measures."""
+        train, test = map(len, self.data.splits[0])
+        return (
+            f'"data": {len(self.data.splits)} resamples of {train:,} of the {train + test:,} documents, with one seed. '
+            f'"seed": as many seeds on the first resample. Scores are of the documents left out. '
+            f"Nogueira is 1 if all runs keep the same terms, and 0 for random picks among {len(self.vocabulary):,}."
+        )
+
+    def _measures(self, trials: list[Trial]) -> dict[str, float | None]:
+        subsets, features = [trial.selected for trial in trials], len(self.vocabulary)
+        measures = {
+            "nogueira": nogueira(subsets, features),
+            "jaccard": jaccard(subsets),
+            "kuncheva": kuncheva(subsets, features),
+            "spearman": spearman(ranking(trial, self.vocabulary) for trial in trials),
+        }
+        return {name: None if math.isnan(value) else round(value, 12) for name, value in measures.items()}
+
+
+def ranking(trial: Trial, vocabulary: np.ndarray) -> np.ndarray:
+    """A value for each column of `vocabulary`, higher for a better term. What the run lacked ties with its worst.
+
+    Kept terms come first, as a search may report the scores of its pre-selection, which are the same for every seed.
+    """
+    values = np.ones(len(vocabulary))
+    values[np.searchsorted(vocabulary, trial.candidates)] = rankdata(trial.scores, method="dense")
+    values[np.searchsorted(vocabulary, trial.selected)] += len(vocabulary)
+    return values
+
+
+def measure_stability(
+    corpus: str | Path,
+    selectors: str | Iterable[str] = TrainSettings.selector,
+    terms: int | Iterable[int] | None = None,
+    *,
+    runs: int = STABILITY_RUNS,
+    holdout: float = STABILITY_HOLDOUT,
+    settings: TrainSettings | None = None,
+    text: TextSettings | None = None,
+    read: ReadSettings | None = None,
+    run: RunSettings | None = None,
+    on_read: ReadListener | None = None,
+) -> Stability:
+    """Select on `runs` resamples that each leave out a share `holdout`, and with `runs` seeds on the first of them.
+
+    `settings` holds what the rows share, as `settings_grid` describes. A corpus's own test part is not read.
+
+    >>> measure_stability("corpora/sample", "ig", 50, runs=3).rows[1]["nogueira"]  # doctest: +SKIP
+    1.0
+    """
+    require_whole("--runs", runs, 2)
+    require_number("--holdout", holdout, 0, 1)
+    shared = settings or TrainSettings()
+    grid = settings_grid(selectors, terms, shared.classifier, shared)
+    if any("random_state" in one.selector_params for one in grid):
+        raise SettingsError("The parameter random_state would hide the variation by seed: give --seed instead.")
+    # More runs extend this list, so the earlier ones are reused.
+    seeds = [shared.seed, *np.random.SeedSequence(shared.seed).generate_state(runs - 1).tolist()]
+    wanted = []
+    for one in grid:
+        wanted += [(split, one) for split in range(runs)] + [(0, replace(one, seed=seed)) for seed in seeds]
+    path, _ = find_split(corpus) or (Path(corpus), None)
+    with Workers(run or RunSettings()) as workers:
+        data = by_resamples(
+            count_corpora([path], text, read, workers, on_read)[0], holdout, seeds, shared.keep_duplicates
+        )
+        trials, cells, reused = run_cells(data, wanted, workers, with_scores=True)
+    series = [Series(wanted[start][1], data, trials[start : start + runs]) for start in range(0, len(wanted), runs)]
+    return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused)

@@ -1,0 +1,59 @@
+"""What a trained model scores with only its best terms kept."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textfs import metrics
+from textfs.experiments.evaluation import Evaluation
+from textfs.model.model import Model
+from textfs.model.scorers import LinearScorer, Scorer
+from textfs.progress import stage
+from textfs.text.counting import CountedCorpus
+from textfs.text.weighting import tfidf, unit_weights
+from textfs.training.trials import UNANSWERED
+
+_MOST_SIZES = 8
+
+
+def truncation_curve(
+    model: Model, corpus: CountedCorpus, evaluation: Evaluation, sizes: Iterable[int] | None = None
+) -> list[dict[str, Any]]:
+    """`terms`, `accuracy` and `macro_f1` for each size, on the unseen documents if `evaluation` has any.
+
+    Nothing is selected or fitted again, so a model trained at a smaller size may do better than its point here.
+    """
+    rows = evaluation.unseen if len(evaluation.unseen) else np.arange(len(corpus))
+    counts, truth = corpus.over_terms(model.terms)[rows], evaluation.truth[rows]
+    sizes = _round_sizes(len(model.terms)) if sizes is None else [min(size, len(model.terms)) for size in sizes]
+    curve = []
+    with stage("Scoring with fewer terms", len(sizes)) as progress:
+        for size in sizes:
+            vectors = tfidf(counts[:, :size], model.idf)
+            best = _truncated(model.scorer, size).scores(vectors).argmax(axis=1)
+            answers = truth, np.where(np.diff(vectors.indptr) > 0, best, UNANSWERED)
+            curve.append(
+                {"terms": size, "accuracy": metrics.accuracy(*answers), "macro_f1": metrics.macro_f1(*answers)}
+            )
+            progress.advance()
+    return curve
+
+
+def _round_sizes(terms: int) -> list[int]:
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        sizes = [step * 10**power for power in range(terms >= 100, 8) for step in steps]
+        sizes = [size for size in sizes if 1.4 * size <= terms] + [terms]
+        if len(sizes) <= _MOST_SIZES:
+            break
+    return sizes
+
+
+def _truncated(scorer: Scorer, size: int) -> Scorer:
+    if isinstance(scorer, LinearScorer):
+        return replace(scorer, weights=scorer.weights[:size])
+    kept = sparse.csr_array((scorer.data, scorer.indices, scorer.indptr), (len(scorer.targets), scorer.terms))[:, :size]
+    data = kept.data if size == scorer.terms else unit_weights(kept.data.copy(), kept.indptr)
+    return replace(scorer, data=data, indices=kept.indices, indptr=kept.indptr, terms=size)
