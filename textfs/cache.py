@@ -1,6 +1,7 @@
 """Arrays kept on disk between runs, by key. Losing any of them at any moment costs only time."""
 
 import hashlib
+import io
 import os
 import zipfile
 import zlib
@@ -15,6 +16,12 @@ from textfs.files import replacing
 from textfs.settings import CACHE_MEGABYTES
 
 _SUFFIX = ".textfs-cache"
+_CHECKSUM_BYTES = 4
+
+
+def _checksum(packed: bytes) -> bytes:
+    """Of the whole entry: a zip's own checksums miss damage to its directory and to an array's declared shape."""
+    return zlib.crc32(packed).to_bytes(_CHECKSUM_BYTES, "little")
 
 
 class Cache:
@@ -44,22 +51,31 @@ class Cache:
             return None
         path = self.folder / (key + _SUFFIX)
         try:
-            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as entry:
-                arrays = dict(entry)
-        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            with path.open("rb") as file:
+                checksum, packed = file.read(_CHECKSUM_BYTES), file.read()
+        except OSError:
+            return None
+        if not packed or checksum != _checksum(packed):
             return None
         with suppress(OSError):
             os.utime(path)
-        return arrays
+        with np.load(io.BytesIO(packed), allow_pickle=False) as entry:
+            return dict(entry)
 
     def put(self, key: str, arrays: dict[str, np.ndarray]) -> None:
         if not self.enabled:
             return
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+        packed = buffer.getvalue()
         with suppress(OSError, OutputError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # entries hold the user's words
             with replacing(self.folder / (key + _SUFFIX), durable=False) as file:
-                np.savez(file, allow_pickle=False, **arrays)
-                self._untrimmed += file.tell()
+                file.writelines([_checksum(packed), packed])
+            self._untrimmed += len(packed)
         if self._untrimmed > self._bound // 20:
             self.trim()
 

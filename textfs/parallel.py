@@ -2,9 +2,12 @@
 
 import logging
 import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
@@ -55,7 +58,8 @@ class Workers:
     def width(self) -> int:
         """How many tasks run at once."""
         if self._client is not None:
-            return max(1, sum(self._client.nthreads().values()))
+            with _cluster_failures(self._client):
+                return max(1, sum(self._client.nthreads().values()))
         return job_count(self.run.jobs)
 
     def release(self) -> None:
@@ -87,7 +91,8 @@ class Workers:
             return
         if self._client is not None:
             # As a task's result, not scattered: the scheduler can then rebuild it when its worker dies.
-            shared = tuple(self._client.submit(_Sealed.open, _Sealed(value), pure=False) for value in shared)
+            with _cluster_failures(self._client):
+                shared = tuple(self._client.submit(_Sealed.open, _Sealed(value), pure=False) for value in shared)
         window = ahead * self.width
         pending: deque[tuple[Result | None, Any]] = deque()
         try:
@@ -103,7 +108,8 @@ class Workers:
 
     def _submit(self, function: Callable[..., Any], task: Any, shared: tuple[Any, ...]) -> Any:
         if self._client is not None:
-            return self._client.submit(_run_sealed, _Sealed((function, task)), *shared, pure=False)
+            with _cluster_failures(self._client):
+                return self._client.submit(_run_sealed, _Sealed((function, task)), *shared, pure=False)
         if self._pool is None:
             # loky starts fresh interpreters, and does not ask the caller's script for a __main__ guard.
             from joblib.externals.loky import ProcessPoolExecutor
@@ -111,7 +117,8 @@ class Workers:
             self._pool = ProcessPoolExecutor(
                 self.width, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=_ONE_THREAD
             )
-        return self._pool.submit(function, task, *shared)
+        with _interrupts_deferred():
+            return self._pool.submit(function, task, *shared)
 
     def _collect(self, result: Any, future: Any) -> Any:
         if future is None:
@@ -142,6 +149,28 @@ def _quietly(function: Callable[..., Result], *arguments: Any) -> Result:
         return function(*arguments)
 
 
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Ctrl-C would leave a half-started worker to print a traceback, so it waits for the end of the block."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it later would clear the mask
+    heard: list[int] = []
+    # New processes inherit the mask. Our other threads do not, so the signal can still reach the handler.
+    handler = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, signal.SIG_DFL if handler is None else handler)
+        if heard:
+            signal.raise_signal(signal.SIGINT)
+
+
 def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -164,17 +193,24 @@ def _connect(address: str) -> Any:
 
 
 def _wait_for_cluster(client: Any, future: Any) -> Any:
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
-    try:
+    with _cluster_failures(client):
         while True:
             try:
                 return future.result(timeout=5)
             except TimeoutError:
                 client.wait_for_workers(1, timeout=30)
-    except (CancelledError, KilledWorker, OSError, RuntimeError, ModuleNotFoundError) as error:
+
+
+@contextmanager
+def _cluster_failures(client: Any) -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except Exception as error:
+        known = isinstance(error, CancelledError | KilledWorker | OSError | RuntimeError | ModuleNotFoundError)
+        if not known and client.status == "running":  # a client that has lost its scheduler raises anything
+            raise
         raise WorkerError(
             f"The Dask cluster failed ({type(error).__name__}): check that its scheduler and workers are running, "
             "with enough memory and this version of textfs."
