@@ -18,7 +18,7 @@ from textfs.text.batches import Batch, BatchCounts, batched, count_batch
 from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.summary import ReadSummary
 
-_COUNTING_RULES = 1  # raise it when the same text and settings would give other counts, to retire cached ones
+_COUNTING_RULES = 2  # raise it when the same text and settings would give other counts, to retire cached ones
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,24 @@ class CountedCorpus:
         known = self.counts[:, shared]
         return sparse.csr_array((known.data, target[shared][known.indices], known.indptr), (len(self), len(wanted)))
 
+    def class_numbers(self) -> np.ndarray:
+        """Each document's class, numbered by the texts that it holds, so that renaming a class decides no tie."""
+        names, classes = np.unique(self.labels, return_inverse=True)
+        rows = np.lexsort((self.fingerprints, classes))
+        rows = self._first_of_each(rows[self.fingerprints[rows] != EMPTY_FINGERPRINT], classes)
+        sums = np.zeros(len(names), np.uint64)
+        np.add.at(sums, classes[rows], self.fingerprints[rows])
+        return np.argsort(np.argsort(sums, kind="stable"))[classes]
+
     def learnable_rows(self, keep_duplicates: bool = False) -> np.ndarray:
         """The documents that are not empty, one per text and label, in an order that only their content decides."""
-        classes = np.unique(self.labels, return_inverse=True)[1]
+        classes = self.class_numbers()
         rows = np.lexsort((self.exact_digests, classes, self.fingerprints))
         rows = rows[self.fingerprints[rows] != EMPTY_FINGERPRINT]
-        if keep_duplicates:
-            return rows
+        return rows if keep_duplicates else self._first_of_each(rows, classes)
+
+    def _first_of_each(self, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """Of `rows`, in which equal pairs of text and class are adjacent, the first of each pair."""
         first = np.ones(len(rows), dtype=bool)
         first[1:] = (np.diff(self.fingerprints[rows]) != 0) | (np.diff(classes[rows]) != 0)
         return rows[first]

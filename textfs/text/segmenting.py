@@ -55,6 +55,12 @@ def _fast_engine(user_words: UserWords) -> Segmenter:
     if user_words:
         engine = rjieba.Jieba()
         for word, frequency in user_words:
+            if frequency == 0:
+                if not engine.has_word(word):
+                    continue
+                # With no other way past its first character, rjieba would find every cut equally impossible.
+                if not engine.has_word(word[0]):
+                    engine.add_word(word[0], 1, None)
             engine.add_word(word, frequency, None)
         cut = engine.cut
     whole = {word for word, frequency in dict(user_words).items() if frequency != 0}
@@ -80,7 +86,9 @@ def _jieba_engine(user_words: UserWords) -> Segmenter:
         engine.initialized = True
     for word, frequency in user_words:
         if frequency == 0:  # add_word would ban it for every tokenizer in the process
-            engine.FREQ[word] = 0
+            if engine.FREQ.get(word):
+                engine.FREQ[word[0]] = engine.FREQ[word[0]] or 1  # as the fast engine must
+                engine.FREQ[word] = 0
         else:
             engine.add_word(word, frequency)
     return lambda text: Counter(engine.cut(text))

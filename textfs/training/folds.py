@@ -19,7 +19,7 @@ class Split(NamedTuple):
 def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """The number of each document's text, and each class's text numbers, shuffled. A text has one class here."""
     text_of = np.unique(corpus.fingerprints, return_inverse=True)[1]
-    labels = np.unique(corpus.labels, return_inverse=True)[1]
+    labels = corpus.class_numbers()
     class_of = np.full(text_of.max(initial=-1) + 1, len(labels))
     np.minimum.at(class_of, text_of, labels)
     shuffled = np.random.default_rng(seed).permutation(len(class_of))

@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+
+from textfs.corpus import Document
+from textfs.errors import LimitError
+from textfs.parallel import Workers
+from textfs.settings import RunSettings, TextSettings
+from textfs.text import counting
+from textfs.text.analyzer import analyzer_for
+from textfs.text.batches import batched, count_batch
+
+BOTH = TextSettings(features="both", stopwords=("的",))
+
+
+def count(documents, settings=BOTH, encoding=None, cache=True):
+    with Workers(RunSettings(jobs=1, cache=cache)) as workers:
+        return counting.count_documents(documents, settings, workers, encoding)
+
+
+def contents(corpus, summary=None):
+    arrays = corpus.terms, corpus.counts.data, corpus.counts.indices, corpus.counts.indptr, corpus.fingerprints
+    return [array.tolist() for array in (*arrays, corpus.exact_digests, corpus.ids, corpus.labels)], summary
+
+
+@pytest.fixture
+def documents(sample_texts, small_batches):
+    texts = [*(text.encode() for text in sample_texts["test"][0]), b"", "球队比赛的结果".encode("gbk")[:-1], "文本"]
+    return [Document(str(number), text, "甲乙"[number % 2]) for number, text in enumerate(texts)]
+
+
+@pytest.fixture
+def counted_batches(monkeypatch, tmp_path):
+    """The batches that were counted and not found in the cache, which starts empty."""
+    monkeypatch.setenv("TEXTFS_CACHE_DIR", str(tmp_path))
+    batches = []
+    monkeypatch.setattr(
+        counting, "count_batch", lambda batch, *rest: batches.append(batch) or count_batch(batch, *rest)
+    )
+    return batches
+
+
+def test_each_row_holds_the_terms_of_its_document(documents, sample_texts):
+    corpus, summary = count(documents, cache=False)
+    assert corpus.terms.tolist() == sorted(corpus.terms)
+    for row, text in zip(corpus.counts.toarray(), sample_texts["test"][0], strict=False):
+        assert dict(zip(corpus.terms[row > 0], row[row > 0], strict=True)) == analyzer_for(BOTH).terms(text)
+    assert (summary.empty, summary.damaged) == ([documents[-3].id], [documents[-2].id])
+
+
+@pytest.mark.parametrize("features", ["words", "chars"])
+def test_one_kind_of_feature_can_be_taken_from_both(documents, features):
+    alone, _ = count(documents, TextSettings(features=features, stopwords=BOTH.stopwords))
+    assert contents(count(documents)[0].with_features(features)) == contents(alone)
+
+
+def test_counts_can_be_laid_over_other_terms():
+    corpus, _ = count([Document("1", "猫 鱼 鱼"), Document("2", "狗")], TextSettings())
+    assert corpus.over_terms(["鱼", "肉", "猫"]).toarray().tolist() == [[2, 0, 1], [0, 0, 0]]
+
+
+def test_learnable_rows_drop_empty_documents_and_copies_within_a_class():
+    rows = [("球队赢了", "甲"), ("球队，赢了！", "甲"), ("球队赢了", "乙"), ("。", "甲"), ("股票", "乙")]
+    corpus, _ = count([Document("", *row) for row in rows])
+    assert sorted(corpus.learnable_rows()) in ([0, 2, 4], [1, 2, 4])
+    assert sorted(corpus.learnable_rows(keep_duplicates=True)) == [0, 1, 2, 4]
+
+
+def test_an_oversized_text_is_refused(monkeypatch):
+    monkeypatch.setattr("textfs.text.batches.MAX_DOCUMENT_BYTES", 10)
+    with pytest.raises(LimitError, match="long one"):
+        count([Document("long one", "字" * 11)])
+
+
+def test_a_warm_cache_gives_the_same_without_counting(documents, counted_batches):
+    cold = contents(*count(documents))
+    assert len(counted_batches) > 3
+    counted_batches.clear()
+    assert contents(*count(documents)) == cold
+    assert not counted_batches
+
+
+def test_a_batch_without_terms_is_cached_too(counted_batches):
+    documents = [Document("1", "，", "甲")]
+    assert contents(*count(documents)) == contents(*count(documents))
+    assert len(counted_batches) == 1
+
+
+def test_an_edit_is_counted_again_and_spares_other_batches(documents, counted_batches):
+    count(documents)
+    counted_batches.clear()
+    documents[-1] = Document("new", "茶壶", "甲")
+    assert contents(*count(documents)) == contents(*count(documents, cache=False))
+    assert len(counted_batches) == 1 + len(list(batched(documents)))
+
+
+def test_cached_counts_do_not_carry_old_names_or_labels(counted_batches):
+    count([Document("old", "球队", "甲")])
+    corpus, _ = count([Document("new", "球队", "乙")])
+    assert (corpus.ids.tolist(), corpus.labels.tolist(), len(counted_batches)) == (["new"], ["乙"], 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"settings": TextSettings(stopwords=("球队",))},
+        {"settings": TextSettings(features="chars")},
+        {"settings": TextSettings(drop_lines="球")},
+        {"settings": TextSettings(segmenter="whitespace")},
+        {"settings": TextSettings(), "encoding": "gbk"},
+    ],
+)
+def test_other_settings_miss_the_cache(counted_batches, change):
+    documents = [Document("1", "球队比赛".encode(), "甲")]
+    assert not np.array_equal(count(documents, TextSettings())[0].terms, count(documents, **change)[0].terms)
+
+
+def test_damaged_entries_are_counted_again(documents, counted_batches, tmp_path):
+    cold = contents(*count(documents))
+    batches = len(counted_batches)
+    for entry in tmp_path.rglob("*.textfs-cache"):
+        entry.write_bytes(entry.read_bytes()[:-30])
+    assert contents(*count(documents)) == cold
+    assert len(counted_batches) == 2 * batches
+
+
+def test_no_cache_neither_writes_nor_reads(cli, sample, counted_batches, tmp_path):
+    command = ["train", sample / "test", "-o", tmp_path / "m", "--selector", "ig"]
+    assert cli(*command, "--no-cache").status == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["m"]
+    for options, counted in ([], 2), ([], 2), (["--no-cache"], 3):
+        cli(*command, *options)
+        assert len(counted_batches) == counted
