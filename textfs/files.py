@@ -12,10 +12,12 @@ from textfs.errors import OutputError
 
 def check_writable(path: Path) -> None:
     """Refuse a hopeless destination before long work starts."""
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         raise OutputError(f"Cannot write {path}: it is a folder. Give a file name.")
     if not path.parent.is_dir():
         raise OutputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
+    if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):  # noqa: PTH110
+        raise OutputError(f"Cannot write {path}: permission denied. Change its permissions, or choose another path.")
 
 
 @contextmanager

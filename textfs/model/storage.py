@@ -161,13 +161,13 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     _require(_are_strings(labels) and len(set(labels)) == len(labels) > 1, "labels")
     _require(_are_strings(terms) and len(set(terms)) == len(terms) > 0, "terms")
     sizes = training["class_sizes"]
-    _require(len(sizes) == len(labels) and all(type(size) is int and size > 0 for size in sizes), "class sizes")
+    _require(len(sizes) == len(labels) and all(type(size) is int and 0 < size < 2**31 for size in sizes), "classes")
     _require(isinstance(training["settings"], dict), "training settings")
-    _require(all(math.isfinite(fitness) for fitness in training["convergence"]), "convergence")
+    _require(isinstance(steps := training["convergence"], list) and all(map(math.isfinite, steps)), "convergence")
     calibration = Calibration(**header["calibration"])
     _require(0 < calibration.scale < 1e12 and 0 < calibration.power < 10 and 0 <= calibration.floor < 1, "calibration")
     idf = _array(archive, "idf", len(terms))
-    _require((idf > 0).all(), "values of idf")
+    _require(((idf >= 1) & (idf < 100)).all(), "values of idf")  # as the formula gives; others overflow the weights
     return Model(
         labels=labels,
         terms=terms,
