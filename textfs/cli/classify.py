@@ -80,7 +80,7 @@ def classify(
 
     with Workers(RunSettings(jobs, scheduler=scheduler)) as workers:
         write_rows(rows(workers), format, output)
-    if verbose or summary.documents != 1 or summary.damaged or summary.skipped:
+    if verbose or (sources and summary.documents != 1) or summary.damaged or summary.skipped:
         note_reading("the input", summary, verbose)
 
 

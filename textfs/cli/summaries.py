@@ -43,8 +43,10 @@ def say_scores(scores: dict[str, Any], baseline: dict[str, Any] | None = None) -
         figures = [percent(source[key]) for source in sources for key in ("accuracy", "macro_f1")]
         rows.append([name, f"{sources[0]['documents']:,}", *figures])
     if baseline:
-        header += [f"SVM on all {baseline['terms']:,} terms: accuracy", "macro-F1"]
+        header += ["baseline accuracy", "macro-F1"]
     say_table(header, rows)
+    if baseline:
+        say(f"The baseline is an SVM on all {baseline['terms']:,} terms.")
     if not scores["unseen"]["documents"]:
         say("Every document was also in training, so these scores say nothing about new ones.")
     elif scores["unseen"]["documents"] < scores["documents"]:

@@ -20,9 +20,17 @@ class _Stage:
     total: int | None
     stoppable: bool
     done: int = 0
+    interrupted: bool = False
     bar: Any = None
     started: float = field(default_factory=time.monotonic)
 
+    @property
+    def hint(self) -> str:
+        if self.interrupted:
+            return "finishing; Ctrl-C again quits"
+        return "Ctrl-C keeps the best so far" * self.stoppable
+
+    @property
     def count(self) -> str:
         return f"{self.done:,}/{self.total:,}" if self.total else f"{self.done:,}" * bool(self.done)
 
@@ -39,22 +47,22 @@ class TerminalObserver(Observer):
 
     def begin(self, name: str, total: int | None, stoppable: bool) -> None:
         self._stages.append(current := _Stage(name, total, stoppable))
-        hint = " (Ctrl-C keeps the best so far)" * stoppable
-        if sys.stderr.isatty():
+        # While bars are drawn, standard error is rich's stand-in, which may not call itself a terminal.
+        if self._bars is not None or sys.stderr.isatty():
             self._bars = self._bars or _start_bars()
-            current.bar = self._bars.add_task(name + hint, total=total, count="")
+            current.bar = self._bars.add_task("  " * (len(self._stages) - 1) + name, total=total, stage=current)
         elif stoppable and name not in self._announced:
             self._announced.add(name)
-            terminal.note(name + hint)
+            terminal.note(f"{name} ({current.hint})")
 
     def advance(self, steps: int = 1) -> None:
         current = self._stages[-1]
         current.done += steps
         if self._bars is not None:
-            self._bars.update(current.bar, completed=current.done, count=current.count())
+            self._bars.update(current.bar, completed=current.done)
         elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            terminal.note(f"{current.name}: {current.count()}")
+            terminal.note(f"{current.name}: {current.count}")
 
     def end(self) -> None:
         current = self._stages.pop()
@@ -72,13 +80,21 @@ class TerminalObserver(Observer):
         if self.stop_requested or not any(stage.stoppable for stage in self._stages):
             raise KeyboardInterrupt
         self.stop_requested = True
+        for stage in self._stages:  # the bars read this when next drawn; printing from a signal handler is unsafe
+            stage.interrupted = stage.stoppable
 
 
 def _start_bars() -> Any:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[count]}"), TimeElapsedColumn()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=14),
+        TextColumn("{task.fields[stage].count}"),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[stage].hint}", style="dim"),
+    )
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     bars = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     bars.start()
