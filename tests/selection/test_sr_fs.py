@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import MultiTaskLasso
 from sklearn.preprocessing import normalize, scale
+from threadpoolctl import threadpool_limits
 
 from textfs import settings
 from textfs.errors import LimitError, SettingsError, TextfsWarning
@@ -32,7 +33,8 @@ def topical_text(samples=600, features=900, topics=6):
 
 def lasso_lengths(X, rank, alpha):
     """The same problem by an exact SVD and scikit-learn's coordinate descent."""
-    left, strengths, _ = np.linalg.svd(X, full_matrices=False)
+    with threadpool_limits(1):  # many times faster on a busy machine
+        left, strengths, _ = np.linalg.svd(X, full_matrices=False)
     target = (left * strengths)[:, :rank]
     penalty = 2 * alpha * np.linalg.norm(X.T @ target, axis=1).max()
     W = MultiTaskLasso(penalty / (2 * len(X)), fit_intercept=False, tol=1e-8, max_iter=10**5).fit(X, target).coef_.T
