@@ -68,6 +68,7 @@ FORMS = {
     "constant.tsv": joined("to category\t{text}\t{label}"),
     "numbered.tsv": joined("doc{n}\t{label}\t{text}"),
     "titled.tsv": "新闻\n" + joined("{label}\t{text}"),
+    "padded_title.tsv": "新闻\t\n" + joined("{label}\t{text}"),
     "fasttext.txt": joined("__label__{label} {text}"),
     "fasttext_last.txt": joined("{text}\t__label__{label}"),
     "fasttext_comma.txt": joined("__label__{label} , {text}"),

@@ -118,6 +118,7 @@ def name_columns(
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has over the limit of {MAX_COLUMNS:,} columns: keep only the text and the label.")
     names = _ColumnNames(header)
+    title_lines = set() if named or width == 1 else set(_title_lines(body))
 
     def rows() -> Iterator[Row]:
         for cells in chain(body, rest):
@@ -126,7 +127,7 @@ def name_columns(
             fault = "repeated header" if repeats_header else None
             if delimiter and len(values) > width:
                 fault = "more cells than columns"
-            elif delimiter and len(values) == 1 < width:
+            elif cells.line in title_lines or (delimiter and len(values) == 1 < width):
                 fault = "only one cell"
             values += [""] * (width - len(values))
             named_cells = dict(zip(names.reach(len(values)), values, strict=False))
@@ -134,6 +135,15 @@ def name_columns(
 
     titles = [Skipped(f"{name}:{cells.line}", "above the header") for cells in sample[:start]]
     return Table(list(names.reach(width)), rows(), named, delimiter, left_out=titles)
+
+
+def _title_lines(sample: Sequence[Cells]) -> Iterator[int]:
+    """Without a header, a title is a lone cell at the top that does not come again as a label would."""
+    for index, cells in enumerate(sample[:_MOST_TITLE_ROWS]):
+        filled = [value for value in cells.values if not is_blank(value)]
+        if len(filled) > 1 or any(filled[0] in other.values for other in sample[index + 1 :]):
+            return
+        yield cells.line
 
 
 def _used_width(cells: Cells) -> int:
