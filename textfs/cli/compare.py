@@ -105,4 +105,4 @@ def _line(name: str, row: dict[str, Any]) -> dict[str, str]:
     }
     if row["scored_on"] == "unseen":
         line |= {"all: accuracy": percent(row["all_accuracy"]), "all: macro-F1": percent(row["all_macro_f1"])}
-    return line | {"seconds": f"{row['seconds']:.2f}"}
+    return line | {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"}

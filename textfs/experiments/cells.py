@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +31,17 @@ from textfs.training.trials import run_trials
 Arrays = dict[str, np.ndarray]
 
 _DECIDING_CODE = ("selection/*.py", "training/*.py", "model/scorers.py", "text/weighting.py", "settings.py")
+
+
+def _code_digest() -> str:
+    """Editing a selector or upgrading a library changes results without changing our version number."""
+    package = Path(textfs.__file__).parent
+    sources = [Path(__file__), *sorted(path for pattern in _DECIDING_CODE for path in package.glob(pattern))]
+    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn")]
+    return Cache.key(libraries, [hashlib.sha256(source.read_bytes()).hexdigest() for source in sources])
+
+
+_CODE = _code_digest()  # on import, so that it is of the code that runs
 
 
 @dataclass(frozen=True)
@@ -79,13 +89,13 @@ def run_cells(
 
     store = Cache(workers.run.cache)
     content = _digest(data.counts.data, data.counts.indices, data.counts.indptr, data.y)
-    common = (_code_digest(), content, data.counts.shape, with_scores)
+    common = (content, data.counts.shape, with_scores)
     rows = [_digest(*split) for split in data.splits]
     cells = [
         _Cell(store.key(common, rows[split], signature, variants), data.splits[split], variants, with_scores)
         for (split, signature), variants in groups.items()
     ]
-    stored = {cell.key: store.get(cell.key) for cell in cells}
+    stored = {cell.key: store.get(store.key(cell.key, _CODE)) for cell in cells}
     results: dict[tuple[int, str], Arrays] = {}
     with stage("Running cells", len(cells)) as progress:
         # All are handed out at once, so that one slow cell keeps no worker waiting.
@@ -94,7 +104,7 @@ def run_cells(
         )
         for group, cell, arrays in zip(groups, cells, arrivals, strict=True):
             if workers.run.scheduler is not None and stored[cell.key] is None:
-                store.put(cell.key, arrays)  # a cluster's disks are not ours
+                _keep(store, cell, arrays)  # a cluster's disks are not ours
             results[group] = arrays
             progress.advance()
     store.trim()
@@ -131,6 +141,7 @@ def _run_cell(cell: _Cell, counts: sparse.csr_array, y: np.ndarray, keep: bool) 
         messages.append("The search ran out of time, so its result depends on the machine.")
     scored = slice(None if cell.with_scores else 0)
     arrays = {
+        "code": np.array(_CODE),
         "predicted": np.array([outcome.predicted for outcome in outcomes], dtype=np.int32),
         "seconds": np.array([outcome.seconds for outcome in outcomes]),
         "selected": chosen.space.columns.astype(np.int32),
@@ -139,8 +150,13 @@ def _run_cell(cell: _Cell, counts: sparse.csr_array, y: np.ndarray, keep: bool) 
         "scores": chosen.selector.scores_[scored].copy(),
         "warnings": np.array([f"{name}: {message}" for message in messages], dtype=str),
     }
-    Cache(keep).put(cell.key, arrays)
+    _keep(Cache(keep), cell, arrays)
     return arrays
+
+
+def _keep(store: Cache, cell: _Cell, arrays: Arrays) -> None:
+    """Under the code that made it, which on a cluster may not be ours."""
+    store.put(store.key(cell.key, arrays["code"].item()), arrays)
 
 
 def _selection_signature(settings: TrainSettings) -> str:
@@ -159,12 +175,3 @@ def _digest(*arrays: np.ndarray) -> str:
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
-
-
-@cache
-def _code_digest() -> str:
-    """Editing a selector or upgrading a library changes results without changing our version number."""
-    package = Path(textfs.__file__).parent
-    sources = [Path(__file__), *sorted(path for pattern in _DECIDING_CODE for path in package.glob(pattern))]
-    libraries = [version(name) for name in ("numpy", "scipy", "scikit-learn")]
-    return Cache.key(libraries, [hashlib.sha256(source.read_bytes()).hexdigest() for source in sources])

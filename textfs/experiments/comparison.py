@@ -51,6 +51,9 @@ class Comparison:
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
+        return f"{self._scope()} A document with no selected term gets no answer, which counts as wrong."
+
+    def _scope(self) -> str:
         row = self.rows[0]
         if self.data.scored_on == "folds":
             return (

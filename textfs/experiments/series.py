@@ -13,6 +13,7 @@ from textfs.experiments.grid import method_name, terms_asked
 from textfs.experiments.held_out import HeldOut
 from textfs.settings import TrainSettings
 from textfs.training.fitting import classes_spoken_for
+from textfs.training.trials import UNANSWERED
 
 _BOOTSTRAPS = 200
 _MEASURES = {"accuracy": metrics.accuracy, "macro_f1": metrics.macro_f1}
@@ -45,6 +46,7 @@ class Series:
             "terms": round(kept),
             "terms_asked": terms_asked(self.settings),
             **scores,
+            "unanswered": sum(int(np.count_nonzero(predicted == UNANSWERED)) for _, predicted in answers),
             "seconds": round(fmean(trial.seconds for trial in self.trials), 4),
             "ensemble": self.settings.ensemble,
             "sample_weights": self.settings.sample_weights,
