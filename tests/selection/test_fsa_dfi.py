@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -84,8 +86,10 @@ def test_grade_is_a_half_on_a_tie_or_a_perfect_rival_and_never_overflows():
     np.testing.assert_allclose(grades, [0.5, 0.5, 0, expit(2)])
 
 
-@given(st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([0.01, 1.0, 1000.0, 2.0**20]))
-def test_sparse_form_equals_the_dense_table(seed, classes, C):
+@given(
+    st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([0.01, 1.0, 1000.0, 2.0**20]), st.sampled_from([0, 100])
+)
+def test_sparse_form_equals_the_dense_table(seed, classes, C, many_systems):
     X, y = documents(seed, 30, 12, classes)
     X[:, 0] += 5
     X[:, 1] *= -1
@@ -93,7 +97,8 @@ def test_sparse_form_equals_the_dense_table(seed, classes, C):
     X[:, 3], X[:, 4] = 2, 0
     s = np.random.default_rng(seed).uniform(0.1, 2, len(y))
     expected = slow_grades(X, y, s, C)
-    grades = machine_grades(sparse.csc_array(X), y, s, LAYER, C, 2.0)
+    with mock.patch.object(memberships, "_MANY_SYSTEMS", many_systems):
+        grades = machine_grades(sparse.csc_array(X), y, s, LAYER, C, 2.0)
     np.testing.assert_array_equal(grades.varies, ~np.isnan(expected[:, 0]))
     for j in np.flatnonzero(grades.varies):
         np.testing.assert_allclose(grades.of(j), expected[j], atol=1e-7 if C <= 1 else 1e-5)

@@ -24,6 +24,8 @@ _DEGREE = 12
 # Directions of the hidden layer that cannot move any output by this much are left out.
 _OUTPUT_TOLERANCE = 1e-8
 _BLOCK_NUMBERS = 2**19
+# From here on, one LAPACK call for each system costs more than the arithmetic.
+_MANY_SYSTEMS = 100
 
 
 @dataclass(frozen=True)
@@ -59,15 +61,21 @@ def grade(own: np.ndarray, rival: np.ndarray, sharpness: float) -> np.ndarray:
     """The membership of a sample whose class got the output `own`, and the best other class `rival`."""
     room = np.abs(1 - rival)
     room[room < 1e-12] = np.inf
-    return 0.5 + 0.5 * np.tanh(0.5 * sharpness * (own - rival) / room)
+    # The sigmoid as a tanh, which is faster and cannot overflow.
+    grades = np.tanh((own - rival) * (0.5 * sharpness / room))
+    grades += 1
+    grades /= 2
+    return grades
 
 
 def _grades_by_class(outputs: np.ndarray, sharpness: float) -> np.ndarray:
     """For outputs (classes, points), the grade that a sample of each class would get at each point."""
     best = outputs.max(axis=0)
-    leader = outputs.argmax(axis=0) == np.arange(len(outputs))[:, None]
-    second = np.where(leader, -np.inf, outputs).max(axis=0)
-    return grade(outputs, np.where(leader, second, best), sharpness)
+    grades = grade(outputs, best, sharpness)
+    # Only the leading class has another rival than the best.
+    leaders = outputs.argmax(axis=0)
+    grades[leaders, np.arange(len(best))] = _grades_by_sample(outputs.copy(), leaders, sharpness)
+    return grades
 
 
 def _grades_by_sample(outputs: np.ndarray, y: np.ndarray, sharpness: float) -> np.ndarray:
@@ -101,6 +109,20 @@ class _Basis:
         for degree in range(1, _DEGREE):
             np.multiply(powers[degree - 1], centred, out=powers[degree])
         return self._coefficients @ powers
+
+
+def _solve_each(systems: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve many tiny positive definite systems (count, size, size) by eliminating in all of them at once."""
+    count, size, _ = systems.shape
+    if count < _MANY_SYSTEMS:
+        return np.linalg.solve(systems, right)
+    rows = np.ascontiguousarray(np.concatenate([systems, right], axis=2).transpose(1, 2, 0))
+    for pivot in range(size):
+        rows[pivot, pivot + 1 :] /= rows[pivot, pivot]
+        for other in range(size):
+            if other != pivot:
+                rows[other, pivot + 1 :] -= rows[other, pivot] * rows[pivot, pivot + 1 :]
+    return np.ascontiguousarray(rows[:, size:].transpose(2, 0, 1))
 
 
 def _blocks(lengths: np.ndarray, classes: int) -> Iterator[np.ndarray]:
@@ -157,7 +179,7 @@ def machine_grades(
         moments = weighted.transpose(1, 0, 2) @ nodes.transpose(1, 2, 0)
         sums = moments[:, :, -1:]
         system = moments[:, :, :-1] - sums * sums.transpose(0, 2, 1) / total + np.eye(basis.size) / C
-        coefficients = np.linalg.solve(system, 2 * (by_class - sums * shares))
+        coefficients = _solve_each(system, 2 * (by_class - sums * shares))
         at_zero = 2 * shares - 1 - sums.transpose(0, 2, 1) @ coefficients / total
 
         outputs = np.empty((classes, width, length))
