@@ -190,6 +190,9 @@ def machine_grades(
         grades.varies[columns] = high > low
         return width
 
+    # Until glibc has seen a large array freed, it hands each block's scratch memory back to the system, and faulting
+    # it in again adds half to the time. This array is never touched, so it costs nothing.
+    np.empty(30 * 2**20, np.uint8)
     with stage("Grading terms", int(np.count_nonzero(lengths))) as progress:
         for width in in_threads(fill, _blocks(lengths, classes), n_jobs):
             progress.advance(width)
