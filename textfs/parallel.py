@@ -1,6 +1,7 @@
 """Run independent tasks here, in local processes, or on a Dask cluster, with results in order."""
 
 import logging
+import re
 import signal
 import sys
 import threading
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
-from textfs.errors import WorkerError, import_extra
+from textfs.errors import SettingsError, WorkerError, import_extra
 from textfs.progress import Observer, observing
 from textfs.settings import RunSettings
 
@@ -176,11 +177,15 @@ def _ignore_interrupts() -> None:
 
 
 def _connect(address: str) -> Any:
+    # Given less than this, Dask guesses a host, and may look for one on the network.
+    if not re.fullmatch(r"((tcp|tls|wss?)://)?[^\s/]+:\d+", address):
+        raise SettingsError(f"--scheduler {address!r} is not an address: write it as tcp://HOST:8786.")
     distributed = import_extra("distributed", "dask", "--scheduler")
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        _shake_hands(distributed, address)
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # some other server's greeting can make Dask raise anything
         raise WorkerError(
             f"No Dask scheduler answers at {address}: check the address (tcp://HOST:8786), or drop --scheduler."
         ) from error
@@ -190,6 +195,20 @@ def _connect(address: str) -> Any:
         client.close()
         raise WorkerError(f"The scheduler at {address} has no workers: run `dask worker {address}`.") from error
     return client
+
+
+def _shake_hands(distributed: Any, address: str) -> None:
+    """The client's timeout leaves out the handshake, so it waits for ever on a port that accepts and says nothing."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    async def greet() -> None:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            channel = await distributed.connect(address, **distributed.Security().get_connection_args("client"))
+            await channel.close()
+
+    with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread already runs an event loop
+        thread.submit(asyncio.run, greet()).result()
 
 
 def _wait_for_cluster(client: Any, future: Any) -> Any:
