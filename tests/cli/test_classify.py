@@ -165,3 +165,9 @@ def test_no_command_passes_an_escape_to_the_terminal(cli, odd, tmp_path):
         assert "[2J清屏" in out + err
         assert {character for character in out + err if unicodedata.category(character) in ("Cc", "Cf")} == {"\n"}
     assert "[bold]<script>" in cli("info", model).out
+
+
+def test_writing_many_batches_to_a_file_reports_progress(classify, sample, tmp_path, small_batches, monkeypatch):
+    monkeypatch.setattr("textfs.cli.watching._SECONDS_BETWEEN_LINES", -1)
+    finished = classify(sample / "test", "-o", tmp_path / "out.csv", "--jobs", 1)
+    assert f"Classifying: {len(read_table(tmp_path / 'out.csv'))}\n" in finished.err

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,10 +45,12 @@ def classify(
     from textfs.cli.answers import answer_row
     from textfs.cli.rows import format_for, write_rows
     from textfs.cli.summaries import note_reading
+    from textfs.cli.watching import watching
     from textfs.corpus.access import reading
     from textfs.model.storage import load
     from textfs.model.streaming import arrivals, classify_documents
     from textfs.parallel import Workers
+    from textfs.progress import stage
     from textfs.text.summary import ReadSummary
 
     if format is not None:
@@ -71,15 +74,23 @@ def classify(
     documents = _documents(text or [], sources, read, lines, summary)
     piped = any(not (source.is_file() or source.is_dir()) for source in sources)
 
-    def rows(workers: Workers) -> Iterator[list[dict[str, object]]]:
+    def rows(workers: Workers, stack: ExitStack) -> Iterator[list[dict[str, object]]]:
+        progress = None
         for group in arrivals(documents) if piped else [documents]:
             for answers in classify_documents(model, group, wanted, workers, encoding):
+                # Rows on the screen show progress themselves, and a single batch is not worth importing the bars.
+                if progress is None and output is not None and summary.documents:
+                    stack.enter_context(watching())
+                    progress = stack.enter_context(stage("Classifying"))
+                    progress.advance(summary.documents)
+                if progress is not None:
+                    progress.advance(len(answers))
                 for document, _ in answers:
                     summary.add(document.id, document.encoding, document.damaged)
                 yield [answer_row(document, prediction, wanted, format) for document, prediction in answers]
 
-    with Workers(RunSettings(jobs, scheduler=scheduler)) as workers:
-        write_rows(rows(workers), format, output)
+    with Workers(RunSettings(jobs, scheduler=scheduler)) as workers, ExitStack() as stack:
+        write_rows(rows(workers, stack), format, output)
     if verbose or (sources and summary.documents != 1) or summary.damaged or summary.skipped:
         note_reading("the input", summary, verbose)
 

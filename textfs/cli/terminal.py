@@ -2,10 +2,12 @@
 
 import io
 import json
+import os
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 # Control characters, line separators, and the marks that reverse the direction of text.
@@ -16,6 +18,9 @@ _NUMBER = re.compile(r"[-+]?[\d,.]*( ± [\d.]+)?%?")
 
 def prepare_streams() -> None:
     """Pipes and files get UTF-8 on every system. A terminal keeps its encoding, with escapes for what it lacks."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by whoever started us
+            setattr(sys, name, Path(os.devnull).open("r+", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             if not stream.isatty():

@@ -189,8 +189,9 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
     _require(type(stored["simplify"]) is bool, "text settings")
+    lists: dict[str, Any] = {"stopwords": tuple(stored["stopwords"]), "user_words": user_words}
     try:
-        return TextSettings(**stored | {"stopwords": tuple(stored["stopwords"]), "user_words": user_words})
+        return TextSettings(**stored | lists)
     except TextfsError as error:
         raise _Disagreement("text settings") from error
 
