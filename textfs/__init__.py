@@ -13,13 +13,14 @@ from textfs.errors import TextfsError, TextfsWarning
 
 if TYPE_CHECKING:
     from textfs.experiments.evaluation import evaluate
+    from textfs.experiments.matrices import vectorize
     from textfs.model.model import Model
     from textfs.model.results import Prediction
     from textfs.model.storage import load
     from textfs.training.estimator import TextClassifier
 
 __version__ = "0.1.0"
-__all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "evaluate", "load"]
+__all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "evaluate", "load", "vectorize"]
 
 # Imported on first use, so that classifying never pays for scikit-learn.
 _HOMES = {
@@ -28,6 +29,7 @@ _HOMES = {
     "TextClassifier": "training.estimator",
     "evaluate": "experiments.evaluation",
     "load": "model.storage",
+    "vectorize": "experiments.matrices",
 }
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from textfs.cli import options
 from textfs.cli.summaries import note_reading, plural, say_scores
@@ -13,6 +13,7 @@ from textfs.settings import AUTO_SECONDS, RunSettings, TextSettings, TrainSettin
 
 
 def train(
+    context: Context,
     corpus: options.CorpusPath,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     test: options.TestPath = None,
@@ -58,6 +59,7 @@ def train(
     verbose: options.Verbose = False,
 ) -> None:
     """Train a model on labelled documents."""
+    from textfs.cli.commands import plain_command
     from textfs.cli.watching import watching
     from textfs.corpus import find_split, open_corpus
     from textfs.experiments.baseline import all_terms_baseline
@@ -69,6 +71,7 @@ def train(
     from textfs.training.fitting import fit_model
     from textfs.training.folds import holdout_split
     from textfs.training.selecting import build_selector
+    from textfs.training.tuning import tune
 
     if test is not None and holdout is not None:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
@@ -103,6 +106,14 @@ def train(
         held_out = None
         if holdout is not None:
             counted, held_out = map(counted.take, holdout_split(counted, holdout, seed))
+        if auto:
+            tuning = tune(counted, settings, [*fixed, *options.given(features=features)], workers)
+            counted, settings = counted.with_features(tuning.choice.features), tuning.choice.settings
+            results["auto"] = {
+                "command": plain_command(context, tuning.choice),
+                "stopped_early": tuning.stopped_early,
+                "trials": [trial.to_dict() for trial in tuning.trials],
+            }
         workers.release()
         model = fit_model(counted, settings, jobs)
         model.save(output)
@@ -111,6 +122,7 @@ def train(
             workers.release()
             note_reading(test, test_summary, verbose)
         if held_out is not None:
+            held_out = held_out.with_features(model.text.features)
             evaluation = evaluate_counts(model, held_out)
             results["test"] = evaluation.to_dict()
             results["baseline"] = all_terms_baseline(counted, held_out, evaluation, settings).to_dict()
@@ -123,19 +135,25 @@ def train(
     if as_json:
         say_json(facts | {"reading": summary.to_dict(), "stage_seconds": observer.seconds} | results)
     else:
-        _say_results(facts, results, auto)
+        _say_results(facts, results)
 
 
-def _say_results(facts: dict[str, Any], results: dict[str, Any], auto: bool) -> None:
+def _say_results(facts: dict[str, Any], results: dict[str, Any]) -> None:
     say(
         f"Saved {facts['model']} ({facts['bytes'] / 1000:,.0f} KB): {facts['terms']:,} of {facts['candidates']:,} terms"
         f" by {facts['selector']}, {facts['classifier']}, {plural(len(facts['labels']), 'class')},"
         f" {plural(facts['documents'], 'document')}."
     )
+    if tuning := results.get("auto"):
+        ended = " before it had to stop" * tuning["stopped_early"]
+        say(f"--auto tried {plural(len(tuning['trials']), 'configuration')}{ended}. This trains the same model:")
+        say(f"  {tuning['command']}")
     if "test" not in results:
         note("For a score, add --holdout 0.2 or --test CORPUS.")
         return
     say_scores(results["test"], results["baseline"])
     if results["baseline"]["model_trails"]:
-        remedy = "give --auto more time or fix fewer options" if auto else "try --auto, or --classifier svm"
+        remedy = (
+            "give --auto more time or fix fewer options" if "auto" in results else "try --auto, or --classifier svm"
+        )
         say(f"The model clearly trails an SVM on all terms: {remedy}.")

@@ -14,6 +14,7 @@ from textfs.model.model import Model
 from textfs.parallel import Workers
 from textfs.settings import ReadSettings, RunSettings
 from textfs.text.counting import CountedCorpus, count_corpus
+from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.weighting import tfidf
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -75,7 +76,7 @@ class Evaluation:
 
 def unseen_rows(corpus: CountedCorpus, training_fingerprints: np.ndarray) -> np.ndarray:
     """One document for each text that is not among the training texts."""
-    rows = corpus.learnable_rows()
+    rows = np.concatenate([corpus.learnable_rows(), np.flatnonzero(corpus.fingerprints == EMPTY_FINGERPRINT)])
     rows = rows[np.unique(corpus.fingerprints[rows], return_index=True)[1]]
     return np.sort(rows[~np.isin(corpus.fingerprints[rows], training_fingerprints)])
 

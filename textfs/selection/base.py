@@ -1,5 +1,6 @@
 """What every selector shares: input checks, the fitted attributes and the scikit-learn interface."""
 
+import warnings
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,13 @@ class Selection(NamedTuple):
 
     order: np.ndarray
     scores: np.ndarray
+
+
+def check_labels(y: np.ndarray) -> None:
+    """Refuse continuous targets, without taking many small classes for them."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        check_classification_targets(y)
 
 
 def best_first(scores: np.ndarray, k: int | None = None) -> np.ndarray:
@@ -60,7 +68,7 @@ class Selector(SelectorMixin, BaseEstimator):
         accepted = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
         if self._needs_labels:
             X, y = validate_data(self, X, y, **accepted)
-            check_classification_targets(y)
+            check_labels(y)
         else:
             X = validate_data(self, X, **accepted)
             y = np.zeros(X.shape[0])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.fitness import Mapper, class_positions, document_weights, row_scales, squared
+from textfs.selection.fitness import Mapper, class_positions, document_weights, row_scales, sole_matches, squared
 
 _FOLDS = 5
 _SHARPNESS = 2.0
@@ -18,7 +18,7 @@ class _Fold:
 
     def __init__(self, X: sparse.csr_array, y: np.ndarray, rows: np.ndarray) -> None:
         self.X, self.y = X[rows], y[rows]
-        self.squares = squared(self.X)
+        self.squares, self.presence = squared(self.X), self.X.sign()
         self.weights = document_weights(y)[rows]
         self.classes = int(y.max()) + 1
         training_sizes = np.maximum(np.bincount(y) - np.bincount(self.y, minlength=self.classes), 1e-3)
@@ -43,7 +43,10 @@ _Summand = Callable[[_Fold, np.ndarray, _Fitted], np.ndarray]
 
 
 class BayesFitness:
-    """The loss is the weighted mean of 1 - softmax(2 * log scores)[true class] over five fixed folds."""
+    """The loss is the weighted mean of 1 - softmax(2 * log scores)[true class] over five fixed folds.
+
+    A document with no term of the subset gets no answer, so its loss is 1.
+    """
 
     def __init__(
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, alpha: float, mapper: Mapper = map
@@ -61,8 +64,8 @@ class BayesFitness:
     def _losses(self, masks: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(masks.any(axis=0))
 
-        def loss(fold: _Fold, _: np.ndarray, fitted: _Fitted) -> np.ndarray:
-            return fold.weights @ (1 - fitted.probabilities[np.arange(len(fold.y)), fold.y])
+        def loss(fold: _Fold, scales: np.ndarray, fitted: _Fitted) -> np.ndarray:
+            return fold.weights @ (1 - fitted.probabilities[np.arange(len(fold.y)), fold.y] * (scales > 0))
 
         return self._sum_over_folds(masks, used, loss)
 
@@ -75,13 +78,11 @@ class BayesFitness:
             pull = -probabilities
             pull[rows, fold.y] += 1
             pull *= (_SHARPNESS * fold.weights * probabilities[rows, fold.y])[:, None]
-            # A row with no term of the subset would become a unit vector with any one of its terms.
-            reach = np.where(scales > 0, scales, row_scales(fold.squares, np.ones((len(mask), 1), np.float32)))
-            spread = fold.X.T @ (pull * reach)
+            spread = fold.X.T @ (pull * scales)
             own_evidence = (spread * np.log(shares)).sum(axis=1)
             crowding = shares @ spread[mask].sum(axis=0)
             dilution = fold.squares.T @ (scales[:, 0] ** 2 * (pull * evidence).sum(axis=1)) / 2
-            return own_evidence - crowding - dilution
+            return own_evidence - crowding - dilution + _coverage(fold, mask, shares)
 
         return self._sum_over_folds(mask[None], np.arange(len(mask)), values)
 
@@ -109,10 +110,20 @@ class BayesFitness:
             logs *= kept[:, None, :]
             evidence = (X @ logs.reshape(len(used), -1)).reshape(len(fold.y), classes, individuals)
             evidence *= scales[:, None, :]
-            odds = evidence + fold.log_prior[:, None]
-            odds -= odds.max(axis=1, keepdims=True)
-            odds = np.exp(np.maximum(_SHARPNESS * odds, -30))  # the floor avoids slow subnormal numbers
-            odds /= odds.sum(axis=1, keepdims=True)
-            return summand(fold, scales, _Fitted(shares, evidence, odds))
+            return summand(fold, scales, _Fitted(shares, evidence, _softmax(evidence + fold.log_prior[:, None])))
 
-        return np.sum(list(self._map(held_out, range(len(parts)))), axis=0, dtype=np.float64)
+        return np.array(list(self._map(held_out, range(len(parts)))), dtype=np.float64).sum(axis=0)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """Sharpened probabilities along the second axis."""
+    odds = np.exp(np.maximum(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)), -30))  # no slow subnormals
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+def _coverage(fold: _Fold, mask: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """What each term earns from the documents that it alone would answer."""
+    rows, terms = sole_matches(fold.presence, mask)
+    chances = _softmax(np.log(shares[terms]) + fold.log_prior)[np.arange(len(rows)), fold.y[rows]]
+    return np.bincount(terms, fold.weights[rows] * chances, len(mask))

@@ -28,6 +28,18 @@ def row_scales(squares: sparse.csr_array, masks: np.ndarray) -> np.ndarray:
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
+def sole_matches(presence: sparse.csr_array, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The (row, term) pairs in which the term is the row's only one of the subset, or would be if it were added.
+
+    Such a term decides whether the document gets an answer at all, which no derivative sees.
+    """
+    matches = presence @ mask.astype(np.float32)
+    bare = np.flatnonzero(matches <= 1)
+    entries = presence[bare].tocoo()
+    alone = mask[entries.col] == (matches[bare][entries.row] == 1)
+    return bare[entries.row[alone]], entries.col[alone]
+
+
 def document_weights(y: np.ndarray) -> np.ndarray:
     """1 / sqrt(class size), summing to 1: half way between accuracy and the mean recall of the classes."""
     weights = 1 / np.sqrt(np.bincount(y)[y])

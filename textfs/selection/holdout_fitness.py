@@ -114,7 +114,7 @@ def _neighbors(X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, neighbors
             query, voter, similarity = _nearest(test[:, start : start + step].T @ train, neighbors)
             weights = 1 / np.maximum(1 - similarity.astype(np.float64), CLOSEST_DISTANCE)
             votes = np.bincount(query * classes + y[voters[voter]], weights, len(truth) * classes).reshape(-1, classes)
-            right += np.count_nonzero((votes.argmax(axis=1) == truth) & votes.any(axis=1))
+            right += int(np.count_nonzero((votes.argmax(axis=1) == truth) & votes.any(axis=1)))
         return right / len(y_test)
 
     return lambda masks: np.array(list(mapper(accuracy, masks)))

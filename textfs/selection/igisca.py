@@ -1,17 +1,17 @@
 """The default search: IGISCA's two stages and sine-cosine step, guided by what the classifier knows of each term."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from textfs.selection.base import Matrix, Selection, best_first
 from textfs.selection.bayes_fitness import BayesFitness
 from textfs.selection.filters import balanced_ranking
 from textfs.selection.fitness import GuidingFitness, Mapper
 from textfs.selection.neighbor_fitness import NeighborFitness
-from textfs.selection.rfe import fit_svm
+from textfs.selection.rfe import RFE, mixed_pool
 from textfs.selection.sine_cosine import Found, SineCosineSearch, ranking, waves
 from textfs.selection.svm_fitness import SvmFitness
 from textfs.settings import (
@@ -23,8 +23,18 @@ from textfs.settings import (
     require_number,
 )
 
-_POOL_FACTOR = 5
-_ANCHOR = 0.3
+
+class _Habits(NamedTuple):
+    """What suits each classifier, found on training folds of long and short texts."""
+
+    smallest_pool: int  # NB and KNN overfit rare terms, and the SVM's penalty protects it from them
+    svm_share: float  # of the starting ranking; the rest is the pool's own order
+    anchor: float  # holding on to the start keeps the search from fitting the noise of its own documents
+
+
+_HABITS = {"nb": _Habits(1000, 0.5, 0.3), "knn": _Habits(1000, 0.5, 0.3), "svm": _Habits(10_000, 0.85, 0.15)}
+_ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
+_ELIMINATION_KEEP = 0.6
 _WAVE = 0.05
 _LEAST_REACH = 0.2
 
@@ -84,7 +94,17 @@ class IGISCA(SineCosineSearch):
         require_number("svm_c", self.svm_c)
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
-        return balanced_ranking(X, y, self.pool or _POOL_FACTOR * (self.k or DEFAULT_TERMS))
+        size = self.pool or max(2 * (self.k or DEFAULT_TERMS), _HABITS[self.fitness].smallest_pool)
+        if self.fitness == "svm":  # so wide a pool by class alone would hold too many rare terms of the small classes
+            return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
+        return balanced_ranking(X, y, size)
+
+    def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+        """The pool's own order, blended with the order of an SVM's weights."""
+        pool, share = X.shape[1], _HABITS[self.fitness].svm_share
+        survivors = max(size, _ELIMINATE_DOWN_TO) if self.fitness == "svm" else pool
+        strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
+        return _positions((1 - share) * _positions(-np.arange(pool), size) + share * _positions(strength, size), size)
 
     def _guide(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper) -> GuidingFitness:
         if self.fitness == "nb":
@@ -96,8 +116,7 @@ class IGISCA(SineCosineSearch):
     ) -> Iterator[Found]:
         pool = X.shape[1]
         size = min(self.k, pool) if self.k else (pool + 1) // 2
-        strength = np.square(fit_svm(normalize(X), y, self.svm_c, self.random_state).coef_).sum(axis=0)
-        start = _positions(_positions(-np.arange(pool), size) + _positions(strength, size), size)
+        start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
         guide = self._guide(X, y, rng, mapper)
         best = Found(start > 0, start, self._fitness(guide.losses(start[None] > 0), start[None] > 0)[0])
         yield best
@@ -107,8 +126,7 @@ class IGISCA(SineCosineSearch):
         destination, positions = start, np.tile(start, (self.population, 1))
         for amplitude, inertia in self._schedule():
             values = guide.term_values(_positions(destination, size) > 0)
-            # Holding on to the start keeps the search from fitting the noise of its own documents.
-            target = (1 - _ANCHOR) * _positions(values, size) + _ANCHOR * start
+            target = (1 - anchor) * _positions(values, size) + anchor * start
             steps, swings = rng.random((2, self.population, 1))
             positions = destination + inertia * (positions - destination)
             positions += self.guidance * steps * (target - positions)
@@ -127,7 +145,7 @@ class IGISCA(SineCosineSearch):
     def _report(self, pool: Selection, best: Found) -> Selection:
         scores = np.full(len(pool.scores), -1.0)
         scores[pool.order] = best.position
-        return Selection(pool.order[best_first(best.position, np.count_nonzero(best.mask))], scores)
+        return Selection(pool.order[best_first(best.position, int(best.mask.sum()))], scores)
 
 
 def _positions(values: np.ndarray, size: int) -> np.ndarray:

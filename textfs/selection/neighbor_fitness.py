@@ -3,17 +3,18 @@
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.fitness import Mapper, class_positions, row_scales, squared
+from textfs.selection.filters import presence_counts
+from textfs.selection.fitness import Mapper, class_positions, row_scales, sole_matches, squared
 
 _QUERIES = 4000
 _SHORTLIST = 24
-_TEMPERATURE = 0.05
+_TEMPERATURE = 0.07
 _REFRESH_EVERY = 5
 _BLOCK_ROWS = 500
 
 
 class NeighborFitness:
-    """The loss is the weighted mean share of a document's soft votes, exp(cosine / 0.05), that go to other classes.
+    """The loss is the weighted mean share of a document's soft votes, exp(cosine / 0.07), that go to other classes.
 
     Near subsets have nearly the same neighbours, so only a shortlist votes. It follows the search's destination.
     """
@@ -27,6 +28,8 @@ class NeighborFitness:
         self._weights = (weights / weights.sum()).astype(np.float32)
         self._blocks: list[tuple[slice, np.ndarray, sparse.csr_array]] = []
         self._moves = 0
+        self._presence, counts = X[self.queries].sign(), presence_counts(X, y)[0]
+        self._purity = np.maximum(counts - 1, 0) / np.maximum(counts.sum(axis=0) - 1, 1)  # without the query itself
 
     def _shortlist(self, mask: np.ndarray) -> None:
         """For each block of queries: their neighbours, and the termwise products of each such pair."""
@@ -65,7 +68,7 @@ class NeighborFitness:
             _, votes, agree = self._votes(block, kept, scales)
             return self._weights[block[0]] @ (1 - (votes * agree).sum(axis=1))
 
-        return np.sum(list(self._map(loss, self._blocks)), axis=0, dtype=np.float64)
+        return np.array(list(self._map(loss, self._blocks)), dtype=np.float64).sum(axis=0)
 
     def term_values(self, mask: np.ndarray) -> np.ndarray:
         """Minus the derivative of the loss by each term's entry in the mask."""
@@ -74,7 +77,9 @@ class NeighborFitness:
         self._moves += 1
         kept = mask[:, None].astype(np.float32)
         scales = row_scales(self._squares, kept)
+        rows, terms = sole_matches(self._presence, mask)
         values, stretch = np.zeros(len(mask)), np.zeros(len(self._y))
+        np.add.at(values, terms, self._weights[rows] * self._purity[self._y[self.queries[rows]], terms])
         for block in self._blocks:
             span, neighbors, products = block
             queries = self.queries[span]

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ from sklearn.svm import LinearSVC
 from textfs.progress import stage
 from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
 from textfs.selection.filters import balanced_ranking, information_gain
+from textfs.selection.matrices import generator, require_given
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
 
 _SMALLEST_POOL = 10_000
@@ -23,7 +25,8 @@ def fit_svm(X: Matrix, y: np.ndarray, c: float, seed: int | None, weights: np.nd
     """The class-balanced linear SVM that selects terms and that classifies."""
     # On text the dual is the faster at any shape, and a tighter tolerance only costs time.
     is_text = sparse.issparse(X)
-    svm = LinearSVC(C=c, class_weight="balanced", dual=is_text, tol=1e-2 if is_text else 1e-6, random_state=seed)
+    dual = is_text or X.shape[1] > X.shape[0]
+    svm = LinearSVC(C=c, class_weight="balanced", dual=dual, tol=1e-2 if is_text else 1e-6, random_state=seed)
     if is_text:
         X = sparse.csr_array((X.data, X.indices.astype(np.int32, copy=False), X.indptr.astype(np.int32)), X.shape)
     with warnings.catch_warnings():
@@ -56,7 +59,7 @@ class RFE(WeightedSelector):
         pool: int | None = None,
         keep: float = 0.7,
         svm_c: float = TrainSettings.svm_c,
-        random_state: int | None = 0,
+        random_state: Any = 0,
     ) -> None:
         self.k = k
         self.pool = pool
@@ -68,16 +71,18 @@ class RFE(WeightedSelector):
         require_whole("pool", self.pool)
         require_number("keep", self.keep, 0, 1)
         require_number("svm_c", self.svm_c)
+        require_given(self, "keep", "svm_c")
+        seed = int(generator(self.random_state).integers(2**31))
         wanted = self.k or X.shape[1]
         size = self.pool or max(_SMALLEST_POOL, 2 * wanted)
         columns = np.arange(X.shape[1]) if size >= X.shape[1] else np.sort(mixed_pool(X, y, size, sample_weight))
         scores = np.zeros(X.shape[1])
         sizes = list(self._sizes(len(columns), wanted))
-        with stage("Eliminating terms", len(sizes)) as progress:
+        with stage("Weighing terms", len(sizes)) as progress:
             X, scores[:] = X[:, columns], -len(sizes)
             for done, kept in enumerate(sizes, start=1):
                 rows = normalize(X) if sparse.issparse(X) else X
-                strength = np.square(fit_svm(rows, y, self.svm_c, self.random_state, sample_weight).coef_).sum(axis=0)
+                strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)
                 last = done == len(sizes)
                 scores[columns] = strength if last else done - len(sizes) + strength / (1 + strength)
                 best = np.sort(best_first(strength, kept))

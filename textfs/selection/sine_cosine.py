@@ -8,12 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.errors import SettingsError
 from textfs.parallel import job_count
 from textfs.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector, best_first
 from textfs.selection.fitness import Mapper, stratified_sample
+from textfs.selection.matrices import generator, require_given, require_jobs
 from textfs.settings import require_number, require_whole
+
+_OPTIONAL = {"k", "pool", "fitness", "max_time", "random_state", "n_jobs"}
+_WORTH_THREADS = 100_000  # stored values
 
 
 class Found(NamedTuple):
@@ -64,7 +67,7 @@ class SineCosineSearch(Selector):
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         started = time.monotonic()
         self._check_parameters()
-        rng = np.random.default_rng(self.random_state)
+        rng = generator(self.random_state)
         X = sparse.csr_array(X, dtype=np.float32)
         pool = self._preselect(X, y)
         X = X[:, pool.order]
@@ -72,12 +75,12 @@ class SineCosineSearch(Selector):
             rows = stratified_sample(y, self.max_samples, rng)
             X, y = X[rows], y[rows]
         X.sort_indices()
-        convergence = []
+        convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
         with (
-            ThreadPoolExecutor(job_count(self.n_jobs or 1)) as threads,
+            ThreadPoolExecutor(jobs) as threads,
             stage("Searching", self.iterations + 1, stoppable=True) as progress,
         ):
-            for best in self._generations(X, y, rng, threads.map):
+            for best in self._generations(X, y, rng, threads.map if jobs > 1 else map):
                 convergence.append(best.fitness)
                 progress.advance()
                 if progress.stop_requested or (self.max_time and time.monotonic() - started >= self.max_time):
@@ -87,14 +90,12 @@ class SineCosineSearch(Selector):
         return self._report(pool, best)
 
     def _check_parameters(self) -> None:
-        for name, value in self.get_params(deep=False).items():
-            if value is None and name not in ("k", "pool", "max_time", "random_state", "n_jobs"):
-                raise SettingsError(f"{name} cannot be none: give a value.")
+        require_given(self, *sorted(self.get_params(deep=False).keys() - _OPTIONAL))
+        require_jobs(self.n_jobs)
         for name in ("pool", "max_samples"):
             require_whole(name, getattr(self, name))
         require_whole("population", self.population, 2)
         require_whole("iterations", self.iterations, 0)
-        require_whole("random_state", self.random_state, 0)
         for name in ("w_max", "w_min", "alpha"):
             require_number(name, getattr(self, name), 0, 1, closed=True)
         require_number("max_time", self.max_time)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.fitness import Mapper, row_scales, squared
+from textfs.selection.fitness import Mapper, row_scales, sole_matches, squared
 
+_UNANSWERED_COST = 0.5
 _FIRST_STEPS = 40
 _DESTINATION_STEPS = 10
 _INDIVIDUAL_STEPS = 4
@@ -21,12 +22,15 @@ class _Solution(NamedTuple):
 class SvmFitness:
     """The loss is the objective of scikit-learn's `LinearSVC(class_weight="balanced")`, as a share of its value at 0.
 
+    A document with no term of the subset gets no answer, and costs extra.
+
     Neighbouring subsets have nearly the same weights, so each individual takes a few conjugate-gradient steps from
     the weights of the search's destination in place of a fit from nothing.
     """
 
     def __init__(self, X: sparse.csr_array, y: np.ndarray, c: float, mapper: Mapper = map) -> None:
         self._X, self._squares, self._by_term = X, squared(X), X.tocsc()
+        self._pool_scales = row_scales(self._squares, np.ones((X.shape[1], 1), np.float32))
         sizes = np.bincount(y)
         balance = (len(y) / len(sizes) / sizes)[y, None]
         own = y[:, None] == np.arange(len(sizes))
@@ -37,6 +41,7 @@ class SvmFitness:
         self._at_zero = float(self._costs.sum(dtype=np.float64))
         self._start = np.zeros((X.shape[1] + 1, own.shape[1]), dtype=np.float32)
         self._curvature = np.ones_like(self._start)
+        self._presence, self._unanswered_cost = X.sign(), _UNANSWERED_COST * c
         self._warm = False
         self._map = mapper
 
@@ -55,12 +60,13 @@ class SvmFitness:
         self._warm = True
         slack = np.maximum(1 - self._signs * solution.scores, 0)
         pull = 2 * self._costs * self._signs * slack
-        reach = np.where(scales > 0, scales, row_scales(self._squares, np.ones((len(mask), 1), np.float32)))
+        reach = np.where(scales > 0, scales, self._pool_scales)
         self._update_curvature(reach, self._costs * (slack > 0))
         # Terms outside the subset start where one Newton step would put them.
         self._start[:-1] = self._X.T @ (pull * reach) / self._curvature[:-1]
         self._start[np.append(mask, True)] = solution.weights
         saving = (self._start[:-1] ** 2 * self._curvature[:-1]).sum(axis=1) / 2
+        saving += self._unanswered_cost * np.bincount(sole_matches(self._presence, mask)[1], minlength=len(mask))
         return saving / self._at_zero
 
     def _update_curvature(self, scales: np.ndarray, active_costs: np.ndarray) -> None:
@@ -70,7 +76,8 @@ class SvmFitness:
     def _solve(self, mask: np.ndarray, steps: int) -> _Solution:
         """Preconditioned conjugate gradients on all one-versus-rest problems together."""
         X = self._by_term[:, np.flatnonzero(mask)]
-        X.data *= row_scales(squared(X), np.ones(X.shape[1], np.float32))[X.indices]
+        scales = row_scales(squared(X), np.ones(X.shape[1], np.float32))
+        X.data *= scales[X.indices]
         rows = np.append(mask, True)
         weights, curvature = self._start[rows], self._curvature[rows]
         shortfall = 1 - self._signs * (X @ weights[:-1] + weights[-1])
@@ -87,6 +94,7 @@ class SvmFitness:
             weights = weights + length * direction
             shortfall -= length * change
         penalty = (self._costs * np.maximum(shortfall, 0) ** 2).sum(dtype=np.float64)
+        penalty += self._unanswered_cost * np.count_nonzero(scales == 0)
         objective = penalty + np.square(weights).sum(dtype=np.float64) / 2
         return _Solution(weights, self._signs * (1 - shortfall), objective)
 

@@ -8,17 +8,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from textfs.errors import CorpusError
 from textfs.parallel import Workers
+from textfs.selection.base import check_labels
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.batches import documents_from_texts
 from textfs.text.counting import count_documents
 from textfs.text.wordlists import text_settings
 from textfs.training.fitting import fit_model
 from textfs.training.selecting import build_selector
+from textfs.training.tuning import tune
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -27,8 +28,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     `predict` always answers, as scikit-learn expects: a text with no term of the model gets the largest class.
     `model_`, the same object that `textfs.load` gives, can abstain and explain.
 
-    >>> texts, labels = ["球队赢得比赛", "球队输了比赛", "股票价格上涨", "股票价格下跌"], ["体育", "体育", "财经", "财经"]
-    >>> TextClassifier().fit(texts, labels).predict(["今晚的比赛"]).tolist()  # doctest: +SKIP
+    >>> classifier = TextClassifier().fit(["球队赢得比赛", "股票价格上涨"], ["体育", "财经"])
+    >>> classifier.predict(["今晚的比赛"]).tolist()
     ['体育']
     """
 
@@ -94,12 +95,18 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         features = self.features or ("both" if self.auto else None)
         text = text_settings(features, self.stopwords, self.user_dict, self.simplify, self.drop_lines, self.segmenter)
         y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
+        check_labels(y)
         with Workers(RunSettings(self.jobs, self.cache, self.scheduler)) as workers:
             corpus, _ = count_documents(documents_from_texts(X), text, workers)
             if len(corpus) != len(y):
                 raise CorpusError(f"There are {len(corpus):,} texts but {len(y):,} labels: give one label for each.")
             corpus = replace(corpus, labels=np.array([str(label) for label in y], dtype=object))
+            if self.auto:
+                fixed = {name: value for name, value in fixed.items() if value is not False}
+                features, settings = tune(
+                    corpus, settings, [*fixed, *["features"] * bool(self.features)], workers
+                ).choice
+                corpus = corpus.with_features(features)
         self.model_ = fit_model(corpus, settings, self.jobs)
         self.classes_ = np.unique(y)
         return self

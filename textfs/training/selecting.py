@@ -54,6 +54,9 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
 def choose_terms(counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, jobs: int | None = 1) -> Chosen:
     """Learn the candidates, their IDF and the selection from these documents alone."""
     selector = build_selector(settings, jobs)
+    # Classes are numbered as they first occur, so that their names cannot steer the selector's random draws.
+    _, first_rows, y = np.unique(y, return_index=True, return_inverse=True)
+    y = np.argsort(np.argsort(first_rows))[y]
     with stage("Selecting terms"):
         candidates = learn_space(counts, settings)
         selector.fit(candidates.vectors(counts), y)

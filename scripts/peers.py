@@ -1,0 +1,142 @@
+"""`train --auto` beside its peers, on the same splits in one run. Needs `pip install fasttext`.
+
+fastText is tuned for as long as --auto ran, and at least a minute. Run this on an otherwise idle machine.
+"""
+
+import argparse
+import csv
+import json
+import pickle
+import random
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from multiprocessing import Pool, cpu_count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fasttext
+import jieba
+import numpy as np
+from harness import TEXTFS, main, pair, run, scores, show
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import train_test_split
+from sklearn.svm import LinearSVC
+
+import textfs
+from textfs.corpus import decode, find_split, open_corpus
+from textfs.text.wordlists import load_stopwords
+
+STOPWORDS = frozenset(load_stopwords("hit"))
+LETTER = re.compile(r"[^\W\d_]")
+TUNED = ("lr", "dim", "epoch", "wordNgrams", "minn", "maxn", "bucket")
+
+
+class Half(NamedTuple):
+    texts: list[str]
+    words: list[str]
+    labels: list[str]
+
+
+def normalized(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def words_of(text: str) -> str:
+    return " ".join(word for word in jieba.cut(normalized(text)) if word not in STOPWORDS and LETTER.search(word))
+
+
+def read(path: Path) -> Half:
+    documents = list(open_corpus(path))
+    texts = [one.content if isinstance(one.content, str) else decode(one.content).text for one in documents]
+    with Pool() as pool:
+        return Half(texts, pool.map(words_of, texts, chunksize=50), [one.label for one in documents])
+
+
+def split_of(corpus: Path, scratch: Path) -> tuple[Path, Path]:
+    """The corpus's own split, or failing that a stratified 80 / 20."""
+    train, test = find_split(corpus)
+    if test is not None:
+        return train, test
+    rows = [(document.label, document.content) for document in open_corpus(train)]
+    paths = scratch / "train.csv", scratch / "test.csv"
+    halves = train_test_split(rows, test_size=0.2, stratify=[label for label, _ in rows], random_state=0)
+    for path, half in zip(paths, halves, strict=True):
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("label", "text"), *half])
+    return paths
+
+
+def unseen(train: Half, test: Half) -> list[int]:
+    def key(text: str) -> str:
+        return re.sub(r"\W+", "", normalized(text))
+
+    seen = {"", *map(key, train.texts)}
+    return sorted({text: row for row, text in enumerate(map(key, test.texts)) if text not in seen}.values())
+
+
+def svm_peers(train: Half, test: Half) -> Iterator[tuple[str, Any, int]]:
+    words = TfidfVectorizer(token_pattern=r"\S+", sublinear_tf=True)
+    characters = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), preprocessor=normalized, sublinear_tf=True)
+    blocks, vectorizers = [], []
+    for name, vectorizer, field in (("SVM, all words", words, 1), ("SVM, words and characters", characters, 0)):
+        blocks.append((vectorizer.fit_transform(train[field]), vectorizer.transform(test[field])))
+        vectorizers.append(vectorizer)
+        X, X_test = (sparse.hstack(side, format="csr") for side in zip(*blocks, strict=True))
+        svm = LinearSVC(class_weight="balanced", random_state=0).fit(X, train.labels)
+        yield name, svm.predict(X_test), len(pickle.dumps((vectorizers, svm)))
+
+
+def fasttext_peers(train: Half, test: Half, seconds: int, scratch: Path) -> Iterator[tuple[str, Any, int]]:
+    names = sorted(set(train.labels))
+    lines = [f"__label__{names.index(label)} {words}\n" for label, words in zip(train.labels, train.words, strict=True)]
+    random.Random(0).shuffle(lines)
+    files = {"all": lines, "fit": lines[len(lines) // 5 :], "check": lines[: len(lines) // 5]}
+    for name, content in files.items():
+        (scratch / name).write_text("".join(content), encoding="utf-8")
+    supervised = partial(fasttext.train_supervised, thread=cpu_count(), verbose=0)
+    tuned = supervised(str(scratch / "fit"), autotuneValidationFile=str(scratch / "check"), autotuneDuration=seconds)
+    chosen = {name: getattr(tuned.f.getArgs(), name) for name in TUNED}
+    del tuned
+    model = supervised(str(scratch / "all"), **chosen)
+
+    def result(name: str) -> tuple[str, Any, int]:
+        model.save_model(str(scratch / "fasttext.bin"))
+        predicted = [names[int(best[0].removeprefix("__label__"))] for best in model.predict(test.words)[0]]
+        return name, predicted, (scratch / "fasttext.bin").stat().st_size
+
+    yield result(f"fastText, tuned for {seconds} s")
+    model.quantize(input=str(scratch / "all"), cutoff=50_000, qnorm=True, retrain=True, thread=cpu_count(), verbose=0)
+    yield result("fastText, quantised")
+
+
+def contest(name: str, options: argparse.Namespace) -> None:
+    scratch, model = options.scratch, options.scratch / "model.textfs"
+    train_path, test_path = split_of(options.corpora / name, scratch)
+    train, test = read(train_path), read(test_path)
+    new = unseen(train, test)
+
+    def entries() -> Iterator[tuple[str, Any, int]]:
+        longest = 60.0
+        for flags in (["--auto"], *[["--auto", "--terms", "1000"]] * (name == "fudan")):
+            result = json.loads(run(*TEXTFS, "train", train_path, "-o", model, "--json", *flags).output)
+            seconds = sum(result["stage_seconds"].values()) - result["stage_seconds"]["Reading documents"]
+            longest = max(longest, seconds)
+            chosen = f"{result['terms']:,} terms, {result['features']}, {result['selector']}, {result['classifier']}"
+            predicted = textfs.load(model).predict(test.texts)
+            yield f"`{' '.join(flags)}` ({seconds:.0f} s: {chosen})", predicted, result["bytes"]
+        yield from svm_peers(train, test)
+        yield from fasttext_peers(train, test, round(longest), scratch)
+
+    def row(entry: str, predicted: Any, size: int) -> list[str]:
+        truth, predicted = np.array(test.labels), np.array(predicted)
+        return [entry, pair(scores(truth, predicted)), pair(scores(truth[new], predicted[new])), f"{size / 1000:,.0f}"]
+
+    title = f"{name}: {len(test.labels):,} test documents, {len(new):,} unseen; accuracy / macro-F1"
+    show(title, ("model", "all", "unseen", "KB"), (row(*entry) for entry in entries()))
+
+
+if __name__ == "__main__":
+    main(__doc__, {name: partial(contest, name) for name in ("tnews", "csl", "waimai", "thucnews", "fudan")})

@@ -1,0 +1,56 @@
+"""The matrices that the selectors see, for experiments in Python."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textfs.corpus import open_corpus
+from textfs.experiments.evaluation import unseen_rows
+from textfs.parallel import Workers
+from textfs.settings import ReadSettings, RunSettings, TrainSettings
+from textfs.text.counting import count_corpus
+from textfs.text.wordlists import text_settings
+from textfs.training.fitting import learnable
+from textfs.training.vectors import learn_space
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """TF-IDF with unit rows, (documents, terms), and labels (documents,). Rescale the rows after selecting columns."""
+
+    terms: np.ndarray
+    X: sparse.csr_array
+    y: np.ndarray
+    X_test: sparse.csr_array
+    y_test: np.ndarray
+
+
+def vectorize(
+    train: str | Path,
+    test: str | Path | None = None,
+    *,
+    min_df: int | None = None,
+    read: ReadSettings | None = None,
+    run: RunSettings | None = None,
+    **text_options: Any,
+) -> Matrices:
+    """The distinct documents of `train`, and the unseen ones of `test` over the terms and IDF of `train`.
+
+    `text_options` are those of `TextClassifier`: features, stopwords, user_dict, simplify, drop_lines, segmenter.
+    """
+    read, text = read or ReadSettings(), text_settings(**text_options)
+    with Workers(run or RunSettings()) as workers:
+        corpus = learnable(count_corpus(open_corpus(train, read), text, workers)[0])
+        held_out = corpus if test is None else count_corpus(open_corpus(test, read), text, workers)[0]
+    held_out = held_out.take(unseen_rows(held_out, corpus.fingerprints))
+    space = learn_space(corpus.counts, TrainSettings(min_df=min_df))
+    return Matrices(
+        corpus.terms[space.columns],
+        space.vectors(corpus.counts),
+        corpus.labels,
+        space.vectors(held_out.over_terms(corpus.terms)),
+        held_out.labels,
+    )

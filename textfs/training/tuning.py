@@ -1,0 +1,142 @@
+"""`--auto`: choose what the user left open, one decision at a time, by cross-validation on the training documents."""
+
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from textfs.parallel import Workers
+from textfs.progress import stage
+from textfs.selection import make_selector
+from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, TrainSettings
+from textfs.text.counting import CountedCorpus
+from textfs.training.fitting import learnable
+from textfs.training.validating import Choice, CrossValidation, Trial
+
+_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
+_LARGEST_SEARCH = 3000
+PARAMETERS: dict[str, tuple[str, tuple[Any, ...]]] = {
+    "svm": ("svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)),
+    "nb": ("nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)),
+    "knn": ("neighbors", (1, 3, 5, 10, 20, 40, 80)),
+}
+_SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The choice, and every trial in the order run. Trial scores chose the winner, so they flatter it."""
+
+    choice: Choice
+    trials: list[Trial]
+    stopped_early: bool
+
+
+def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str], workers: Workers) -> Tuning:
+    """`fixed` names the fields of `settings` that must stay, and "features" if those of `corpus` must.
+
+    It ends in time for the final fit to be done within `settings.max_time` too.
+    """
+    deadline = time.monotonic() + (settings.max_time or AUTO_SECONDS)
+    documents = learnable(corpus, settings.keep_duplicates)
+    with stage("Tuning", stoppable=True) as progress:
+        validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
+        plan = _Plan(validation, fixed, _first_guess(corpus, replace(settings, max_time=None), fixed))
+        for choice in plan.choices() if validation.splits else ():
+            if not validation.run(choice):
+                return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early=True)
+    return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early=False)
+
+
+def _first_guess(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str]) -> Choice:
+    """What usually wins, and so what is used if there is no time to try anything."""
+    if "classifier" not in fixed:
+        implied = [name for name, (parameter, _) in PARAMETERS.items() if parameter in fixed]
+        settings = replace(settings, classifier=implied[0] if implied else "svm")
+    if not {"selector", "terms", *_SELECTOR_OPTIONS} & set(fixed):
+        settings = replace(settings, selector="none")
+    elif "selector" not in fixed and "sample_weights" in fixed:
+        settings = replace(settings, selector="rfe")
+    return Choice(corpus.settings.features if "features" in fixed else "words", settings)
+
+
+class _Plan:
+    """Proposes choices in order of what they usually gain. Each is scored before the next is drawn."""
+
+    def __init__(self, validation: CrossValidation, fixed: Collection[str], first: Choice) -> None:
+        self._validation, self._fixed, self._first = validation, fixed, first
+        # Options of a selector belong to that selector.
+        self._selector_is_open = not {"selector", *_SELECTOR_OPTIONS} & set(fixed)
+        has_size = self._selector_is_open or "k" in make_selector(first.settings.selector).get_params()
+        self._size_is_open = has_size and "terms" not in fixed and "k" not in first.settings.selector_params
+
+    def _best(self) -> Trial:
+        return max(self._validation.trials.values(), key=lambda trial: trial.score)
+
+    def _varied(self, **changes: Any) -> Choice:
+        best = self._best().choice
+        return Choice(changes.pop("features", best.features), replace(best.settings, **changes))
+
+    def preferred(self) -> Choice:
+        """The smallest vocabulary among the trials that tie with the best."""
+        if not self._validation.trials:
+            return self._first
+        tied = [trial for trial in self._validation.trials.values() if trial.ties_with(self._best())]
+        # Folds differ a little in how many terms they keep, which is no difference in size.
+        small = [trial for trial in tied if trial.terms <= 1.1 * min(other.terms for other in tied)]
+        return max(small, key=lambda trial: trial.score).choice
+
+    def choices(self) -> Iterator[Choice]:
+        yield self._first
+        richer = self._first._replace(features=self._first.features if "features" in self._fixed else "both")
+        # Character grams gain little on long texts until they are thinned out, and unthinned they are slow to fit.
+        yield self._sized(richer, _SIZES[1]) if self._size_is_open and self._selector_is_open else richer
+        if self._selector_is_open and not self._size_is_open:
+            yield self._varied(selector="rfe")
+        yield from self._smaller()
+        yield from self._parameter()
+        if self._selector_is_open and self._size_is_open:
+            yield self._sized(self._best().choice, _SIZES[0])
+            yield self._varied(selector="none", terms=None, features=richer.features)
+        if "features" not in self._fixed and self._best().choice.features == "both":
+            yield self._varied(features="chars")
+        if "classifier" not in self._fixed:
+            for classifier in PARAMETERS:
+                yield self._varied(classifier=classifier)
+        if self._selector_is_open and (self._best().choice.settings.terms or _SIZES[0]) <= _LARGEST_SEARCH:
+            for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
+                yield self._varied(selector=selector)
+        if self._selector_is_open and self._size_is_open and "min_df" not in self._fixed:
+            yield self._varied(selector="none", terms=None, min_df=1)
+        yield from self._parameter()
+        yield from self._smaller()
+
+    def _parameter(self) -> Iterator[Choice]:
+        """Walk the classifier's parameter up, or failing that down, for as long as it helps."""
+        name, values = PARAMETERS[self._best().choice.settings.classifier]
+        if name in self._fixed:
+            return
+        start = values.index(getattr(self._best().choice.settings, name))
+        for direction in (values[start + 1 :], values[:start][::-1]):
+            for value in direction:
+                yield (choice := self._varied(**{name: value}))
+                if self._best().choice != choice:
+                    break
+            if getattr(self._best().choice.settings, name) != values[start]:
+                return
+
+    def _sized(self, choice: Choice, terms: int) -> Choice:
+        settings = replace(choice.settings, terms=terms)
+        if self._selector_is_open:
+            settings = replace(settings, selector="igisca" if terms < DEFAULT_TERMS else "rfe")
+        return choice._replace(settings=settings)
+
+    def _smaller(self) -> Iterator[Choice]:
+        """Shrink the vocabulary until that clearly costs."""
+        best = self._best()
+        # Most selectors are slow at the largest sizes, so one that the user chose is tried from the middle down.
+        limit = best.terms if self._selector_is_open else min(best.choice.settings.pool or _SIZES[1], _SIZES[1])
+        for terms in (size for size in _SIZES if size < limit and self._size_is_open):
+            yield (choice := self._sized(best.choice, terms))
+            if not self._validation.trial(choice).ties_with(self._best(), slack=2):
+                return
