@@ -50,7 +50,7 @@ def say_scores(scores: dict[str, Any], baseline: dict[str, Any] | None = None) -
     if not scores["unseen"]["documents"]:
         say("Every document was also in training, so these scores say nothing about new ones.")
     elif scores["unseen"]["documents"] < scores["documents"]:
-        say('"unseen" leaves out training texts, repeats and empty documents. Trust it over "all".')
+        say('"unseen" leaves out training texts and repeats. Trust it over "all".')
     if scores["unanswered"]:
         say(f"No term of the model is in {plural(scores['unanswered'], 'document')}; that counts as wrong.")
 

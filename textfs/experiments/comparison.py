@@ -65,7 +65,7 @@ class Comparison:
             return f"Scores are of all {row['documents']:,} test documents, none of which is new; {spread}"
         return (
             f"Scores are of the {row['documents']:,} unseen test documents; {spread} "
-            f'"all" is of all {row["all_documents"]:,}, with any training texts, repeats and empty documents.'
+            f'"all" is of all {row["all_documents"]:,}, with any training texts and repeats.'
         )
 
 

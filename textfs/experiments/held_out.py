@@ -87,7 +87,7 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
         message = f"The training corpus lacks these labels, so their documents count as wrong: {listed}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
     if not len(unseen):
-        message = "Every test document is empty or also in training, so the scores say nothing about new ones."
+        message = "Every test document is also in training, so the scores say nothing about new ones."
         warnings.warn(message, TextfsWarning, stacklevel=2)
     labels, y = np.unique(np.concatenate([train.labels, test.labels]), return_inverse=True)
     return HeldOut(

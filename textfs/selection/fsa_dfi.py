@@ -14,6 +14,7 @@ from textfs.errors import SettingsError, TextfsWarning
 from textfs.progress import stage
 from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
 from textfs.selection.coverage import Cover, lazy_greedy
+from textfs.selection.filters import document_frequency
 from textfs.selection.least_learning import (
     PAPER_RIDGE,
     HiddenLayer,
@@ -41,6 +42,7 @@ class FSADFI(WeightedSelector):
     balanced : let every class count equally, both in the fits and in the cover.
     learner : "llm" (the fuzzy least learning machine), "svm" (RBF kernel), or a scikit-learn classifier with
         `decision_function` or `predict_proba`. All but "llm" are fitted column by column: set `pool` on text.
+    min_df : pass over columns with fewer non-zero entries, which the learner would overfit, if `k` others remain.
     hidden, C, membership, sigma, arrival : as in `FuzzyLeastLearningMachine`.
 
     Attributes
@@ -70,6 +72,7 @@ class FSADFI(WeightedSelector):
         arrival: str = "shuffled",
         random_state: Any = 0,
         n_jobs: int | None = None,
+        min_df: int = 3,
     ) -> None:
         self.k = k
         self.pool = pool
@@ -84,13 +87,15 @@ class FSADFI(WeightedSelector):
         self.arrival = arrival
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.min_df = min_df
 
     def _check_parameters(self) -> None:
         require_machine(self)
         require_room("The hidden layer", 100 * self.hidden, "set hidden lower")
         require_whole("pool", self.pool)
         require_number("min_rate", self.min_rate, 0, 100, closed=True)
-        require_given(self, "sharpness")
+        require_given(self, "sharpness", "min_df")
+        require_whole("min_df", self.min_df)
         require_number("sharpness", self.sharpness)
         require_jobs(self.n_jobs)
         if not hasattr(self.learner, "fit"):
@@ -108,6 +113,9 @@ class FSADFI(WeightedSelector):
         layer = HiddenLayer.draw(1, self.hidden, random)
         memberships = sample_memberships(self, X, y, weights, random)
         pool = information_pool(X, y, self.pool, sample_weight)
+        common = pool[document_frequency(X, sample_weight=sample_weight)[pool] >= self.min_df]
+        if self.min_df > 1 and len(common) >= (self.k or DEFAULT_TERMS):
+            pool = common
         columns = sparse.csc_array(X if len(pool) == X.shape[1] else X[:, pool])
         if self.learner == "llm":
             grades = machine_grades(columns, y, memberships, layer, self.C, self.sharpness, self.n_jobs)
@@ -184,7 +192,9 @@ class PaperFSADFI(FSADFI):
         arrival: str = "shuffled",
         random_state: Any = 0,
         n_jobs: int | None = None,
+        min_df: int = 1,
     ) -> None:
         super().__init__(
-            k, pool, min_rate, sharpness, balanced, learner, hidden, C, membership, sigma, arrival, random_state, n_jobs
-        )
+            k, pool, min_rate, sharpness, balanced, learner, hidden, C,
+            membership, sigma, arrival, random_state, n_jobs, min_df,
+        )  # fmt: skip

@@ -28,6 +28,13 @@ def stopword_lists() -> dict[str, Path]:
     return published | {path.stem: path for path in sorted(STOPWORDS.glob("*.txt"))}
 
 
+def _entries(path: str | Path) -> list[str]:
+    lines = read_lines(Path(path))
+    if not any(line.strip() for line in lines):
+        warnings.warn(f"{path} holds no words, so it changes nothing.", TextfsWarning, stacklevel=3)
+    return lines
+
+
 def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...]:
     """The union of lists, each given by name or as a file with one word a line. The name `none` adds nothing."""
     named = stopword_lists()
@@ -40,14 +47,14 @@ def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...
                 raise SettingsError(
                     f"No stopword list {str(source)!r}: give a file, or one of {', '.join([*named, 'none'])}."
                 )
-            lines += read_lines(Path(source))
+            lines += _entries(source)
     return tuple(sorted({normalize(line).strip() for line in lines} - {""}))
 
 
 def load_user_words(path: str | Path | None) -> UserWords:
     """A dictionary in jieba's format: on each line a word, then optionally its frequency and part of speech."""
     words, unusable = [], []
-    for number, line in enumerate([] if path is None else read_lines(Path(path)), start=1):
+    for number, line in enumerate([] if path is None else _entries(path), start=1):
         fields = normalize(line).split()
         if len(fields) > 1 and _TAG.fullmatch(fields[-1]):
             fields.pop()

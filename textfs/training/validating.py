@@ -18,8 +18,9 @@ from textfs.training.folds import Split, stratified_folds
 from textfs.training.trials import UNANSWERED, Outcome, run_trials
 
 _FOLDS = 5
-_FOLDS_IF_LARGE = 4
-_LARGE_CORPUS = 5000
+_FOLDS_IF_HEAVY = 4
+_HEAVY_COUNTS = 4_000_000
+_TOY_DOCUMENTS = 500
 _F1_SHARE = 0.1
 _WIDEST_TIE = 0.002
 _FINAL_FIT_IN_FOLDS = 2.5  # all the documents, then the folds that calibrate
@@ -65,7 +66,11 @@ class CrossValidation:
         self._y = np.unique(corpus.labels, return_inverse=True)[1]
         self._counts: dict[str, sparse.csr_array] = {}
         self._seconds_per_count = 0.0
-        self.splits = stratified_folds(corpus, _FOLDS_IF_LARGE if len(corpus) > _LARGE_CORPUS else _FOLDS, seed)
+        is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
+        # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
+        shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
+        folds = _FOLDS_IF_HEAVY if is_heavy else _FOLDS
+        self.splits = [split for extra in range(shuffles) for split in stratified_folds(corpus, folds, seed + extra)]
         self.trials: dict[str, Trial] = {}
 
     def trial(self, choice: Choice) -> Trial:

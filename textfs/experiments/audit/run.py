@@ -82,7 +82,8 @@ def _overlap(training: Survey, testing: Survey, cluster_of: dict[int, int]) -> O
         elif cluster_of[entry.fingerprint] in similar:
             near_copies.append(Leak(entry.id, similar[cluster_of[entry.fingerprint]]))
     unknown = sorted(set(testing.labels) - {entry.label for entry in training.entries})
-    return Overlap(len(copies), len(testing.sketches.keys() - same.keys()), copies, near_copies, unknown)
+    new_blank = bool(testing.summary.empty) and not training.summary.empty  # to `evaluate`, one more text
+    return Overlap(len(copies), len(testing.sketches.keys() - same.keys()) + new_blank, copies, near_copies, unknown)
 
 
 def _judgeable(counted: CountedCorpus, entries: list[Entry], copies: list[list[Entry]]) -> CountedCorpus:
