@@ -88,8 +88,10 @@ def errors(options: argparse.Namespace) -> None:
     failing = [("train", corpus, "-o", model.name) for corpus in ("missing", "one-class", "no-terms")]
     failing += [("info", "truncated.textfs"), ("info", "foreign.textfs")]
     results = [subprocess.run([*TEXTFS, *words], cwd=scratch, capture_output=True, check=False) for words in failing]
-    rows = zip(map(" ".join, failing), ((one.returncode, one.stderr.decode().strip()) for one in results), strict=True)
-    show("Errors", ("command", "status", "standard error"), ((name, *outcome) for name, outcome in rows))
+    rows = zip(
+        map(" ".join, failing), ((one.returncode, one.stderr.decode().splitlines()[-1]) for one in results), strict=True
+    )
+    show("Errors", ("command", "status", "message"), ((name, *outcome) for name, outcome in rows))
     print(f"\nThe model that they would have replaced is intact: {model.read_bytes() == whole}")
 
 

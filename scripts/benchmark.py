@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 from harness import FUDAN_6, TEXTFS, Run, main, run, show
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -94,6 +96,21 @@ def classifying(options: argparse.Namespace) -> None:
     show("One document, from process start to answer", HEADER, rows)
 
 
+class TiesVote(ClassifierMixin, BaseEstimator):
+    """A plain KNN in which all neighbours that tie for tenth place vote; scikit-learn picks among them arbitrarily."""
+
+    def fit(self, X: Any, y: np.ndarray) -> "TiesVote":
+        self.rows_, self.members_ = X.toarray(), np.eye(y.max() + 1)[y]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        similarity = X.toarray() @ self.rows_.T
+        tenth = np.partition(similarity, -10, axis=1)[:, -10, None]
+        row, voter = np.nonzero(similarity >= np.maximum(tenth - 5e-7, 1e-30))
+        weights = 1 / np.maximum(1 - similarity[row, voter], 1e-6)
+        return (sparse.csr_array((weights, (row, voter)), similarity.shape) @ self.members_).argmax(axis=1)
+
+
 def searching(options: argparse.Namespace) -> None:
     data = textfs.vectorize(options.corpora / "fudan/train", read=ReadSettings(classes=FUDAN_6))
     refitted = {
@@ -111,14 +128,17 @@ def searching(options: argparse.Namespace) -> None:
 
     def compared(name: str) -> list[object]:
         (slow_time, slow), (fast_time, fast) = timed(refitted[name], options.slow_repeats), timed(name, options.repeats)
-        gaps = np.abs(slow.accuracies_ - fast.accuracies_)
-        same_result = np.array_equal(slow.convergence_, fast.convergence_) and set(slow.selected_) == set(
-            fast.selected_
-        )
         times = f"{slow_time:.1f}", f"{fast_time:.2f}", f"{slow_time / fast_time:.1f}"
-        return [name, *times, f"{np.sum(gaps == 0):,} of {gaps.size:,}", f"{gaps.max():.4f}", same_result]
+        agreement = [f"{slow.convergence_[-1]:.5f}", f"{fast.convergence_[-1]:.5f}"]
+        if name == "knn":
+            slow = timed(TiesVote(), 1)[1]
+        scored = ~np.isnan(fast.accuracies_)
+        equal = f"{np.sum(slow.accuracies_ == fast.accuracies_):,} of {scored.sum():,}"
+        same = np.array_equal(slow.convergence_, fast.convergence_) and set(slow.selected_) == set(fast.selected_)
+        return [name, *times, *agreement, equal, same]
 
-    header = ("fitness", "refit, s", "batched, s", "times faster", "equal accuracies", "largest gap", "same result")
+    header = ["fitness", "refit, s", "textfs, s", "times faster", "refit's best fitness", "textfs's"]
+    header += ["equal accuracies, under one rule for ties", "same convergence and subset"]
     show("igisca-paper on Fudan-6, pool 1,300", header, map(compared, refitted))
 
 

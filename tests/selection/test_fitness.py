@@ -95,7 +95,9 @@ def test_term_values_foretell_the_effect_of_each_term(topical, make):
 def test_holdout_accuracy(topical, name, reference, shares):
     X, y = topical(documents=600, telling=0.2)
     masks = masks_of(150, *shares)
-    fast, refitted = (holdout_accuracy(X, y, rng(), model, 0.01, 10)(masks) for model in (name, reference))
+    fast, refitted = (
+        holdout_accuracy(X, y, rng(), model, 0.01, 10)(masks, np.zeros(len(masks))) for model in (name, reference)
+    )
     assert list(fast) == list(refitted)
     assert fast[0] == 0 < fast[-1]
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.naive_bayes import MultinomialNB
 
 from textfs.progress import Observer, observing
 from textfs.selection import IGISCA, IGSCA, InformationGain, PaperIGISCA
+from textfs.selection.holdout_fitness import _Neighbors
 
 SEARCHES = [(IGISCA, "nb"), (IGISCA, "knn"), (IGISCA, "svm"), (PaperIGISCA, "nb"), (PaperIGISCA, "knn"), (IGSCA, "nb")]
 
@@ -50,6 +52,19 @@ def test_the_paper_search_is_the_same_with_a_refitted_classifier(topical):
     assert np.array_equal(fast.accuracies_, slow.accuracies_)
     assert list(fast.selected_) == list(slow.selected_)
     assert set(fast.selected_) <= set(InformationGain(60).fit(X, y).selected_)
+
+
+def test_giving_up_on_hopeless_subsets_changes_nothing(topical, monkeypatch):
+    X, y = topical(documents=900, telling=0.2)
+    search = PaperIGISCA(k=None, pool=100, fitness="knn", population=8, iterations=10)
+    pruned = clone(search).fit(X, y)
+    score = _Neighbors.__call__
+    monkeypatch.setattr(_Neighbors, "__call__", lambda self, masks, needed: score(self, masks, np.zeros(len(masks))))
+    full = search.fit(X, y)
+    assert np.isnan(pruned.accuracies_).any()
+    assert not np.isnan(full.accuracies_).any()
+    assert list(pruned.convergence_) == list(full.convergence_)
+    assert list(pruned.selected_) == list(full.selected_)
 
 
 def test_the_time_limit_ends_the_search_with_a_result(topical):

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.fitness import Mapper, class_positions, document_weights, row_scales, sole_matches, squared
+from textfs.selection.fitness import (
+    Mapper,
+    by_term_and_class,
+    class_positions,
+    document_weights,
+    row_scales,
+    sole_matches,
+    squared,
+)
 
 _FOLDS = 5
 _SHARPNESS = 2.0
@@ -23,12 +31,7 @@ class _Fold:
         self.classes = int(y.max()) + 1
         training_sizes = np.maximum(np.bincount(y) - np.bincount(self.y, minlength=self.classes), 1e-3)
         self.log_prior = np.log(training_sizes / training_sizes.sum()).astype(np.float32)
-        # Row (term, class) holds that term's weights in that class's documents: one product gives all class sums.
-        entries = self.X.tocoo()
-        self.by_class = sparse.csr_array(
-            (entries.data, (entries.col * self.classes + self.y[entries.row], entries.row)),
-            shape=(self.classes * X.shape[1], len(rows)),
-        )
+        self.by_class = by_term_and_class(self.X, self.y, self.classes)
 
 
 class _Fitted(NamedTuple):

@@ -28,6 +28,14 @@ def row_scales(squares: sparse.csr_array, masks: np.ndarray) -> np.ndarray:
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
+def by_term_and_class(X: sparse.csr_array, y: np.ndarray, classes: int) -> sparse.csr_array:
+    """Row (term, class) holds that term's weights in that class's documents: one product gives all the class sums."""
+    entries, shape = X.tocoo(), (X.shape[1] * classes, len(y))
+    index_type = sparse.get_index_dtype(maxval=max(shape))
+    rows = entries.col.astype(index_type) * classes + y.astype(index_type)[entries.row]
+    return sparse.csr_array((entries.data, (rows, entries.row)), shape=shape)
+
+
 def sole_matches(presence: sparse.csr_array, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (row, term) pairs in which the term is the row's only one of the subset, or would be if it were added.
 

@@ -4,6 +4,7 @@ A held-out document with no term of a subset counts as wrong, as it does for a s
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from textfs.selection.fitness import Mapper, class_positions, row_scales, squared
+from textfs.selection.fitness import Mapper, by_term_and_class, class_positions, row_scales, squared
 from textfs.settings import CLOSEST_DISTANCE, require_choice
 
-Accuracy = Callable[[np.ndarray], np.ndarray]
-"""Masks (individuals, pool) to accuracies (individuals,)."""
+Accuracy = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Masks (individuals, pool) and the accuracy that each needs to matter, to accuracies. One short of that may be NaN."""
 
 _HELD_OUT = 0.3
 _GROUP = 16
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**21
+_BLOCK_QUERIES = 160
 _TIE = 5e-7  # single precision cannot tell closer similarities apart
 
 
@@ -39,7 +41,7 @@ def holdout_accuracy(
     if hasattr(classifier, "fit"):
         return _refitted(*split, classifier)
     require_choice("fitness", classifier, ("nb", "knn"))
-    return _bayes(*split, nb_alpha, mapper) if classifier == "nb" else _neighbors(*split, neighbors, mapper)
+    return _bayes(*split, nb_alpha, mapper) if classifier == "nb" else _Neighbors(*split, neighbors, mapper)
 
 
 def _refitted(X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, classifier: Any) -> Accuracy:
@@ -52,72 +54,81 @@ def _refitted(X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, classifier
         predicted = clone(classifier).fit(normalize(X[:, columns]), y).predict(test)
         return np.mean((predicted == y_test) & (np.diff(test.indptr) > 0))
 
-    return lambda masks: np.array([accuracy(np.flatnonzero(mask)) for mask in masks])
+    return lambda masks, needed: np.array([accuracy(np.flatnonzero(mask)) for mask in masks])
 
 
 def _bayes(X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, alpha: float, mapper: Mapper) -> Accuracy:
-    """Each subset's columns become one block of a block-diagonal matrix, so the work follows the terms selected."""
+    """Each subset's terms become one block of a block-diagonal matrix, so the work follows the terms selected."""
     classes = int(y.max()) + 1
     log_prior = np.log(np.bincount(y) / len(y))
-    squares, test_squares = (squared(matrix.astype(np.float64)).T.tocsr() for matrix in (X, X_test))
-    test_by_term = X_test.astype(np.float64).T.tocsr()
-    entries = X.tocoo()
-    # Row (term, class) holds that term's weights in that class's documents.
-    by_class = sparse.csr_array(
-        (entries.data, (entries.col * classes + y[entries.row], entries.row)),
-        shape=(X.shape[1] * classes, len(y)),
-        dtype=np.float64,
-    )
+    by_class, test_by_term = by_term_and_class(X, y, classes).astype(np.float64), X_test.astype(np.float64).T.tocsr()
+    term_lengths = np.diff(by_class.indptr[::classes])
 
-    def blocks(matrix: Any, rows: np.ndarray, owners: np.ndarray, individuals: int) -> Any:
-        chosen = matrix[rows]
-        chosen.indices += np.repeat((owners * matrix.shape[1]).astype(chosen.indices.dtype), np.diff(chosen.indptr))
-        return sparse.csr_array(
-            (chosen.data, chosen.indices, chosen.indptr), (len(rows), individuals * matrix.shape[1])
-        )
+    def blocks(matrix: Any, rows: np.ndarray, sizes: np.ndarray) -> tuple[Any, np.ndarray]:
+        """`sizes[i]` of the `rows` go to block i. Also the scale of each document in each block."""
+        chosen, documents = matrix[rows], matrix.shape[1]
+        for block, (start, stop) in enumerate(pairwise(chosen.indptr[np.append(0, np.cumsum(sizes))].tolist())):
+            chosen.indices[start:stop] += block * documents
+        joined = sparse.csr_array((chosen.data, chosen.indices, chosen.indptr), (len(rows), len(sizes) * documents))
+        return joined, row_scales(squared(joined).T, np.ones(len(rows)))
 
     def accuracies(masks: np.ndarray) -> np.ndarray:
-        owners, terms = np.nonzero(masks)
-        count, ones = len(masks), np.ones(len(terms))
-        scales = row_scales(blocks(squares, terms, owners, count).T, ones)
-        rows = (terms[:, None] * classes + np.arange(classes)).ravel()
-        sums = (blocks(by_class, rows, owners.repeat(classes), count) @ scales).reshape(-1, classes) + alpha
-        totals = np.zeros((count, classes))
-        np.add.at(totals, owners, sums)
-        test_scales = row_scales(blocks(test_squares, terms, owners, count).T, ones)
-        scores = blocks(test_by_term, terms, owners, count).T @ np.log(sums / totals[owners])
-        predicted = (scores * test_scales[:, None] + log_prior).argmax(axis=1).reshape(count, -1)
-        return ((predicted == y_test) & (test_scales.reshape(count, -1) > 0)).mean(axis=1)
+        (owners, terms), sizes = np.nonzero(masks), masks.sum(axis=1)
+        train, scales = blocks(by_class, (terms[:, None] * classes + np.arange(classes)).ravel(), sizes * classes)
+        sums = (train @ scales).reshape(-1, classes) + alpha
+        totals = np.bincount((owners[:, None] * classes + np.arange(classes)).ravel(), sums.ravel())
+        test, scales = blocks(test_by_term, terms, sizes)
+        scores = test.T @ np.log(sums / totals.reshape(-1, classes)[owners])
+        scores *= scales[:, None]
+        scores += log_prior
+        predicted = scores.argmax(axis=1).reshape(len(masks), -1)
+        return ((predicted == y_test) & (scales.reshape(len(masks), -1) > 0)).mean(axis=1)
 
-    def in_parts(masks: np.ndarray) -> np.ndarray:
-        cells = masks.sum(axis=0) @ np.diff(squares.indptr) + len(masks) * len(y_test) * classes
-        parts = np.array_split(masks, min(len(masks), 2 + cells // _BLOCK_CELLS))
+    def in_parts(masks: np.ndarray, needed: np.ndarray) -> np.ndarray:
+        cells = masks.sum(axis=0) @ term_lengths + len(masks) * len(y_test) * classes
+        parts = np.array_split(masks, min(len(masks), 2 + 2 * (cells // _BLOCK_CELLS)))
         return np.concatenate(list(mapper(accuracies, parts)))
 
     return in_parts
 
 
-def _neighbors(X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, neighbors: int, mapper: Mapper) -> Accuracy:
-    by_term, test_by_term = X.T.tocsr(), X_test.T.tocsr()
-    classes = int(y.max()) + 1
+class _Neighbors:
+    """Scores the hardest documents first, and gives up on a subset once it has too many wrong to matter."""
 
-    def accuracy(mask: np.ndarray) -> float:
+    def __init__(self, X: Any, y: np.ndarray, X_test: Any, y_test: np.ndarray, neighbors: int, mapper: Mapper) -> None:
+        self._by_term, self._test_by_term = X.T.tocsr(), X_test.T.tocsr()
+        self._y, self._y_test, self._classes = y, y_test, int(y.max()) + 1
+        self._neighbors, self._map = neighbors, mapper
+        self._mistakes = np.zeros(len(y_test), dtype=np.intp)
+
+    def __call__(self, masks: np.ndarray, needed: np.ndarray) -> np.ndarray:
+        allowed = (1 - needed) * len(self._y_test) + 1e-6
+        wrong = np.array(list(self._map(lambda task: self._wrong(*task), zip(masks, allowed, strict=True))))
+        self._mistakes += wrong.sum(axis=0)
+        return np.where(wrong.sum(axis=1) > allowed, np.nan, (~wrong).mean(axis=1))
+
+    def _wrong(self, mask: np.ndarray, allowed: float) -> np.ndarray:
+        """Which held-out documents are wrong, as far as it takes to find more than `allowed`."""
         columns = np.flatnonzero(mask)
-        voters, train = _unit_columns(by_term[columns], _GROUP)
-        queries, test = _unit_columns(test_by_term[columns], 1)
+        queries, test = _unit_columns(self._test_by_term[columns], 1)
+        wrong = np.ones(len(self._y_test), dtype=bool)
+        wrong[queries] = False
+        if wrong.sum() > allowed:
+            return wrong
+        voters, train = _unit_columns(self._by_term[columns], _GROUP)
         if not len(voters):
-            return 0.0
-        step = max(1, _BLOCK_CELLS // train.shape[1])
-        right = 0
-        for start in range(0, len(queries), step):
-            truth = y_test[queries[start : start + step]]
-            query, voter, similarity = _nearest(test[:, start : start + step].T @ train, neighbors)
+            return np.ones_like(wrong)
+        order = np.argsort(-self._mistakes[queries], kind="stable")
+        for start in range(0, len(order), _BLOCK_QUERIES):
+            places = order[start : start + _BLOCK_QUERIES]
+            query, voter, similarity = _nearest(test[:, places].T @ train, self._neighbors)
             weights = 1 / np.maximum(1 - similarity.astype(np.float64), CLOSEST_DISTANCE)
-            votes = np.bincount(query * classes + y[voters[voter]], weights, len(truth) * classes).reshape(-1, classes)
-            right += int(np.count_nonzero((votes.argmax(axis=1) == truth) & votes.any(axis=1)))
-        return right / len(y_test)
-
-    return lambda masks: np.array(list(mapper(accuracy, masks)))
+            cells = query * self._classes + self._y[voters[voter]]
+            votes = np.bincount(cells, weights, len(places) * self._classes).reshape(len(places), -1)
+            wrong[queries[places]] = (votes.argmax(axis=1) != self._y_test[queries[places]]) | ~votes.any(axis=1)
+            if wrong.sum() > allowed:
+                break
+        return wrong
 
 
 def _unit_columns(by_term: Any, multiple: int) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,8 @@ class PaperIGISCA(SineCosineSearch):
 
     fitness = alpha * (1 - accuracy) + (1 - alpha) * kept / pool, with accuracy on a stratified 30% of the samples.
     `fitness` is "nb" or "knn", which score a generation at once, or any scikit-learn classifier, which is refitted for
-    each individual. `accuracies_` (generations, population) holds every accuracy seen.
+    each individual. `accuracies_` (generations, population) holds every accuracy, with NaN where KNN gave up
+    on a subset that could no longer beat the best.
 
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> len(PaperIGISCA(k=2, iterations=5).fit(X, [0, 1] * 10).selected_)
@@ -72,21 +73,22 @@ class PaperIGISCA(SineCosineSearch):
         accuracy = holdout_accuracy(X, y, rng, self.fitness, self.nb_alpha, self.neighbors, mapper)
         self.accuracies_ = np.empty((0, self.population))
 
-        def fittest(positions: np.ndarray) -> Found:
+        def fittest(positions: np.ndarray, to_beat: float) -> Found:
             masks = self._masks(positions, 0.5)
-            self.accuracies_ = np.vstack([self.accuracies_, accuracy(masks)])
-            fitness = self._fitness(1 - self.accuracies_[-1], masks)
+            room = to_beat - (1 - self.alpha) * masks.mean(axis=1)
+            self.accuracies_ = np.vstack([self.accuracies_, accuracy(masks, 1 - room / max(self.alpha, 1e-12))])
+            fitness = np.nan_to_num(self._fitness(1 - self.accuracies_[-1], masks), nan=np.inf, posinf=np.inf)
             first = ranking(fitness, masks)[0]
             return Found(masks[first], positions[first], fitness[first])
 
         positions = rng.random((self.population, X.shape[1]), dtype=np.float32)
         if not (positions > 0.5).any():
             positions[0] = 1
-        best = fittest(positions)
+        best = fittest(positions, np.inf)
         yield best
         for amplitude, inertia in self._schedule():
             positions = np.clip(inertia * positions + amplitude * waves(positions, best.position, rng), 0, 1)
-            best = min(best, fittest(positions), key=lambda found: (found.fitness, found.mask.sum()))
+            best = min(best, fittest(positions, best.fitness), key=lambda found: (found.fitness, found.mask.sum()))
             yield best
 
 

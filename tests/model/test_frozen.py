@@ -1,0 +1,26 @@
+"""Models saved in each released format must keep giving what they gave. Never regenerate them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import textfs
+from textfs.model.storage import FORMAT_VERSION
+
+FROZEN = Path(__file__).with_name("frozen")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_frozen_models_open_whole(version, sample):
+    expected = json.loads((FROZEN / str(version) / "expected.json").read_text(encoding="utf-8"))
+    assert expected["models"]
+    for name, frozen in expected["models"].items():
+        model = textfs.load(FROZEN / str(version) / name)
+        assert model.terms[:5] == frozen["first_terms"]
+        for answer, (label, score, matched) in zip(
+            model.classify(expected["texts"]), frozen["predictions"], strict=True
+        ):
+            assert (answer.label, answer.matched) == (label, matched)
+            assert answer.score == pytest.approx(score, abs=1e-5)
+        assert len(textfs.evaluate(model, sample / "train").unseen) == 0  # it still knows its training texts
