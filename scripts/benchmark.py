@@ -143,10 +143,10 @@ def searching(options: argparse.Namespace) -> None:
 
 
 def recombined(source: Path, target: Path, copies: int) -> Path:
-    """For each document, `copies` new ones of as many lines, drawn in runs of five from the lines of its class."""
+    """For every other document, `copies` new ones of as many lines, drawn in runs of five from the lines of its class."""
     rng = random.Random(0)
     for folder in sorted(path for path in source.iterdir() if path.is_dir()):
-        documents = [file.read_text(encoding="utf-8").split("\n") for file in sorted(folder.glob("*.txt"))]
+        documents = [file.read_text(encoding="utf-8").split("\n") for file in sorted(folder.glob("*.txt"))[::2]]
         passages = ["\n".join(lines[start : start + 5]) for lines in documents for start in range(0, len(lines), 5)]
         (target / folder.name).mkdir(parents=True)
         for number, lines in enumerate(documents * copies):
@@ -171,7 +171,7 @@ def scaling(options: argparse.Namespace) -> None:
         return [command, *(f"{figure:,.0f}" if figure > 100 else f"{figure:.2f}" for figure in figures)]
 
     header = ("command", "1x, s", "10x, s", "ratio", "1x, MB", "10x, MB", "ratio")
-    show("Ten times the documents, recombined from fudan/train", header, map(growth, ("train", "classify")))
+    show("Ten times the documents, recombined from half of fudan/train", header, map(growth, ("train", "classify")))
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -5,21 +5,22 @@ fastText is tuned for as long as --auto ran, and at least a minute. Run this on 
 
 import argparse
 import csv
-import json
 import pickle
 import random
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from multiprocessing import Pool, cpu_count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import fasttext
 import jieba
 import numpy as np
-from harness import TEXTFS, main, pair, run, scores, show
+from harness import main, pair, scores, show, textfs_json
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
@@ -34,10 +35,15 @@ LETTER = re.compile(r"[^\W\d_]")
 TUNED = ("lr", "dim", "epoch", "wordNgrams", "minn", "maxn", "bucket")
 
 
-class Half(NamedTuple):
+@dataclass
+class Half:
     texts: list[str]
-    words: list[str]
     labels: list[str]
+
+    @cached_property
+    def words(self) -> list[str]:
+        with Pool() as pool:
+            return pool.map(words_of, self.texts, chunksize=50)
 
 
 def normalized(text: str) -> str:
@@ -51,8 +57,7 @@ def words_of(text: str) -> str:
 def read(path: Path) -> Half:
     documents = list(open_corpus(path))
     texts = [one.content if isinstance(one.content, str) else decode(one.content).text for one in documents]
-    with Pool() as pool:
-        return Half(texts, pool.map(words_of, texts, chunksize=50), [one.label for one in documents])
+    return Half(texts, [one.label for one in documents])
 
 
 def split_of(corpus: Path, scratch: Path) -> tuple[Path, Path]:
@@ -73,7 +78,7 @@ def unseen(train: Half, test: Half) -> list[int]:
     def key(text: str) -> str:
         return re.sub(r"\W+", "", normalized(text))
 
-    seen = {"", *map(key, train.texts)}
+    seen = set(map(key, train.texts))
     return sorted({text: row for row, text in enumerate(map(key, test.texts)) if text not in seen}.values())
 
 
@@ -81,8 +86,11 @@ def svm_peers(train: Half, test: Half) -> Iterator[tuple[str, Any, int]]:
     words = TfidfVectorizer(token_pattern=r"\S+", sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), preprocessor=normalized, sublinear_tf=True)
     blocks, vectorizers = [], []
-    for name, vectorizer, field in (("SVM, all words", words, 1), ("SVM, words and characters", characters, 0)):
-        blocks.append((vectorizer.fit_transform(train[field]), vectorizer.transform(test[field])))
+    for name, vectorizer, field in (
+        ("SVM, all words", words, "words"),
+        ("SVM, words and characters", characters, "texts"),
+    ):
+        blocks.append((vectorizer.fit_transform(getattr(train, field)), vectorizer.transform(getattr(test, field))))
         vectorizers.append(vectorizer)
         X, X_test = (sparse.hstack(side, format="csr") for side in zip(*blocks, strict=True))
         svm = LinearSVC(class_weight="balanced", random_state=0).fit(X, train.labels)
@@ -121,7 +129,8 @@ def contest(name: str, options: argparse.Namespace) -> None:
     def entries() -> Iterator[tuple[str, Any, int]]:
         longest = 60.0
         for flags in (["--auto"], *[["--auto", "--terms", "1000"]] * (name == "fudan")):
-            result = json.loads(run(*TEXTFS, "train", train_path, "-o", model, "--json", *flags).output)
+            result = textfs_json("train", train_path, "-o", model, *flags)
+            print(result["auto"]["command"], file=sys.stderr)
             seconds = sum(result["stage_seconds"].values()) - result["stage_seconds"]["Reading documents"]
             longest = max(longest, seconds)
             chosen = f"{result['terms']:,} terms, {result['features']}, {result['selector']}, {result['classifier']}"

@@ -154,7 +154,7 @@ def test_auto_tries_and_chooses_the_same(cli, cluster, sample, tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("textfs.parallel._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("textfs.cluster._CONNECT_SECONDS", 1)
 
 
 @pytest.mark.parametrize("port", ["closed", "silent"])

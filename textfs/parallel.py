@@ -1,22 +1,20 @@
 """Run independent tasks here, in local processes, or on a Dask cluster, with results in order."""
 
-import logging
-import re
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
-from textfs.errors import SettingsError, WorkerError, import_extra
+from textfs.cluster import Cluster
+from textfs.errors import WorkerError
 from textfs.progress import Observer, observing
 from textfs.settings import RunSettings
 
-_CONNECT_SECONDS = 4
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _IDLE_SECONDS = 20  # so that workers do not outlive a parent that was killed
 
@@ -43,24 +41,23 @@ class Workers:
     def __init__(self, run: RunSettings) -> None:
         self.run = run
         self._pool: Any = None
-        self._client: Any = None
+        self._cluster: Cluster | None = None
 
     def __enter__(self) -> Self:
         if self.run.scheduler is not None:
-            self._client = _connect(self.run.scheduler)
+            self._cluster = Cluster(self.run.scheduler)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.release()
-        if self._client is not None:
-            self._client.close()
+        if self._cluster is not None:
+            self._cluster.close()
 
     @property
     def width(self) -> int:
         """How many tasks run at once."""
-        if self._client is not None:
-            with _cluster_failures(self._client):
-                return max(1, sum(self._client.nthreads().values()))
+        if self._cluster is not None:
+            return self._cluster.threads()
         return job_count(self.run.jobs)
 
     def release(self) -> None:
@@ -85,15 +82,13 @@ class Workers:
         tasks = iter(tasks)
         first = list(islice(tasks, 2))
         tasks = chain(first, tasks)
-        if self._client is None and (len(first) < 2 or self.width == 1):
+        if self._cluster is None and (len(first) < 2 or self.width == 1):
             for task in tasks:
                 result = known(task)
                 yield _quietly(function, task, *shared) if result is None else result
             return
-        if self._client is not None:
-            # As a task's result, not scattered: the scheduler can then rebuild it when its worker dies.
-            with _cluster_failures(self._client):
-                shared = tuple(self._client.submit(_Sealed.open, _Sealed(value), pure=False) for value in shared)
+        if self._cluster is not None:
+            shared = tuple(map(self._cluster.share, shared))
         window = ahead * self.width
         pending: deque[tuple[Result | None, Any]] = deque()
         try:
@@ -108,9 +103,8 @@ class Workers:
             raise WorkerError("A worker process died, probably for lack of memory: try fewer --jobs.") from error
 
     def _submit(self, function: Callable[..., Any], task: Any, shared: tuple[Any, ...]) -> Any:
-        if self._client is not None:
-            with _cluster_failures(self._client):
-                return self._client.submit(_run_sealed, _Sealed((function, task)), *shared, pure=False)
+        if self._cluster is not None:
+            return self._cluster.submit(function, task, *shared)
         if self._pool is None:
             # loky starts fresh interpreters, and does not ask the caller's script for a __main__ guard.
             from joblib.externals.loky import ProcessPoolExecutor
@@ -124,24 +118,9 @@ class Workers:
     def _collect(self, result: Any, future: Any) -> Any:
         if future is None:
             return result
-        if self._client is None:
+        if self._cluster is None:
             return future.result()
-        return _wait_for_cluster(self._client, future)
-
-
-class _Sealed:
-    """Hides a value from Dask, which otherwise walks and rebuilds every list, tuple and dataclass that it is given."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def open(self) -> Any:
-        return self.value
-
-
-def _run_sealed(sealed: _Sealed, *shared: Any) -> Any:
-    function, task = sealed.open()
-    return function(task, *shared)
+        return self._cluster.result(future)
 
 
 def _quietly(function: Callable[..., Result], *arguments: Any) -> Result:
@@ -174,63 +153,3 @@ def _interrupts_deferred() -> Iterator[None]:
 
 def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _connect(address: str) -> Any:
-    # Given less than this, Dask guesses a host, and may look for one on the network.
-    if not re.fullmatch(r"((tcp|tls|wss?)://)?[^\s/]+:\d+", address):
-        raise SettingsError(f"--scheduler {address!r} is not an address: write it as tcp://HOST:8786.")
-    distributed = import_extra("distributed", "dask", "--scheduler")
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        _shake_hands(distributed, address)
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except Exception as error:  # some other server's greeting can make Dask raise anything
-        raise WorkerError(
-            f"No Dask scheduler answers at {address}: check the address (tcp://HOST:8786), or drop --scheduler."
-        ) from error
-    try:
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-    except TimeoutError as error:
-        client.close()
-        raise WorkerError(f"The scheduler at {address} has no workers: run `dask worker {address}`.") from error
-    return client
-
-
-def _shake_hands(distributed: Any, address: str) -> None:
-    """The client's timeout leaves out the handshake, so it waits for ever on a port that accepts and says nothing."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    async def greet() -> None:
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            channel = await distributed.connect(address, **distributed.Security().get_connection_args("client"))
-            await channel.close()
-
-    with ThreadPoolExecutor(1) as thread:  # in a notebook, this thread already runs an event loop
-        thread.submit(asyncio.run, greet()).result()
-
-
-def _wait_for_cluster(client: Any, future: Any) -> Any:
-    with _cluster_failures(client):
-        while True:
-            try:
-                return future.result(timeout=5)
-            except TimeoutError:
-                client.wait_for_workers(1, timeout=30)
-
-
-@contextmanager
-def _cluster_failures(client: Any) -> Iterator[None]:
-    from distributed import KilledWorker
-
-    try:
-        yield
-    except Exception as error:
-        known = isinstance(error, CancelledError | KilledWorker | OSError | RuntimeError | ModuleNotFoundError)
-        if not known and client.status == "running":  # a client that has lost its scheduler raises anything
-            raise
-        raise WorkerError(
-            f"The Dask cluster failed ({type(error).__name__}): check that its scheduler and workers are running, "
-            "with enough memory and this version of textfs."
-        ) from error

@@ -110,11 +110,15 @@ class Model:
         }
 
     @cached_property
+    def term_set(self) -> frozenset[str]:
+        return frozenset(self.terms)
+
+    @cached_property
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
     def _vectors_of(self, documents: Iterable[Document]) -> Iterator[SparseRows]:
-        return (self.vectors(count_batch(batch, self.text, None)) for batch in batched(documents))
+        return (self.vectors(count_batch(batch, self.text, None, self.term_set)) for batch in batched(documents))
 
     def vectors(self, counted: BatchCounts) -> SparseRows:
         """A counted batch as TF-IDF rows over the model's terms."""

@@ -16,6 +16,7 @@ from textfs.text.batches import Batch, batched, count_batch
 Answers = list[tuple[Document, Prediction]]
 
 _WAITING_DOCUMENTS = 512
+_WORTH_SENDING = 30_000  # a larger vocabulary costs more to send with each batch than it saves
 
 
 def classify_documents(
@@ -23,13 +24,14 @@ def classify_documents(
 ) -> Iterator[Answers]:
     """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
     waiting: deque[Batch] = deque()
+    vocabulary = model.term_set if len(model.terms) <= _WORTH_SENDING else None
 
     def tasks() -> Iterator[Batch]:
         for batch in batched(documents):
             waiting.append(batch)
             yield batch
 
-    for counted in workers.map(count_batch, tasks(), model.text, encoding):
+    for counted in workers.map(count_batch, tasks(), model.text, encoding, vocabulary):
         found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
         read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
         yield list(zip(read, model.answer(model.vectors(counted), wanted), strict=True))

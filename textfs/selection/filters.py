@@ -46,7 +46,9 @@ def _split_cost(present: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 def document_frequency(X: Matrix, y: Any = None, sample_weight: Any = None) -> np.ndarray:
     """The number of documents that hold each term."""
-    return presence_counts(X, np.zeros(np.shape(X)[0]), sample_weight)[0][0]
+    X = sparse.csr_array(X)
+    presence = sparse.csr_array(((X.data != 0).astype(float), X.indices, X.indptr), shape=X.shape)
+    return presence.T @ (np.ones(X.shape[0]) if sample_weight is None else np.asarray(sample_weight, dtype=float))
 
 
 def information_gain(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:

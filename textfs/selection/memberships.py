@@ -182,8 +182,10 @@ def machine_grades(
         coefficients = _solve_each(system, 2 * (by_class - sums * shares))
         at_zero = 2 * shares - 1 - sums.transpose(0, 2, 1) @ coefficients / total
 
-        outputs = np.empty((classes, width, length))
-        with_intercept = np.concatenate([coefficients, at_zero], axis=1)
+        # By far the largest array, so it is no more precise than the input.
+        outputs = np.empty((classes, width, length), X.dtype)
+        with_intercept = np.concatenate([coefficients, at_zero], axis=1).astype(X.dtype, copy=False)
+        nodes = nodes.astype(X.dtype, copy=False)
         np.matmul(with_intercept.transpose(0, 2, 1), nodes.transpose(1, 0, 2), out=outputs.transpose(1, 0, 2))
         grades.present[entries.ravel()] = _grades_by_sample(outputs.reshape(classes, -1), labels.ravel(), sharpness)
         grades.absent[columns] = _grades_by_class(np.ascontiguousarray(at_zero[:, 0].T), sharpness).T

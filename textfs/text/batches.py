@@ -69,7 +69,10 @@ def decoded(document: Document, encoding: str | None) -> tuple[str, Document]:
     return text, replace(document, content="", encoding=encoding, damaged=damaged)
 
 
-def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> BatchCounts:
+def count_batch(
+    batch: Batch, settings: TextSettings, encoding: str | None, vocabulary: frozenset[str] | None = None
+) -> BatchCounts:
+    """With a model's `vocabulary`, do only what classifying needs: no other words, and no fingerprints."""
     analyzer = analyzer_for(settings)
     numbers: defaultdict[str, int] = defaultdict()
     numbers.default_factory = numbers.__len__
@@ -77,13 +80,16 @@ def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> B
     for document in batch.documents:
         text, facts = decoded(document, encoding)
         whole, body = analyzer.prepare(text)
-        tokens = analyzer.tokens(body)
+        tokens: dict[str, int] = analyzer.tokens(body)
+        if vocabulary is None:
+            fingerprints.append(fingerprint(whole))
+            exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
+        else:
+            tokens = {token: tokens[token] for token in filter(vocabulary.__contains__, tokens)}
         columns = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
         words.append((columns, np.fromiter(tokens.values(), np.int32, len(tokens))))
         grams.append(analyzer.character_grams(body))
         found.append(facts)
-        fingerprints.append(fingerprint(whole))
-        exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
     numbers.default_factory = None  # it refers to itself, which would keep it alive
 
     is_term = np.fromiter(map(analyzer.is_term, numbers), bool, len(numbers))
