@@ -143,7 +143,7 @@ def searching(options: argparse.Namespace) -> None:
 
 
 def recombined(source: Path, target: Path, copies: int) -> Path:
-    """For every other document, `copies` new ones of as many lines, drawn in runs of five from the lines of its class."""
+    """For every other document, `copies` new ones of as many lines, drawn five at a time from its class."""
     rng = random.Random(0)
     for folder in sorted(path for path in source.iterdir() if path.is_dir()):
         documents = [file.read_text(encoding="utf-8").split("\n") for file in sorted(folder.glob("*.txt"))[::2]]

@@ -48,13 +48,18 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early=False)
 
 
+def _usual_selector(terms: int | None) -> str:
+    """From about 1,000 terms up, elimination is as good as the search, and quicker."""
+    return "none" if terms is None else "igisca" if terms < DEFAULT_TERMS else "rfe"
+
+
 def _first_guess(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str]) -> Choice:
     """What usually wins, and so what is used if there is no time to try anything."""
     if "classifier" not in fixed:
         implied = [name for name, (parameter, _) in PARAMETERS.items() if parameter in fixed]
         settings = replace(settings, classifier=implied[0] if implied else "svm")
-    if not {"selector", "terms", *_SELECTOR_OPTIONS} & set(fixed):
-        settings = replace(settings, selector="none")
+    if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
+        settings = replace(settings, selector=_usual_selector(settings.terms))
     elif "selector" not in fixed and "sample_weights" in fixed:
         settings = replace(settings, selector="rfe")
     return Choice(corpus.settings.features if "features" in fixed else "words", settings)
@@ -91,8 +96,6 @@ class _Plan:
         richer = self._first._replace(features=self._first.features if "features" in self._fixed else "both")
         # Character grams gain little on long texts until they are thinned out, and unthinned they are slow to fit.
         yield self._sized(richer, _SIZES[1]) if self._size_is_open and self._selector_is_open else richer
-        if self._selector_is_open and not self._size_is_open:
-            yield self._varied(selector="rfe")
         yield from self._smaller()
         yield from self._parameter()
         if self._selector_is_open and self._size_is_open:
@@ -128,7 +131,7 @@ class _Plan:
     def _sized(self, choice: Choice, terms: int) -> Choice:
         settings = replace(choice.settings, terms=terms)
         if self._selector_is_open:
-            settings = replace(settings, selector="igisca" if terms < DEFAULT_TERMS else "rfe")
+            settings = replace(settings, selector=_usual_selector(terms))
         return choice._replace(settings=settings)
 
     def _smaller(self) -> Iterator[Choice]:

@@ -1,5 +1,6 @@
 """Cross-validated trials of whole configurations, within a deadline."""
 
+import math
 import time
 import warnings
 from dataclasses import asdict, dataclass, field
@@ -65,7 +66,7 @@ class CrossValidation:
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
         self._y = np.unique(corpus.labels, return_inverse=True)[1]
         self._counts: dict[str, sparse.csr_array] = {}
-        self._seconds_per_count = 0.0
+        self._pace = 0.0  # seconds for a fold, per root of the counts: most of the work is on a pool of fixed size
         is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
@@ -84,7 +85,7 @@ class CrossValidation:
             self._counts[choice.features] = self._corpus.with_features(choice.features).counts
         counts = self._counts[choice.features]
         alike = [trial.fold_seconds for trial in self.trials.values() if trial.choice.features == choice.features]
-        expected = alike[-1] if alike else self._seconds_per_count * counts.nnz
+        expected = alike[-1] if alike else self._pace * math.sqrt(counts.nnz)
         final_fit = _FINAL_FIT_IN_FOLDS * max([expected, *alike])
         started, rounds = time.monotonic(), -(-len(self.splits) // self._workers.width)
         if self._progress.stop_requested or started + rounds * expected + final_fit > self._deadline:
@@ -97,7 +98,7 @@ class CrossValidation:
             if len(outcomes) < len(self.splits) and (self._progress.stop_requested or out_of_time):
                 return False
         fold_seconds = (time.monotonic() - started) / rounds
-        self._seconds_per_count = fold_seconds / max(counts.nnz, 1)
+        self._pace = fold_seconds / math.sqrt(max(counts.nnz, 1))
         truth = np.concatenate([self._y[split.test] for split in self.splits])
         predicted = np.concatenate([outcome.predicted for outcome in outcomes])
         self.trials[repr(choice)] = Trial(
