@@ -68,7 +68,7 @@ def train(
     from textfs.parallel import Workers
     from textfs.text.counting import count_corpus
     from textfs.text.wordlists import text_settings
-    from textfs.training.fitting import fit_model
+    from textfs.training.fitting import fit_model, require_learnable
     from textfs.training.folds import holdout_split
     from textfs.training.selecting import build_selector
     from textfs.training.tuning import tune
@@ -102,6 +102,8 @@ def train(
     results: dict[str, Any] = {}
     with watching() as observer, Workers(RunSettings(jobs, not no_cache, scheduler)) as workers:
         counted, summary = count_corpus(source, text, workers)
+        if not (verbose or summary.skipped or summary.damaged or summary.notes):
+            require_learnable(counted)  # the summary could not explain the error, so the error stands alone
         note_reading(corpus, summary, verbose)
         held_out = None
         if holdout is not None:

@@ -13,21 +13,28 @@ from textfs.progress import stage
 from textfs.selection.filters import presence_counts
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.training.calibrating import calibrate
 from textfs.training.classifiers import fit_scorer
 from textfs.training.selecting import choose_terms
+from textfs.training.vectors import require_terms
 
 TINY_CLASS = 5
 
 
-def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCorpus:
-    """The documents to learn from, in an order that only their content decides; an error if nothing can be learned."""
-    rows = corpus.learnable_rows(keep_duplicates)
-    labels = np.unique(corpus.labels[rows])
-    if not len(labels):
+def require_learnable(corpus: CountedCorpus) -> None:
+    labels = list(set(corpus.labels[corpus.fingerprints != EMPTY_FINGERPRINT]))
+    if not labels:
         raise CorpusError("Every document is empty: check the files, or for a table --text-column.")
     if len(labels) == 1:
         raise CorpusError(f"All the documents are of one class, {labels[0]!r}: training needs at least two classes.")
+    require_terms(corpus.counts)
+
+
+def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCorpus:
+    """The documents to learn from, in an order that only their content decides; an error if nothing can be learned."""
+    require_learnable(corpus)
+    rows = corpus.learnable_rows(keep_duplicates)
     return corpus if np.array_equal(rows, np.arange(len(corpus))) else corpus.take(rows)
 
 

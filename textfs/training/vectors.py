@@ -28,6 +28,14 @@ class VectorSpace:
         return sparse.csr_array(tuple(tfidf(kept, self.idf)), shape=kept.shape)
 
 
+def require_terms(counts: sparse.csr_array) -> None:
+    if not counts.nnz:
+        raise CorpusError(
+            "The documents hold no terms, only stopwords, numbers or punctuation: "
+            "check the text, --encoding and --drop-lines, or try --stopwords none."
+        )
+
+
 def learn_space(counts: sparse.csr_array, settings: TrainSettings) -> VectorSpace:
     """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
     frequency = np.zeros(counts.shape[1], dtype=np.int32)
@@ -36,10 +44,6 @@ def learn_space(counts: sparse.csr_array, settings: TrainSettings) -> VectorSpac
     if settings.min_df is None and len(columns) < DEFAULT_TERMS:
         columns = np.flatnonzero(frequency)
     if not len(columns):
-        raise CorpusError(
-            f"No term occurs in {settings.min_df} documents: lower --min-df."
-            if frequency.any()
-            else "The documents hold no terms, only stopwords, numbers or punctuation: "
-            "check the text, --encoding and --drop-lines, or try --stopwords none."
-        )
+        require_terms(counts)
+        raise CorpusError(f"No term occurs in {settings.min_df} documents: lower --min-df.")
     return VectorSpace(columns, frequency[columns], inverse_document_frequency(frequency[columns], counts.shape[0]))
