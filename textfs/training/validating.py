@@ -24,7 +24,7 @@ _HEAVY_COUNTS = 4_000_000
 _TOY_DOCUMENTS = 500
 _F1_SHARE = 0.1
 _WIDEST_TIE = 0.002
-_FINAL_FIT_IN_FOLDS = 2.5  # all the documents, then the folds that calibrate
+_FINAL_FIT_IN_FOLDS = 1.6  # all the documents, then the folds that calibrate
 
 
 class Choice(NamedTuple):
