@@ -2,6 +2,8 @@ import json
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +13,8 @@ from textfs.corpus import Document
 from textfs.parallel import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.counting import count_documents
+from textfs.training import tuning as tuning_module
+from textfs.training import validating
 from textfs.training.tuning import tune
 
 
@@ -41,10 +45,41 @@ def test_of_equal_scores_the_smaller_vocabulary_wins(easy):
     assert tuning.choice.settings.terms == 100
 
 
+def unrepeated_words(documents):
+    labels = ["球", "股"] * (documents // 2)
+    return [chr(0x3400 + row) + label + chr(0x5000 + row) for row, label in enumerate(labels)], labels
+
+
 def test_characters_are_chosen_where_no_word_recurs():
-    labels = ["球", "股"] * 30
-    texts = [chr(0x4E00 + row) + label + chr(0x5000 + row) for row, label in enumerate(labels)]
-    assert tuned(texts, labels).choice.features != "words"
+    assert tuned(*unrepeated_words(60)).choice.features != "words"
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock that only folds move: ten seconds for one on single words, and twenty with character grams."""
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    run_fold = validating._run_fold
+
+    def slow_fold(task, counts, y):
+        seconds = 10 if counts.nnz == len(y) else 20
+        clock.now += seconds
+        return replace(run_fold(task, counts, y), seconds=seconds)
+
+    monkeypatch.setattr(validating, "_run_fold", slow_fold)
+    for module in (validating, tuning_module):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+@pytest.mark.parametrize(
+    ("documents", "seconds", "folds"), [(60, 130, 2), (60, 370, 5), (2600, 370, 3), (2600, 9000, 10)]
+)
+def test_short_time_costs_folds_and_not_the_character_grams(clock, documents, seconds, folds):
+    tuning = tuned(*unrepeated_words(documents), time=seconds, terms=5, selector="chi2")
+    assert tuning.choice.features != "words"
+    assert (tuning.folds, tuning.stopped_early) == (folds, seconds < 9000)
+    assert {len(trial.right) for trial in tuning.trials} == {documents // 5 * folds}
+    assert clock.now + 20 < seconds
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,7 @@ def train(
             results["auto"] = {
                 "command": plain_command(context, tuning.choice),
                 "stopped_early": tuning.stopped_early,
+                "folds": tuning.folds,
                 "trials": [trial.to_dict() for trial in tuning.trials],
             }
         workers.release()
@@ -147,8 +148,8 @@ def _say_results(facts: dict[str, Any], results: dict[str, Any]) -> None:
         f" {plural(facts['documents'], 'document')}."
     )
     if tuning := results.get("auto"):
-        ended = " before it had to stop" * tuning["stopped_early"]
-        say(f"--auto tried {plural(len(tuning['trials']), 'configuration')}{ended}. This trains the same model:")
+        tried = f"{plural(len(tuning['trials']), 'configuration')} on {plural(tuning['folds'], 'fold')}"
+        say(f"--auto tried {tried}{' before it had to stop' * tuning['stopped_early']}. This trains the same model:")
         say(f"  {tuning['command']}")
     if "test" not in results:
         note("For a score, add --holdout 0.2 or --test CORPUS.")

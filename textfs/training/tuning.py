@@ -30,6 +30,8 @@ class Tuning:
     choice: Choice
     trials: list[Trial]
     stopped_early: bool
+    """Whether Ctrl-C or the clock cost trials or folds."""
+    folds: int
 
 
 def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str], workers: Workers) -> Tuning:
@@ -42,10 +44,9 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     with stage("Tuning", stoppable=True) as progress:
         validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
         plan = _Plan(validation, fixed, _first_guess(corpus, replace(settings, max_time=None), fixed))
-        for choice in plan.choices() if validation.splits else ():
-            if not validation.run(choice):
-                return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early=True)
-    return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early=False)
+        finished = not validation.splits or all(map(validation.run, plan.choices()))
+    stopped_early = validation.gave_up_folds or not finished
+    return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early, len(validation.splits))
 
 
 def _usual_selector(terms: int | None) -> str:

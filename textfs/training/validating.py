@@ -3,6 +3,7 @@
 import math
 import time
 import warnings
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -24,6 +25,10 @@ _HEAVY_COUNTS = 4_000_000
 _TOY_DOCUMENTS = 500
 _F1_SHARE = 0.1
 _WIDEST_TIE = 0.002
+_OPENING_TRIALS = 2  # words, then words with character grams
+_TRIAL_SHARE = 1 / 6  # of the whole time
+_TRIAL_SHARE_IF_FEW = 1 / 3
+_FEW_HELD_OUT = 1500
 _FINAL_FIT_IN_FOLDS = 1.6  # all the documents, then the folds that calibrate
 
 
@@ -40,6 +45,7 @@ class Trial:
     terms: int
     fold_seconds: float
     right: np.ndarray = field(repr=False)
+    outcomes: list[Outcome] = field(repr=False)
 
     @property
     def score(self) -> float:
@@ -60,10 +66,15 @@ class Trial:
 
 
 class CrossValidation:
-    """Scores choices on the same folds, and remembers them."""
+    """Scores choices on the same folds, and remembers them.
+
+    Where time is short, the opening trials give up folds, for themselves and for every other trial: what to try
+    matters more than how exactly it is scored.
+    """
 
     def __init__(self, corpus: CountedCorpus, seed: int, workers: Workers, deadline: float, progress: Observer) -> None:
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
+        self._whole_time = deadline - time.monotonic()
         self._y = np.unique(corpus.labels, return_inverse=True)[1]
         self._counts: dict[str, sparse.csr_array] = {}
         self._pace = 0.0  # seconds for a fold, per root of the counts: most of the work is on a pool of fixed size
@@ -72,6 +83,7 @@ class CrossValidation:
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
         folds = _FOLDS_IF_HEAVY if is_heavy else _FOLDS
         self.splits = [split for extra in range(shuffles) for split in stratified_folds(corpus, folds, seed + extra)]
+        self.gave_up_folds = False
         self.trials: dict[str, Trial] = {}
 
     def trial(self, choice: Choice) -> Trial:
@@ -86,19 +98,53 @@ class CrossValidation:
         counts = self._counts[choice.features]
         alike = [trial.fold_seconds for trial in self.trials.values() if trial.choice.features == choice.features]
         expected = alike[-1] if alike else self._pace * math.sqrt(counts.nnz)
-        final_fit = _FINAL_FIT_IN_FOLDS * max([expected, *alike])
-        started, rounds = time.monotonic(), -(-len(self.splits) // self._workers.width)
-        if self._progress.stop_requested or started + rounds * expected + final_fit > self._deadline:
+        is_opening = len(self.trials) < _OPENING_TRIALS
+        needed = expected * (1 if is_opening else self._rounds(len(self.splits)))
+        if self._progress.stop_requested or not self._has_time(needed, max([expected, *alike])):
             return False
-        outcomes = []
-        tasks = ((split, choice.settings) for split in self.splits)
-        for outcome in self._workers.map(_run_fold, tasks, counts, self._y):
+        started, outcomes = time.monotonic(), list[Outcome]()
+        # An opening trial queues no folds, so that none is begun before it is known to be affordable.
+        splits, ahead = (self._affordable_splits(outcomes), 1) if is_opening else (iter(self.splits), 3)
+        tasks = ((split, choice.settings) for split in splits)
+        for outcome in self._workers.map(_run_fold, tasks, counts, self._y, ahead=ahead):
             outcomes.append(outcome)
-            out_of_time = time.monotonic() + _FINAL_FIT_IN_FOLDS * outcome.seconds > self._deadline
-            if len(outcomes) < len(self.splits) and (self._progress.stop_requested or out_of_time):
-                return False
-        fold_seconds = (time.monotonic() - started) / rounds
+            if self._progress.stop_requested or not self._has_time(0, outcome.seconds):
+                break
+        if len(outcomes) < len(self.splits) and (self._progress.stop_requested or not is_opening):
+            return False
+        fold_seconds = (time.monotonic() - started) / self._rounds(len(outcomes))
         self._pace = fold_seconds / math.sqrt(max(counts.nnz, 1))
+        if len(outcomes) < len(self.splits):
+            self._keep_folds(len(outcomes))
+        self._record(choice, outcomes, fold_seconds)
+        self._progress.advance()
+        return True
+
+    def _rounds(self, folds: int) -> int:
+        return -(-folds // self._workers.width)
+
+    def _has_time(self, seconds: float, fold_seconds: float) -> bool:
+        """Whether the final fit can still follow that many seconds of trials."""
+        return time.monotonic() + seconds + _FINAL_FIT_IN_FOLDS * fold_seconds <= self._deadline
+
+    def _affordable_splits(self, done: list[Outcome]) -> Iterator[Split]:
+        """The splits, up to a round that would take too long. `done` grows as their outcomes arrive."""
+        held_out = 0
+        for place, split in enumerate(self.splits):
+            if done and place % self._workers.width == 0:
+                seconds = done[-1].seconds
+                share = _TRIAL_SHARE_IF_FEW if held_out < _FEW_HELD_OUT else _TRIAL_SHARE
+                if self._rounds(place + 1) * seconds > share * self._whole_time or not self._has_time(seconds, seconds):
+                    return
+            held_out += len(split.test)
+            yield split
+
+    def _keep_folds(self, folds: int) -> None:
+        self.splits, self.gave_up_folds = self.splits[:folds], True
+        for trial in list(self.trials.values()):
+            self._record(trial.choice, trial.outcomes[:folds], trial.fold_seconds)
+
+    def _record(self, choice: Choice, outcomes: list[Outcome], fold_seconds: float) -> None:
         truth = np.concatenate([self._y[split.test] for split in self.splits])
         predicted = np.concatenate([outcome.predicted for outcome in outcomes])
         self.trials[repr(choice)] = Trial(
@@ -108,9 +154,8 @@ class CrossValidation:
             round(np.mean([outcome.terms for outcome in outcomes])),
             fold_seconds,
             truth == predicted,
+            outcomes,
         )
-        self._progress.advance()
-        return True
 
 
 def _run_fold(task: tuple[Split, TrainSettings], counts: sparse.csr_array, y: np.ndarray) -> Outcome:
