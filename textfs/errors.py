@@ -40,6 +40,15 @@ class TextfsWarning(UserWarning):
     """The work goes on, but the user should know."""
 
 
+def listing(names: list[str], most: int = 8) -> str:
+    """The first few names, so that a message stays on one line.
+
+    >>> listing(["a", "b", "c"], most=2)
+    'a, b and 1 more'
+    """
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from textfs import metrics
 from textfs.corpus import open_corpus
-from textfs.errors import TextfsWarning
+from textfs.errors import TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.parallel import Workers
 from textfs.settings import ReadSettings, RunSettings
@@ -87,8 +87,7 @@ def evaluate_counts(model: Model, corpus: CountedCorpus) -> Evaluation:
     scores = model.scorer.scores(rows)
     unknown = sorted(set(corpus.labels) - set(model.labels))
     if unknown:
-        listed = ", ".join(unknown[:8]) + ", ..." * (len(unknown) > 8)
-        message = f"The model lacks these labels, so their documents count as wrong: {listed}."
+        message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
     labels = [*model.labels, *unknown]
     numbers = {label: number for number, label in enumerate(labels)}

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.corpus import open_corpus
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.experiments.evaluation import unseen_rows
 from textfs.parallel import Workers
 from textfs.settings import ReadSettings, TextSettings
@@ -83,8 +83,7 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
     unseen = unseen_rows(test, train.fingerprints)
     train = learnable(train, keep_duplicates)
     if unknown := sorted(set(test.labels) - set(train.labels)):
-        listed = ", ".join(unknown[:8]) + ", ..." * (len(unknown) > 8)
-        message = f"The training corpus lacks these labels, so their documents count as wrong: {listed}."
+        message = f"The training corpus lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
     if not len(unseen):
         message = "Every test document is also in training, so the scores say nothing about new ones."

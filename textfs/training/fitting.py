@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.progress import stage
 from textfs.selection.filters import presence_counts
@@ -81,14 +81,10 @@ def classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
 def _warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: int, settings: TrainSettings) -> None:
     messages = []
     if lost := sorted(set(corpus.labels) - set(sizes)):
-        messages.append(f"Classes with only empty documents are left out: {_some(lost)}.")
+        messages.append(f"Classes with only empty documents are left out: {listing(lost)}.")
     if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
-        messages.append(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {_some(tiny)}.")
+        messages.append(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")
     if settings.terms is not None and candidates < settings.terms:
         messages.append(f"There are only {candidates:,} candidate terms, fewer than the {settings.terms:,} asked for.")
     for message in messages:
         warnings.warn(message, TextfsWarning, stacklevel=3)
-
-
-def _some(labels: list[str], most: int = 8) -> str:
-    return ", ".join(labels[:most]) + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
