@@ -1,7 +1,8 @@
 """How long work tells its caller where it is, and learns that it should finish early."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 
@@ -31,6 +32,20 @@ def observing(observer: Observer) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+class _Deadline(Observer):
+    def __init__(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def advance(self, steps: int = 1) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
+
+def time_limit(seconds: float) -> AbstractContextManager[None]:
+    """Work inside the block raises TimeoutError at its first step of progress after that many seconds."""
+    return observing(_Deadline(seconds))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import textfs
+from textfs import progress
 from textfs.corpus import Document
 from textfs.parallel import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
@@ -63,12 +64,31 @@ def clock(monkeypatch):
     def slow_fold(task, counts, y):
         seconds = 10 if counts.nnz == len(y) else 20
         clock.now += seconds
-        return replace(run_fold(task, counts, y), seconds=seconds)
+        outcome = run_fold(task, counts, y)
+        return outcome and replace(outcome, seconds=seconds)
 
     monkeypatch.setattr(validating, "_run_fold", slow_fold)
-    for module in (validating, tuning_module):
+    for module in (validating, tuning_module, progress):
         monkeypatch.setattr(module, "time", clock)
     return clock
+
+
+def test_a_trial_far_slower_than_the_last_is_given_up_in_time_for_the_final_fit(clock, monkeypatch):
+    run_trials = validating.run_trials
+
+    def slow_search(train, y, test, variants):
+        if variants[0].selector == "igisca":
+            with progress.stage("Searching") as searching:
+                for _ in range(1000):
+                    clock.now += 1
+                    searching.advance()
+        return run_trials(train, y, test, [replace(variants[0], selector="chi2")])
+
+    monkeypatch.setattr(validating, "run_trials", slow_search)
+    tuning = tuned(*unrepeated_words(60), time=600, terms=1000, classifier="nb", nb_alpha=1.0)
+    assert tuning.stopped_early
+    assert {trial.choice.settings.selector for trial in tuning.trials} == {"rfe"}
+    assert 250 + 20 < clock.now < 600 - 1.6 * 20
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from scipy import sparse
 from textfs import metrics
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.parallel import Workers
-from textfs.progress import Observer
+from textfs.progress import Observer, time_limit
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.training.folds import Split, stratified_folds
@@ -99,18 +99,12 @@ class CrossValidation:
         alike = [trial.fold_seconds for trial in self.trials.values() if trial.choice.features == choice.features]
         expected = alike[-1] if alike else self._pace * math.sqrt(counts.nnz)
         is_opening = len(self.trials) < _OPENING_TRIALS
-        needed = expected * (1 if is_opening else self._rounds(len(self.splits)))
-        if self._progress.stop_requested or not self._has_time(needed, max([expected, *alike])):
+        limit = self._fold_limit(1 if is_opening else self._rounds(len(self.splits)))
+        if self._progress.stop_requested or expected > limit:
             return False
-        started, outcomes = time.monotonic(), list[Outcome]()
-        # An opening trial queues no folds, so that none is begun before it is known to be affordable.
-        splits, ahead = (self._affordable_splits(outcomes), 1) if is_opening else (iter(self.splits), 3)
-        tasks = ((split, choice.settings) for split in splits)
-        for outcome in self._workers.map(_run_fold, tasks, counts, self._y, ahead=ahead):
-            outcomes.append(outcome)
-            if self._progress.stop_requested or not self._has_time(0, outcome.seconds):
-                break
-        if len(outcomes) < len(self.splits) and (self._progress.stop_requested or not is_opening):
+        started = time.monotonic()
+        outcomes = self._opening_folds(choice, counts) if is_opening else self._all_folds(choice, counts, limit)
+        if not outcomes:
             return False
         fold_seconds = (time.monotonic() - started) / self._rounds(len(outcomes))
         self._pace = fold_seconds / math.sqrt(max(counts.nnz, 1))
@@ -123,9 +117,37 @@ class CrossValidation:
     def _rounds(self, folds: int) -> int:
         return -(-folds // self._workers.width)
 
-    def _has_time(self, seconds: float, fold_seconds: float) -> bool:
-        """Whether the final fit can still follow that many seconds of trials."""
-        return time.monotonic() + seconds + _FINAL_FIT_IN_FOLDS * fold_seconds <= self._deadline
+    def _fold_limit(self, rounds: int) -> float:
+        """How long a fold may take, if after `rounds` of them the final fit of any trial is still to end in time."""
+        left = self._deadline - time.monotonic()
+        slowest = max((trial.fold_seconds for trial in self.trials.values()), default=0)
+        return min(left / (rounds + _FINAL_FIT_IN_FOLDS), (left - _FINAL_FIT_IN_FOLDS * slowest) / rounds)
+
+    def _all_folds(self, choice: Choice, counts: sparse.csr_array, limit: float) -> list[Outcome]:
+        """The outcome of every fold, or nothing."""
+        outcomes = []
+        tasks = ((split, choice.settings, limit) for split in self.splits)
+        for outcome in self._workers.map(_run_fold, tasks, counts, self._y):
+            if outcome is None or self._progress.stop_requested:
+                return []
+            outcomes.append(outcome)
+            # Work that reports no progress can only be given up between folds.
+            if outcome.seconds > limit and len(outcomes) < len(self.splits):
+                return []
+        return outcomes
+
+    def _opening_folds(self, choice: Choice, counts: sparse.csr_array) -> list[Outcome]:
+        """The outcomes of as many folds as are affordable."""
+        outcomes: list[Outcome] = []
+        tasks = ((split, choice.settings, self._fold_limit(1)) for split in self._affordable_splits(outcomes))
+        # No fold is queued, so that none is begun before it is known to be affordable.
+        for outcome in self._workers.map(_run_fold, tasks, counts, self._y, ahead=1):
+            if self._progress.stop_requested:
+                return []
+            if outcome is None:
+                break
+            outcomes.append(outcome)
+        return outcomes
 
     def _affordable_splits(self, done: list[Outcome]) -> Iterator[Split]:
         """The splits, up to a round that would take too long. `done` grows as their outcomes arrive."""
@@ -134,7 +156,7 @@ class CrossValidation:
             if done and place % self._workers.width == 0:
                 seconds = done[-1].seconds
                 share = _TRIAL_SHARE_IF_FEW if held_out < _FEW_HELD_OUT else _TRIAL_SHARE
-                if self._rounds(place + 1) * seconds > share * self._whole_time or not self._has_time(seconds, seconds):
+                if self._rounds(place + 1) * seconds > share * self._whole_time or seconds > self._fold_limit(1):
                     return
             held_out += len(split.test)
             yield split
@@ -158,10 +180,14 @@ class CrossValidation:
         )
 
 
-def _run_fold(task: tuple[Split, TrainSettings], counts: sparse.csr_array, y: np.ndarray) -> Outcome:
-    (train, test), settings = task
+def _run_fold(task: tuple[Split, TrainSettings, float], counts: sparse.csr_array, y: np.ndarray) -> Outcome | None:
+    """None if the fold was given up, for taking more seconds than the task allows."""
+    (train, test), settings, seconds = task
     try:
-        with warnings.catch_warnings(action="ignore", category=TextfsWarning):  # only the final fit's matter
+        # Only the warnings of the final fit matter.
+        with time_limit(seconds), warnings.catch_warnings(action="ignore", category=TextfsWarning):
             return run_trials(counts[train], y[train], counts[test], [settings])[1][0]
     except CorpusError:  # with these features the fold has no terms, and so no answers
         return Outcome(np.full(len(test), UNANSWERED), 0, 0.0)
+    except TimeoutError:
+        return None
