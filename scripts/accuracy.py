@@ -72,7 +72,9 @@ def engines(options: argparse.Namespace) -> None:
     odd = set(fast.terms) ^ set(slow.terms)
     print(f"\nfudan/answer: {len(fast.terms):,} terms, of which {len(odd)} come from one engine only.")
     if not odd:
-        print(f"{(fast.X != slow.X).nnz} of {fast.X.nnz:,} weights differ.")
+        # Weights would overstate it: one changed IDF moves every weight of every document with that term.
+        documents, terms = (fast.X.sign() != slow.X.sign()).nonzero()
+        print(f"The terms of {len(set(documents))} documents differ, in: {sorted({fast.terms[t] for t in terms})}")
 
 
 def errors(options: argparse.Namespace) -> None:
