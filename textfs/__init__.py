@@ -1,7 +1,6 @@
 """Chinese text classification with a small, readable vocabulary.
 
->>> model = TextClassifier().fit(["球队 比赛", "股票 银行"], ["体育", "财经"])  # doctest: +SKIP
->>> model.save("news.textfs")  # doctest: +SKIP
+>>> model = train(["球队 比赛", "股票 银行"], ["体育", "财经"], output="news.textfs")  # doctest: +SKIP
 >>> load("news.textfs").predict(["昨晚的比赛"])  # doctest: +SKIP
 ['体育']
 """
@@ -12,31 +11,31 @@ from typing import TYPE_CHECKING, Any
 from textfs.errors import TextfsError, TextfsWarning
 
 if TYPE_CHECKING:
-    from textfs.experiments.evaluation import evaluate
+    from textfs.api import audit, classify, compare, evaluate, stability, train
+    from textfs.estimator import TextClassifier
     from textfs.experiments.matrices import vectorize
     from textfs.model.model import Model
     from textfs.model.results import Prediction
     from textfs.model.storage import load
-    from textfs.training.estimator import TextClassifier
 
 __version__ = "0.1.0"
-__all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "evaluate", "load", "vectorize"]
+__all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "audit", "classify", "compare"]
+__all__ += ["evaluate", "load", "stability", "train", "vectorize"]
 
-# Imported on first use, so that classifying never pays for scikit-learn.
+# Imported on first use, so that classifying never pays for scikit-learn. The others are in `api`.
 _HOMES = {
     "Model": "model.model",
     "Prediction": "model.results",
-    "TextClassifier": "training.estimator",
-    "evaluate": "experiments.evaluation",
+    "TextClassifier": "estimator",
     "load": "model.storage",
     "vectorize": "experiments.matrices",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'textfs' has no attribute {name!r}")
-    return getattr(import_module(f"textfs.{_HOMES[name]}"), name)
+    return getattr(import_module(f"textfs.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -12,6 +12,10 @@ class SettingsError(TextfsError, ValueError):
     """An option is unknown, out of range, or does not go with another."""
 
 
+class UnknownOptionError(SettingsError, TypeError):
+    """A function was given a keyword that it does not take."""
+
+
 class CorpusError(TextfsError, ValueError):
     """Documents cannot be read, or cannot be learned from."""
 

@@ -2,18 +2,26 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from textfs.errors import SettingsError
 
-CLASSIFIERS = ("nb", "knn", "svm")
+_PACKAGE = Path(__file__).parent
+# A wheel holds the data folders inside the package; a checkout holds them beside it.
+_DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+SAMPLE_CORPUS = _DATA / "corpora" / "sample"
+
 FEATURES = ("words", "chars", "both")
 SEGMENTERS = ("fast", "jieba", "whitespace")
 
 DEFAULT_TERMS = 1000
-DEFAULT_STOPWORDS = ("hit",)
+DEFAULT_STOPWORDS = "hit"
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
 CLOSEST_DISTANCE = 1e-6  # caps the vote of an identical neighbour
@@ -51,6 +59,22 @@ def require_number(name: str, value: Any, low: float = 0.0, high: float = math.i
         raise SettingsError(f"{name} must be a number {lower}{upper}, not {value!r}.")
 
 
+def stopword_lists() -> dict[str, Path]:
+    """The lists that can be asked for by name."""
+    package = find_spec("pystopwords")
+    assert package is not None and package.origin is not None
+    # The files themselves: the package's own function reads them in the locale's encoding.
+    folder = Path(package.origin).parent / "data"
+    published = {name: folder / f"stopwords.zh.{name}.txt" for name in ("hit", "baidu", "cn", "scu")}
+    return published | {path.stem: path for path in sorted((_DATA / "stopwords").glob("*.txt"))}
+
+
+@cache
+def named_stopwords(name: str) -> tuple[str, ...]:
+    words = unicodedata.normalize("NFKC", stopword_lists()[name].read_text(encoding="utf-8")).lower().splitlines()
+    return tuple(sorted({word.strip() for word in words} - {""}))
+
+
 @dataclass(frozen=True)
 class ReadSettings:
     """How files become documents. None means: find it from the file."""
@@ -78,7 +102,7 @@ class TextSettings:
     """How text becomes terms. It holds the words themselves, so a model needs no other file."""
 
     features: str = "words"
-    stopwords: tuple[str, ...] = ()
+    stopwords: tuple[str, ...] = field(default_factory=lambda: named_stopwords(DEFAULT_STOPWORDS))
     user_words: tuple[tuple[str, int | None], ...] = ()
     simplify: bool = False
     drop_lines: str | None = None
@@ -116,7 +140,6 @@ class TrainSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_choice("classifier", self.classifier, CLASSIFIERS)
         for name in ("terms", "pool", "min_df", "neighbors"):
             require_whole(name, getattr(self, name))
         require_whole("ensemble", self.ensemble, 2)

@@ -51,7 +51,7 @@ def test_texts_files_and_folders_give_a_row_each_in_order(classify, write_corpus
     rows = classify(root / "新 文章", paths[-1], "--text", SPORT, "--format", "jsonl").rows()
     assert [row.pop("id") for row in rows] == ["text:1", *map(str, paths)]
     assert [row["label"] for row in rows] == ["体育", "财经", None, None, None, "体育"]
-    assert rows[2:5] == [{"label": None, "score": None, "matched": 0}] * 3
+    assert rows[2:5] == [{"label": None, "score": None, "matched": 0, "reason": "no-terms"}] * 3
     assert rows[0] == rows[-1]
 
 
@@ -83,7 +83,7 @@ def test_under_the_threshold_only_the_label_is_withheld(classify):
 
     plain = answer()
     assert answer("--threshold", plain["score"] - 0.001) == plain
-    assert answer("--threshold", plain["score"] + 0.001) == plain | {"label": None} != plain
+    assert answer("--threshold", plain["score"] + 0.001) == plain | {"label": None, "reason": "low-score"} != plain
 
 
 @pytest.mark.parametrize(("name", "keys"), [("svm", ["term", "contribution"]), ("knn", ["id", "label", "similarity"])])
@@ -116,7 +116,7 @@ def test_a_label_column_of_the_input_is_kept(classify, tmp_path, suffix, own, pr
 
 def test_only_a_csv_file_starts_with_a_byte_order_mark(classify, tmp_path):
     printed = classify("--text", SPORT, "--format", "csv").out
-    assert next(csv.reader(io.StringIO(printed))) == ["id", "label", "score", "matched"]
+    assert next(csv.reader(io.StringIO(printed))) == ["id", "label", "score", "matched", "reason"]
     classify("--text", SPORT, "-o", tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == printed.encode("utf-8-sig")
 

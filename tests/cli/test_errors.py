@@ -72,5 +72,5 @@ def test_an_unwritable_destination_is_refused_before_reading(cli, write_corpus, 
 def test_a_failed_run_leaves_the_earlier_output(cli, model_files, tmp_path):
     (output := tmp_path / "answers.csv").write_bytes(b"old")
     (binary := tmp_path / "paper.pdf").write_bytes(b"%PDF-1.7\n" + bytes(range(256)))
-    assert "paper.pdf" in cli("classify", model_files["nb"], binary, "--text", "比赛", "-o", output).error()
+    assert "paper.pdf" in cli("classify", model_files["nb"], binary, "--text", "比赛", "--strict", "-o", output).error()
     assert output.read_bytes() == b"old"

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -77,7 +79,8 @@ def test_a_first_ctrl_c_in_the_search_finishes_with_a_model(spawn, sample, tmp_p
 
 
 @posix_only
-def test_ctrl_c_while_workers_start_leaves_no_traceback_process_or_file(spawn, model, tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_while_workers_start_leaves_no_traceback_process_or_file(spawn, model, tmp_path, name):
     (lines := tmp_path / "lines.txt").write_text("".join(f"比赛{n}\n" for n in range(400_000)), encoding="utf-8")
     process = spawn("classify", model, lines, "--lines", "--jobs", 2, "-o", tmp_path / "out", **FOREGROUND)
     children = []
@@ -86,13 +89,35 @@ def test_ctrl_c_while_workers_start_leaves_no_traceback_process_or_file(spawn, m
         children = psutil.Process(process.pid).children()
     time.sleep(0.1)
     children = psutil.Process(process.pid).children()
-    os.killpg(process.pid, signal.SIGINT)
-    assert (process.communicate(timeout=60), process.returncode) == (("", ""), 130)
+    number = getattr(signal, name)
+    (os.killpg if name == "SIGINT" else os.kill)(process.pid, number)
+    printed = process.communicate(timeout=60)
     deadline = time.monotonic() + 10
     while any(map(is_alive, children)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not any(map(is_alive, children))
-    assert sorted(tmp_path.iterdir()) == [lines]
+    if name != "SIGKILL":  # which allows no clean-up
+        assert (printed, process.returncode) == (("", ""), 128 + number)
+        assert sorted(tmp_path.iterdir()) == [lines]
+
+
+@posix_only
+def test_fitting_works_inside_a_pool_and_without_a_home_folder(sample):
+    program = f"""if True:
+        import multiprocessing, pwd, textfs
+        from textfs.text import batches
+        def nobody(_):
+            raise KeyError
+        def fit(_):
+            return len(textfs.train({str(sample / "test")!r}, selector="ig", terms=50, jobs=2).terms)
+        pwd.getpwuid, batches._TYPICAL_BYTES = nobody, 16_000
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.map(fit, [0]))
+    """
+    env = {
+        name: value for name, value in os.environ.items() if name not in ("HOME", "TEXTFS_CACHE_DIR", "XDG_CACHE_HOME")
+    }
+    assert subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True).stdout == "[50]\n"
 
 
 def is_alive(process):

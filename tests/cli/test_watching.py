@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from textfs.cli.watching import watching
-from textfs.progress import stage
+from textfs.runtime.progress import stage
 
 
 def test_only_a_first_ctrl_c_in_a_search_is_absorbed():

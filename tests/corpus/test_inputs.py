@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import pickle
 import tracemalloc
 
@@ -139,3 +140,14 @@ def test_json_values_keep_their_types(tmp_path):
 def test_a_table_needs_no_label_column(tmp_path, name, content):
     (tmp_path / name).write_text(content, encoding="utf-8")
     assert [document.content for document in read(tmp_path / name)] == ["足球比赛, 很精彩", "央行降息"]
+
+
+def test_a_pipe_that_claims_to_be_seekable_is_not_waited_on():
+    class AsOnWindows(io.BufferedReader):
+        def seekable(self):
+            return True
+
+    out, into = os.pipe()
+    os.write(into, "比赛\n".encode())
+    with AsOnWindows(io.FileIO(out)) as pipe, io.FileIO(into, "w"):
+        assert next(read_inputs(pipe, ReadSettings(), lines=True, on_skip=print)).content == "比赛"

@@ -42,9 +42,9 @@ def selections(monkeypatch):
     """The settings that each selection of this process served."""
     served, real = [], cells.run_trials
 
-    def spy(train, y, test, variants):
-        served.append(variants)
-        return real(train, y, test, variants)
+    def spy(task, counts, y):
+        served.append(task.variants)
+        return real(task, counts, y)
 
     monkeypatch.setattr(cells, "run_trials", spy)
     return served

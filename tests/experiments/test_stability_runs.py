@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Trial
 from textfs.experiments.stability_runs import measure_stability, ranking
 from textfs.settings import RunSettings, TrainSettings
+from textfs.training.held_out import Outcome
 
 HERE = RunSettings(jobs=1, cache=False)
 
@@ -26,8 +26,8 @@ def test_variation_by_seed_is_told_from_variation_by_data(study):
     assert rows["ig", "seed"]["accuracy_std"] == 0
     assert all(0 < rows["igisca-paper", "seed"][measure] < 1 for measure in ("nogueira", "jaccard", "spearman"))
     for pair in study.variations:
-        assert [trial.split for trial in pair.data.trials] == [0, 1, 2]
-        assert [trial.split for trial in pair.seed.trials] == [0, 0, 0]
+        assert pair.data.splits == [0, 1, 2]
+        assert pair.seed.splits == [0, 0, 0]
 
 
 def test_measures_are_over_one_vocabulary_and_scores_over_other_documents(study):
@@ -53,7 +53,7 @@ def test_frequencies_count_the_runs_that_kept_each_term(study):
 
 def test_kept_terms_rank_first_and_absent_ones_tie_with_the_worst():
     nothing = np.empty(0)
-    trial = Trial(0, nothing, 0, np.array([7]), nothing, np.array([2, 7, 9]), np.array([0.9, 0.5, 0.1]))
+    trial = Outcome(nothing, nothing, 0, np.array([7]), nothing, np.array([2, 7, 9]), np.array([0.9, 0.5, 0.1]))
     two, absent, seven, nine = ranking(trial, np.array([2, 5, 7, 9]))
     assert seven > two > nine == absent
 

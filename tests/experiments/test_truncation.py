@@ -4,7 +4,7 @@ from textfs import TextClassifier, evaluate, load
 from textfs.corpus import open_corpus
 from textfs.experiments.evaluation import evaluate_counts
 from textfs.experiments.truncation import truncation_curve
-from textfs.parallel import Workers
+from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings
 from textfs.text.counting import count_corpus
 

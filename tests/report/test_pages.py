@@ -85,7 +85,7 @@ def test_labels_stay_text(cli, tmp_path, command):
     assert "Glyph" not in finished.err
     page = Page(path)
     page.require_self_contained()
-    assert {*HOSTILE, r"a\u202eb\x1b", "猫"} <= set(page.texts)
+    assert {*HOSTILE, r"a\u202eb\u001b", "猫"} <= set(page.texts)
     assert "text" in page.tags
 
 

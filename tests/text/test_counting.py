@@ -3,7 +3,7 @@ import pytest
 
 from textfs.corpus import Document
 from textfs.errors import LimitError
-from textfs.parallel import Workers
+from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import counting
 from textfs.text.analyzer import analyzer_for

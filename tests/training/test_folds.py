@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from textfs.corpus import Document
-from textfs.parallel import Workers
+from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text.counting import count_documents
 from textfs.training.folds import holdout_split, stratified_folds

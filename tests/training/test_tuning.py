@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 import textfs
-from textfs import progress
 from textfs.corpus import Document
-from textfs.parallel import Workers
+from textfs.runtime import progress
+from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.counting import count_documents
+from textfs.training import held_out, validating
 from textfs.training import tuning as tuning_module
-from textfs.training import validating
 from textfs.training.tuning import tune
 
 
@@ -59,36 +59,35 @@ def test_characters_are_chosen_where_no_word_recurs():
 def clock(monkeypatch):
     """A clock that only folds move: ten seconds for one on single words, and twenty with character grams."""
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-    run_fold = validating._run_fold
+    run_trials = validating.run_trials
 
     def slow_fold(task, counts, y):
         seconds = 10 if counts.nnz == len(y) else 20
         clock.now += seconds
-        outcome = run_fold(task, counts, y)
-        return outcome and replace(outcome, seconds=seconds)
+        return [outcome._replace(seconds=seconds) for outcome in run_trials(task, counts, y)]
 
-    monkeypatch.setattr(validating, "_run_fold", slow_fold)
+    monkeypatch.setattr(validating, "run_trials", slow_fold)
     for module in (validating, tuning_module, progress):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
 
-def test_a_trial_far_slower_than_the_last_is_given_up_in_time_for_the_final_fit(clock, monkeypatch):
-    run_trials = validating.run_trials
+def test_a_trial_far_slower_than_the_last_is_given_up_and_later_ones_still_run(clock, monkeypatch):
+    choose_terms = held_out.choose_terms
 
-    def slow_search(train, y, test, variants):
-        if variants[0].selector == "igisca":
+    def slow_search(counts, y, settings):
+        if settings.selector == "igisca":
             with progress.stage("Searching") as searching:
                 for _ in range(1000):
                     clock.now += 1
                     searching.advance()
-        return run_trials(train, y, test, [replace(variants[0], selector="chi2")])
+        return choose_terms(counts, y, replace(settings, selector="chi2"))
 
-    monkeypatch.setattr(validating, "run_trials", slow_search)
-    tuning = tuned(*unrepeated_words(60), time=600, terms=1000, classifier="nb", nb_alpha=1.0)
+    monkeypatch.setattr(held_out, "choose_terms", slow_search)
+    tuning = tuned(*unrepeated_words(60), time=700, terms=1000, classifier="nb", nb_alpha=1.0)
     assert tuning.stopped_early
-    assert {trial.choice.settings.selector for trial in tuning.trials} == {"rfe"}
-    assert 250 + 20 < clock.now < 600 - 1.6 * 20
+    assert {trial.choice.settings.selector for trial in tuning.trials} == {"rfe", "ig-balanced", "fsa-dfi"}
+    assert 250 + 20 < clock.now < 700 - 1.6 * 20
 
 
 @pytest.mark.parametrize(
@@ -146,3 +145,18 @@ def test_the_printed_command_trains_the_same_model(sample, tmp_path):
     assert "--auto" not in words
     textfs_command(*(word.strip('"') for word in words[1:]))
     assert model.read_bytes() == chosen
+
+
+def test_the_printed_command_keeps_a_cost_that_only_steers_the_selector(easy, monkeypatch):
+    choice = validating.Choice("words", TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0))
+    monkeypatch.setattr("textfs.training.pipeline.tune", lambda *_: tuning_module.Tuning(choice, [], False, 0))
+    assert "--svm-c 10.0" in textfs.train(*easy, auto=True).command
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"auto": True}, {"ensemble": 2}, {"ensemble": 2, "sample_weights": True, "selector": "rfe", "auto": True}],
+)
+def test_whatever_the_clock_cuts_short_is_recorded(easy, options):
+    model = textfs.TextClassifier(max_time=1e-9, terms=5, **options).fit(*easy).model_
+    assert model.describe()["stopped_early"]

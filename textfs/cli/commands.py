@@ -1,31 +1,139 @@
-"""The plain `train` command that repeats what `--auto` chose."""
+"""Each command calls the function of its name, and prints. `options` holds the flags of `textfs.options`."""
 
-import os
-import shlex
-import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Context
+from typer import Argument, Exit, Option
 
-from textfs.training.tuning import PARAMETERS
-from textfs.training.validating import Choice
+import textfs
+from textfs.cli.terminal import note, say, say_json
+from textfs.cli.watching import watching
+from textfs.errors import SettingsError
+from textfs.options import Given
+from textfs.runtime.display import Table, plural, safe
+
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
+CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder with a subfolder per class, or a table file.")]
+Inputs = Annotated[
+    list[Path] | None, Argument(metavar="[FILE|FOLDER|-]...", help="Documents or tables; - is standard input.")
+]
+Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="List everything that was skipped or found, not only a few.")]
 
 
-def plain_command(context: Context, choice: Choice) -> str:
-    """The user's own options, without `--auto` and its time limit, and with the choices filled in."""
-    settings = choice.settings
-    chosen = ("selector", "terms", "min_df", "classifier", PARAMETERS[settings.classifier][0])
-    values = context.params | {name: getattr(settings, name) for name in chosen}
-    values |= {"features": choice.features, "auto": False, "max_time": None, "as_json": False}
-    words = ["textfs", "train"]
-    for parameter in context.command.params:
-        value, flag = values.get(parameter.name or ""), parameter.opts[0]
-        if value is None or value == parameter.default:
-            continue
-        if not flag.startswith("-"):
-            words.append(str(value))
-        elif value is True:
-            words.append(flag)
-        else:
-            for item in value if isinstance(value, list | tuple) else [value]:
-                words += [flag, str(item)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+def train(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+    """Train a model on labelled documents."""
+    with watching(verbose) as observer:
+        model = textfs.train(corpus, **options)
+    if left_out := model.training["left_out"]:
+        note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
+    if model.training["stopped_early"]:
+        note("The search was stopped early; the model is the best found until then.")
+    if as_json:
+        say_json(model.to_dict() | {"stage_seconds": observer.seconds})
+        return
+    say(model.summary())
+    if model.test is None:
+        note("For a score, add --holdout 0.2 or --test CORPUS.")
+
+
+def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, **options: Any) -> None:
+    """Label files, folders, table rows, lines or standard input."""
+    if not inputs and not options["text"]:
+        if sys.stdin.isatty():
+            raise SettingsError("Nothing to classify: give files, a folder, --text, or - for standard input.")
+        inputs = [Path("-")]
+    with watching(verbose):
+        answers = textfs.classify(model, inputs, keep=False, **options)
+    if verbose or (inputs and answers.reading.documents != 1) or not answers.reading.is_clean:
+        note(*answers.reading.lines("the input", verbose))
+    if answers.unreadable:
+        note(f"Error: {plural(answers.unreadable, 'document')} could not be read. The others are answered.")
+        raise Exit(1)
+
+
+def evaluate(
+    model: ModelPath, corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any
+) -> None:
+    """Score a model on labelled documents."""
+    with watching(verbose):
+        evaluation = textfs.evaluate(model, corpus, **options)
+    _note_files(options)
+    say_json(evaluation.to_dict()) if as_json else say(evaluation.blocks())
+
+
+def audit(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+    """Find what is wrong with a corpus, and say what to do about it."""
+    with watching(verbose):
+        found = textfs.audit(corpus, **options)
+    say_json(found.to_dict()) if as_json else say(found.blocks(verbose))
+
+
+def compare(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+    """Compare selectors, sizes and classifiers on identical splits."""
+    _experiment(textfs.compare, corpus, as_json, verbose, options)
+
+
+def stability(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+    """Measure how far the selected terms change with the data and with the seed."""
+    _experiment(textfs.stability, corpus, as_json, verbose, options)
+
+
+def _experiment(run: Callable[..., Any], corpus: Path, as_json: bool, verbose: bool, options: dict[str, Any]) -> None:
+    from textfs.report.rows import write_result
+
+    if as_json and options["format"] not in (None, "json"):
+        raise SettingsError(f"--json and --format {options['format']} disagree: give one of them.")
+    format = "json" if as_json else options["format"]
+    try:
+        with watching(verbose):
+            result = run(corpus, **options | {"format": format})
+    except KeyboardInterrupt:
+        if not options["no_cache"]:
+            note("Interrupted. Finished cells are kept: run the same command to resume.")
+        raise
+    if result.reused:
+        note(f"Reused {result.reused:,} of {plural(result.cells, 'cell')} from an earlier run; --no-cache reruns them.")
+    _note_files(options)
+    if options["output"] is None:
+        write_result(result, format or "table", None)
+
+
+def _note_files(options: dict[str, Any]) -> None:
+    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report") if options.get(name)))
+
+
+def vocab(model: ModelPath, **options: Any) -> None:
+    """Export a model's terms, best first."""
+    from textfs.report.destinations import check_destinations, result_format
+    from textfs.report.rows import text_output, write_rows
+
+    given = Given("vocab", options)
+    check_destinations([output := given["output"]], [model])
+    format, loaded = result_format(given["format"], output, "txt"), textfs.load(model)
+    if format == "txt":
+        with text_output(output) as stream:
+            stream.writelines(safe(term) + "\n" for term in loaded.terms)
+    else:
+        write_rows([loaded.records()], format, output)
+
+
+def info(model: ModelPath, as_json: Json = False) -> None:
+    """Describe a model: its settings, classes and best terms."""
+    from textfs.training.classifiers import CLASSIFIERS
+
+    loaded = textfs.load(model)
+    facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size}
+    if as_json:
+        say_json(facts)
+        return
+    unused = {each.parameter for each in CLASSIFIERS.values()}
+    unused -= {each.parameter for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
+    rows = [
+        (name, ("no", "yes")[value] if isinstance(value, bool) else value)
+        for name, value in (facts | facts["settings"] | facts).items()
+        if value not in (None, {}) and name not in {"classes", "labels", "settings", *unused}
+    ]
+    say([Table(["setting", "value"], rows), "", loaded.class_table()])

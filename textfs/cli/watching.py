@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textfs.cli import terminal
-from textfs.progress import Observer, observing
+from textfs.runtime.progress import Observer, observing
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -38,14 +38,26 @@ class _Stage:
 class TerminalObserver(Observer):
     """Draws bars on a terminal, and elsewhere writes an occasional line. `seconds` sums the outermost stages."""
 
-    def __init__(self) -> None:
+    def __init__(self, verbose: bool = False) -> None:
+        self._verbose = verbose
+        self._unsaid: list[str] = []
         self.seconds: dict[str, float] = {}
         self._stages: list[_Stage] = []
         self._announced: set[str] = set()
         self._last_line = time.monotonic()
         self._bars: Any = None
 
+    def read(self, source: str, summary: Any) -> None:
+        self._unsaid += summary.lines(source, self._verbose)
+        if self._verbose or not summary.is_clean:  # otherwise it could not explain an error, which then stands alone
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        terminal.note(*self._unsaid)
+        self._unsaid.clear()
+
     def begin(self, name: str, total: int | None, stoppable: bool) -> None:
+        self.catch_up()
         self._stages.append(current := _Stage(name, total, stoppable))
         # While bars are drawn, standard error is rich's stand-in, which may not call itself a terminal.
         if self._bars is not None or sys.stderr.isatty():
@@ -76,12 +88,14 @@ class TerminalObserver(Observer):
                 self._bars.stop()
                 self._bars = None
 
-    def interrupt(self, *_: object) -> None:
+    def interrupt(self) -> bool:
+        """Ask the running search to end. False if there is none, or it was asked before."""
         if self.stop_requested or not any(stage.stoppable for stage in self._stages):
-            raise KeyboardInterrupt
+            return False
         self.stop_requested = True
         for stage in self._stages:  # the bars read this when next drawn; printing from a signal handler is unsafe
             stage.interrupted = stage.stoppable
+        return True
 
 
 def _start_bars() -> Any:
@@ -102,11 +116,13 @@ def _start_bars() -> Any:
 
 
 @contextmanager
-def watching() -> Iterator[TerminalObserver]:
-    observer = TerminalObserver()
-    previous = signal.signal(signal.SIGINT, observer.interrupt)
+def watching(verbose: bool = False) -> Iterator[TerminalObserver]:
+    observer, previous = TerminalObserver(verbose), signal.getsignal(signal.SIGINT)
+    if callable(previous):
+        signal.signal(signal.SIGINT, lambda number, frame: observer.interrupt() or previous(number, frame))
     try:
         with observing(observer):
             yield observer
+        observer.catch_up()
     finally:
         signal.signal(signal.SIGINT, previous)

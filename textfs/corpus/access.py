@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,10 @@ from textfs.settings import MAX_DOCUMENT_BYTES
 
 STREAM_NAME = "-"
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+
+
+class AccessError(CorpusError):
+    """The system will not give us the file."""
 
 
 def readable_name(path: Path | str) -> str:
@@ -29,11 +34,11 @@ def reading(name: Path | str) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError) as error:
-        raise CorpusError(f"{readable_name(name)} does not exist: check the path.") from error
+        raise AccessError(f"{readable_name(name)} does not exist: check the path.") from error
     except OSError as error:
-        raise CorpusError(
+        raise AccessError(
             f"Cannot read {readable_name(name)}: {error.strerror or error}. "
-            "Check the path and its permissions, and close any program that holds it."
+            "Check the path and its permissions, and if it is open in Excel or another program, close it."
         ) from error
 
 
@@ -41,6 +46,14 @@ def reading(name: Path | str) -> Iterator[None]:
 def opened(path: Path) -> Iterator[BinaryIO]:
     with reading(path), path.open("rb") as file:
         yield file
+
+
+def is_pipe(file: BinaryIO) -> bool:
+    """Whether it can be read only once, and may make us wait. On Windows, even a pipe claims to be seekable."""
+    try:
+        return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except (OSError, AttributeError):
+        return not file.seekable()
 
 
 def is_too_large(text: str) -> bool:

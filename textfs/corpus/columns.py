@@ -16,6 +16,10 @@ _MOST_LISTED = 30
 _WORDS = re.compile(r"[^\x00-\x7f]|[A-Za-z,.] [A-Za-z]")
 
 
+class ColumnError(CorpusError):
+    """The user must name a column."""
+
+
 class Columns(NamedTuple):
     text: str
     label: str | None
@@ -50,7 +54,7 @@ def choose_columns(
 ) -> Columns:
     """Go by the flags, then by the header, and only then by what `rows` hold. Refuse to guess."""
 
-    def unclear(cause: str, flags: str) -> CorpusError:
+    def unclear(cause: str, flags: str) -> ColumnError:
         listed = [f"{number} {column[:40]!r}" for number, column in enumerate(table.columns[:_MOST_LISTED], 1)]
         if not table.named:
             first = next(iter(rows()), Row(0, {})).cells
@@ -58,7 +62,7 @@ def choose_columns(
         remedy = f"Give {flags} (a name, or a number from 1)"
         if len(table.columns) == 1 and table.delimiter:
             remedy += ", and --delimiter if the cells are parted by something else"
-        return CorpusError(f"{cause} in {name}. Its columns are: {', '.join(listed)}. {remedy}.")
+        return ColumnError(f"{cause} in {name}. Its columns are: {', '.join(listed)}. {remedy}.")
 
     def by_name(flag: str | None, option: str, vocabulary: Vocabulary) -> list[str]:
         found = matching(table.columns, flag, vocabulary)
@@ -73,7 +77,7 @@ def choose_columns(
         found = {column: _Profile() for column in table.columns}
         for row in rows():
             for column, cell in row.cells.items():
-                if column in found and not row.fault:
+                if column in found and not row.fault and not row.error:
                     found[column].add(cell_text(cell).strip())
         return {column: profile for column, profile in found.items() if profile.filled}
 

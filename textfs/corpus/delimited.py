@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 
 from textfs.corpus.header import find_header, name_columns, names_found
 from textfs.corpus.lines import Line
 from textfs.corpus.quoting import Quoting, RowParser
 from textfs.corpus.rows import SAMPLE_ROWS, Cells, Table
-from textfs.errors import CorpusError, SettingsError
+from textfs.errors import SettingsError
 from textfs.settings import ReadSettings
 
 _CANDIDATES = ("\t", ",", ";", "|")
@@ -105,8 +104,6 @@ def _in_two(cells: Cells, delimiter: str, label_first: bool) -> Cells:
 
 
 def _try_parsing(head: list[Line], delimiter: str) -> list[Cells]:
-    rows: list[Cells] = []
-    with suppress(CorpusError):  # the wrong delimiter, or a quoted cell that runs on past the sample
-        for cells in islice(RowParser(head, (), "", delimiter, Quoting.LIKELY), SAMPLE_ROWS):
-            rows.append(cells)
-    return rows
+    # An error comes of the wrong delimiter, or of a quoted cell that runs on past the sample.
+    rows = islice(RowParser(head, (), "", delimiter, Quoting.LIKELY), SAMPLE_ROWS)
+    return list(takewhile(lambda cells: not cells.error, rows))

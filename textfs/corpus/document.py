@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from textfs.errors import TextfsError
+
 
 @dataclass(frozen=True, slots=True)
 class Document:
     """A file's bytes, left for a worker to decode, or text from a table row or a line.
 
     `encoding` and `damaged` describe content that is already text. `row` holds the cells of the table row that the
-    text came from, by column name, where they are to be written back.
+    text came from, by column name, where they are to be written back. With an `error`, it could not be read.
     """
 
     id: str
@@ -19,6 +21,7 @@ class Document:
     encoding: str | None = None
     damaged: bool = False
     row: Mapping[str, Any] | None = None
+    error: TextfsError | None = None
 
 
 @dataclass(frozen=True, slots=True)

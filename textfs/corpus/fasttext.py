@@ -22,6 +22,6 @@ def read_fasttext(lines: Iterable[Line]) -> Table:
             labels = list(dict.fromkeys(label.removesuffix(",") or label for label in _LABEL.findall(line.text)))
             text = _LABEL.sub("", line.text).strip().removeprefix(", ")
             label = labels if len(labels) > 1 else "".join(labels)
-            yield Row(line.number, {"label": label, "text": text}, line.damaged)
+            yield Row(line.number, {"label": label, "text": text}, line.damaged, error=line.error)
 
     return Table(["label", "text"], rows())

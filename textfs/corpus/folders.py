@@ -12,6 +12,7 @@ from textfs.errors import CorpusError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
 OnSkip = Callable[[Skipped], None]
+BROKEN_LINK, NO_ACCESS, NOT_TEXT = "broken link or special file", "cannot be read", "not a text file"
 _BLOCK_BYTES = 2**16
 
 
@@ -30,7 +31,7 @@ def list_folder(folder: Path, on_skip: OnSkip = lambda _: None) -> Iterator[tupl
         elif is_folder or is_file:
             yield path, is_folder
         else:
-            on_skip(Skipped(readable_name(path), "broken link or special file"))
+            on_skip(Skipped(readable_name(path), BROKEN_LINK))
 
 
 def walk(folder: Path, on_skip: OnSkip) -> Iterator[Path]:
@@ -50,7 +51,7 @@ def walk(folder: Path, on_skip: OnSkip) -> Iterator[Path]:
                     open_folders.append(iter(list(list_folder(path, on_skip))))
                     break
                 except CorpusError:
-                    on_skip(Skipped(readable_name(path), "cannot be read"))
+                    on_skip(Skipped(readable_name(path), NO_ACCESS))
         else:
             open_folders.pop()
 
@@ -76,9 +77,9 @@ def read_folder(folder: Path, label: str | None, on_skip: OnSkip) -> Iterator[Do
             with path.open("rb") as file:
                 content = read_content(file, name)
         except OSError:
-            on_skip(Skipped(name, "cannot be read"))
+            on_skip(Skipped(name, NO_ACCESS))
             continue
         if content is None:
-            on_skip(Skipped(name, "not a text file"))
+            on_skip(Skipped(name, NOT_TEXT))
         else:
             yield Document(name, content, label)

@@ -131,7 +131,7 @@ def name_columns(
                 fault = "only one cell"
             values += [""] * (width - len(values))
             named_cells = dict(zip(names.reach(len(values)), values, strict=False))
-            yield Row(cells.line, named_cells, cells.damaged, fault)
+            yield Row(cells.line, named_cells, cells.damaged, fault, cells.error)
 
     titles = [Skipped(f"{name}:{cells.line}", "above the header") for cells in sample[:start]]
     return Table(list(names.reach(width)), rows(), named, delimiter, left_out=titles)

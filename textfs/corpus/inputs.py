@@ -1,70 +1,96 @@
 """Documents to classify, from a file, a folder or a stream."""
 
+import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from textfs.corpus.access import STREAM_NAME, opened, readable_name, reading
+from textfs.corpus.access import STREAM_NAME, AccessError, readable_name, reading
 from textfs.corpus.columns import choose_columns
 from textfs.corpus.document import Document, Skipped
-from textfs.corpus.folders import OnSkip, read_content, read_folder, walk
+from textfs.corpus.folders import BROKEN_LINK, NO_ACCESS, NOT_TEXT, OnSkip, read_content, walk
 from textfs.corpus.lines import NotTextError, TextStream, split_lines
+from textfs.corpus.litter import is_document
 from textfs.corpus.rows import SAMPLE_ROWS, Row
 from textfs.corpus.tables import TABLE_SUFFIXES, TableReader
+from textfs.errors import CorpusError, LimitError
 from textfs.settings import ReadSettings
 
 
 def read_inputs(source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
     """Stream one document for each file, table row or, with `lines`, line. `on_skip` hears of what is left out."""
-    if not isinstance(source, Path):
-        with reading("standard input"):
-            yield from _read_file(source, STREAM_NAME, "", settings, lines, on_skip)
+    for document in read_tolerantly(source, settings, lines=lines, on_skip=on_skip):
+        if document.error is None:
+            yield document
+        elif _is_folder(source) and isinstance(document.error, NotTextError | AccessError):
+            on_skip(Skipped(document.id, NOT_TEXT if isinstance(document.error, NotTextError) else NO_ACCESS))
+        else:
+            raise document.error
+
+
+def read_tolerantly(
+    source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip
+) -> Iterator[Document]:
+    """Like `read_inputs`, but what cannot be read comes as a document with an `error`, and the rest follows."""
+    if not isinstance(source, Path) or not _is_folder(source):
+        yield from _read_file(source, settings, lines, on_skip, by_suffix=True)
         return
-    with reading(source):
-        is_folder = source.is_dir()
-    if not is_folder:
-        yield from _read_path(source, settings, lines, on_skip)
-    elif lines or _asks_for_table(settings):
-        for path in walk(source, on_skip):
-            try:
-                yield from _read_path(path, settings, lines, on_skip)
-            except NotTextError:
-                on_skip(Skipped(readable_name(path), "not a text file"))
-    else:
-        yield from read_folder(source, None, on_skip)
+    lost: list[Document] = []
+
+    def sort_out(skipped: Skipped) -> None:
+        if skipped.reason in (BROKEN_LINK, NO_ACCESS):
+            lost.append(Document(skipped.id, "", error=AccessError(f"{skipped.id}: {skipped.reason}. Check the path.")))
+        else:
+            on_skip(skipped)
+
+    try:
+        for path in walk(source, sort_out):
+            for document in _read_file(path, settings, lines, on_skip, by_suffix=False):
+                if isinstance(document.error, NotTextError) and not is_document(path.name):
+                    on_skip(Skipped(document.id, NOT_TEXT))
+                else:
+                    yield document
+    except AccessError as error:
+        yield Document(readable_name(source), "", error=error)
+    yield from lost
 
 
-def _asks_for_table(settings: ReadSettings) -> bool:
-    return (settings.text_column, settings.label_column, settings.delimiter) != (None, None, None)
-
-
-def _read_path(path: Path, settings: ReadSettings, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
-    with opened(path) as file:
-        yield from _read_file(file, readable_name(path), path.suffix.lower(), settings, lines, on_skip)
+def _is_folder(source: Path | BinaryIO) -> bool:
+    return isinstance(source, Path) and os.path.isdir(source)  # noqa: PTH112 (Path.is_dir can raise)
 
 
 def _read_file(
-    file: BinaryIO, name: str, suffix: str, settings: ReadSettings, lines: bool, on_skip: OnSkip
+    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, *, by_suffix: bool
 ) -> Iterator[Document]:
-    if lines:
-        stream = TextStream(file, name, settings.encoding)
-        for line in split_lines(stream, name):
-            yield Document(f"{name}:{line.number}", line.text, encoding=stream.encoding, damaged=line.damaged)
-    elif suffix in TABLE_SUFFIXES or _asks_for_table(settings):
-        yield from _read_rows(TableReader(file, name, suffix, settings), settings, on_skip)
-    elif (content := read_content(file, name)) is not None:
-        yield Document(name, content)
-    else:
-        raise NotTextError(name)
+    name, suffix = (readable_name(source), source.suffix.lower()) if isinstance(source, Path) else (STREAM_NAME, "")
+    is_table = (settings.text_column, settings.label_column, settings.delimiter) != (None, None, None)
+    try:
+        with reading(name), source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            if lines:
+                stream = TextStream(file, name, settings.encoding)
+                for line in split_lines(stream, name):
+                    text = "" if line.error else line.text
+                    yield Document(f"{name}:{line.number}", text, None, stream.encoding, line.damaged, error=line.error)
+            elif is_table or (by_suffix and suffix in TABLE_SUFFIXES):
+                yield from _read_rows(TableReader(file, name, suffix, settings), settings, on_skip)
+            elif (content := read_content(file, name)) is not None:
+                yield Document(name, content)
+            else:
+                raise NotTextError(name)
+    except (CorpusError, LimitError) as error:
+        yield Document(name, "", error=error)
 
 
 def _read_rows(reader: TableReader, settings: ReadSettings, on_skip: OnSkip) -> Iterator[Document]:
     table = reader.table
     for skipped in table.left_out:
         on_skip(skipped)
-    if (first := next(table.rows, None)) is None:
+    while (first := next(table.rows, None)) and first.error:
+        yield Document(reader.id_of(first), "", error=first.error)
+    if first is None:
         return
     sample = [first]
 

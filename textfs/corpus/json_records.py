@@ -16,12 +16,17 @@ from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
+_CONTINUATION = re.compile(r"[ \t]+[^\s{]|\}")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
 def read_json(pieces: Iterable[str], name: str, suffix: str, *, is_pipe: bool) -> Table:
-    rows = _Scanner(pieces, name).rows(one_a_line=suffix in (".jsonl", ".ndjson"))
-    sample = list(islice(rows, 1 if is_pipe else SAMPLE_ROWS))
+    rows = _Scanner(pieces, name, one_a_line=suffix in (".jsonl", ".ndjson")).rows()
+    sample: list[Row] = []
+    for row in islice(rows, SAMPLE_ROWS):
+        sample.append(row)
+        if is_pipe and not row.error:
+            break
     columns = list(dict.fromkeys(key for row in sample for key in row.cells))
     return Table(columns, chain(sample, rows))
 
@@ -54,8 +59,9 @@ def _too_deep(value: Any) -> bool:
 class _Scanner:
     """Lets the json module parse one record at a time from a window that slides over the text."""
 
-    def __init__(self, pieces: Iterable[str], name: str) -> None:
+    def __init__(self, pieces: Iterable[str], name: str, *, one_a_line: bool) -> None:
         self._pieces = iter(pieces)
+        self._one_a_line = one_a_line
         self._name = name
         self._text = ""
         self._at = 0
@@ -63,14 +69,43 @@ class _Scanner:
         self._is_first = True
         self._decoder = json.JSONDecoder(parse_float=SpelledFloat, parse_int=_integer, strict=False)
 
-    def rows(self, *, one_a_line: bool) -> Iterator[Row]:
+    def rows(self) -> Iterator[Row]:
+        in_array = False
         while character := self._peek():
-            if character == "[" and (not one_a_line or _ARRAY_OF_OBJECTS.match(self._text, self._at)):
-                yield from self._array()
-            else:
-                yield from self._unwrapped(self._record())
+            line = self._line
+            try:
+                if character == "]" and in_array:
+                    in_array = False
+                    self._advance(self._at + 1)
+                elif character == "[" and not in_array and self._opens_records():
+                    in_array = True
+                    self._advance(self._at + 1)
+                    continue
+                else:
+                    yield from [self._record()] if in_array else self._unwrapped(self._record())
+                    if in_array and self._peek() not in (",", "]", ""):
+                        line = self._line
+                        raise self._invalid("a comma is missing", line)
+            except (CorpusError, LimitError) as error:
+                yield Row(line, {}, error=error)
+                self._skip_record()
+                in_array = in_array and bool(self._peek())
             if self._peek() == ",":
                 self._advance(self._at + 1)
+        if in_array:
+            yield Row(self._line, {}, error=self._invalid("the array is never closed", self._line))
+
+    def _opens_records(self) -> bool:
+        return not self._one_a_line or bool(_ARRAY_OF_OBJECTS.match(self._text, self._at))
+
+    def _skip_record(self) -> None:
+        """Go on at the next line that does not just continue an indented record."""
+        while True:
+            end = self._text.find("\n", self._at)
+            self._advance(len(self._text) if end < 0 else end + 1)
+            is_last = self._at == len(self._text) and not self._widen()
+            if is_last or (end >= 0 and not _CONTINUATION.match(self._text, self._at)):
+                return
 
     def _unwrapped(self, row: Row) -> Iterator[Row]:
         """A file that is one object around one array of records, such as {"data": [...]}, stands for that array."""
@@ -84,18 +119,6 @@ class _Scanner:
         else:
             yield row
         self._is_first = False
-
-    def _array(self) -> Iterator[Row]:
-        self._advance(self._at + 1)
-        while (character := self._peek()) != "]":
-            if not character:
-                raise self._invalid("the array is never closed", self._line)
-            yield self._record()
-            if (character := self._peek()) == ",":
-                self._advance(self._at + 1)
-            elif character not in ("]", ""):
-                raise self._invalid("a comma is missing", self._line)
-        self._advance(self._at + 1)
 
     def _record(self) -> Row:
         line = self._line
@@ -127,7 +150,7 @@ class _Scanner:
                 cut = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN >= len(self._text)
                 if not cut or not self._widen():
                     stop = len(self._text[: error.pos].rstrip())
-                    line = self._line + self._text.count("\n", self._at, stop)
+                    line = self._line + self._text.count("\n", self._at, stop) * (not self._one_a_line)
                     raise self._invalid(error.msg.removesuffix(" at").removesuffix(" starting").lower(), line) from None
 
     def _widen(self) -> bool:

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from textfs.corpus.access import is_too_large, opened, readable_name, too_large
+from textfs.corpus.access import is_pipe, is_too_large, opened, readable_name, too_large
 from textfs.corpus.decoding import ASCII, EVIDENCE_BYTES, codec_for, decode, detect_encoding
 from textfs.corpus.folders import read_content
 from textfs.corpus.litter import MAGIC_BYTES, is_binary
-from textfs.errors import CorpusError
+from textfs.errors import CorpusError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
 _BLOCK_BYTES = 2**16
@@ -34,6 +34,7 @@ class Line(NamedTuple):
     text: str
     end: str
     damaged: bool
+    error: TextfsError | None = None
 
 
 def repair(text: str) -> tuple[str, bool]:
@@ -47,7 +48,7 @@ class TextStream:
 
     def __init__(self, file: BinaryIO, name: str, encoding: str | None) -> None:
         self.name = name
-        self.is_pipe = not file.seekable()
+        self.is_pipe = is_pipe(file)
         self.encoding = codecs.lookup(encoding or "utf-8").name
         self._encoding_named = encoding is not None
         self._read = getattr(file, "read1", file.read)
@@ -111,22 +112,26 @@ def split_lines(pieces: Iterable[str], name: str) -> Iterator[Line]:
         for part in io.StringIO(rest, newline=""):
             text = part.rstrip("\r\n")
             size += len(text)
-            if size > MAX_DOCUMENT_BYTES:
-                raise too_large(f"Line {number} of {name}")
-            started.append(text)
+            if size <= MAX_DOCUMENT_BYTES:
+                started.append(text)
+            elif size - len(text) <= MAX_DOCUMENT_BYTES:  # said at once, since the line may never end
+                yield _too_long(number, name)
             if end := part[len(text) :]:
-                yield _line(number, started, end, name)
+                if size <= MAX_DOCUMENT_BYTES:
+                    yield _line(number, started, end, name)
                 number, started, size = number + 1, [], 0
-    if (last := _line(number, started, "", name)).text:
+    if size <= MAX_DOCUMENT_BYTES and (last := _line(number, started, "", name)).text:
         yield last
 
 
 def _line(number: int, parts: list[str], end: str, name: str) -> Line:
     # Files joined with cat have a byte-order mark at the start of each.
     text, damaged = repair("".join(parts).removeprefix("\ufeff"))
-    if is_too_large(text):
-        raise too_large(f"Line {number} of {name}")
-    return Line(number, text, end, damaged)
+    return _too_long(number, name) if is_too_large(text) else Line(number, text, end, damaged)
+
+
+def _too_long(number: int, name: str) -> Line:
+    return Line(number, "\ufffd", "\n", False, too_large(f"Line {number} of {name}"))
 
 
 def read_lines(path: Path | str) -> list[str]:

@@ -25,6 +25,14 @@ _MAGIC = re.compile(
        | SQLite\ format\ 3\0 | \x93NUMPY | \x89HDF\r\n | PAR1\x15 | \x80[\x02-\x05]""",
     re.VERBOSE | re.DOTALL,
 )
+_DOCUMENT_SUFFIX = re.compile(
+    r"\.(?:pdf|caj|ofd|rtf|epub|mobi|doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|dps)\Z|\.txt\Z", re.I
+)
+
+
+def is_document(name: str) -> bool:
+    """Does the name promise something to read, unlike that of a picture or a program?"""
+    return bool(_DOCUMENT_SUFFIX.search(name))
 
 
 def is_litter(name: str) -> bool:

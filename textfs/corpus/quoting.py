@@ -11,7 +11,7 @@ from itertools import chain
 from textfs.corpus.access import too_large
 from textfs.corpus.lines import Line
 from textfs.corpus.rows import MAX_COLUMNS, SAMPLE_ROWS, Cells
-from textfs.errors import CorpusError
+from textfs.errors import CorpusError, LimitError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
 _CSV_DELIMITERS = (",", ";")
@@ -46,7 +46,7 @@ class RowParser:
     def __iter__(self) -> Iterator[Cells]:
         while line := self._next_line():
             cells = self._quoted_row(line) if '"' in line.text and self._opening_quote.search(line.text) else None
-            cells = cells or Cells(line.number, line.text.split(self._delimiter), line.damaged)
+            cells = cells or Cells(line.number, line.text.split(self._delimiter), line.damaged, line.error)
             if len(cells.values) > MAX_COLUMNS + 2:  # a text full of delimiters; it is put together again later
                 cells.values[MAX_COLUMNS:-1] = [self._delimiter.join(cells.values[MAX_COLUMNS:-1])]
             if any(value.strip("\x1a").strip() for value in cells.values):
@@ -73,20 +73,24 @@ class RowParser:
                 raise too_large(f"The row at line {first.number} of {self._name}", "Split it, or close its quote.")
 
         spaced = self._is_csv and f'{self._delimiter} "' in first.text
+        error: TextfsError | None = None
         try:
             row = next(csv.reader(feed(), delimiter=single, strict=True, skipinitialspace=spaced))
+        except LimitError as oversize:
+            error = oversize
         except csv.Error:
             if self._is_csv and len(used) > 1:
-                raise CorpusError(
+                error = CorpusError(
                     f"The quote that opens a cell on line {first.number} of {self._name} is not closed properly: "
                     'end the cell with a quote, and write a quote inside it as "".'
-                ) from None
+                )
         else:
             values = [value.replace(single, self._delimiter) for value in row]
             if self._quoting is Quoting.CERTAIN or self._quotes_are_meant(used, values):
-                return Cells(first.number, values, any(line.damaged for line in used))
+                error = next((line.error for line in used if line.error), None)
+                return Cells(first.number, values, any(line.damaged for line in used), error)
         self._returned.extend(used[1:])
-        return None
+        return Cells(first.number, ["\ufffd"], error=error) if error else None
 
     def _quotes_are_meant(self, used: list[Line], values: list[str]) -> bool:
         if len(used) > 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from textfs.corpus.document import Skipped
+from textfs.errors import TextfsError
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 2**14  # as in Excel
@@ -18,15 +19,17 @@ class Cells(NamedTuple):
     line: int
     values: list[Any]
     damaged: bool = False
+    error: TextfsError | None = None
 
 
 class Row(NamedTuple):
-    """`fault` is the reason why the cells cannot be trusted to be in their columns."""
+    """`fault` is the reason why the cells cannot be trusted to be in their columns; with an `error` there are none."""
 
     line: int
     cells: dict[str, Any]
     damaged: bool = False
     fault: str | None = None
+    error: TextfsError | None = None
 
 
 @dataclass

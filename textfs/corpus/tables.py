@@ -58,8 +58,8 @@ class TableReader:
     def document(self, row_id: str, row: Row, columns: Columns, label: str | None = None) -> Document:
         """Without a label, the document keeps its row so that it can be written back."""
         text = cell_text(row.cells.get(columns.text))
-        if is_too_large(text):
-            raise too_large(row_id)
+        if row.error or is_too_large(text):
+            return Document(row_id, "", error=row.error or too_large(row_id))
         encoding = self._stream.encoding if self._stream else "utf-8"
         return Document(row_id, text, label, encoding, row.damaged, row.cells if label is None else None)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 
+from textfs.corpus.access import is_pipe
 from textfs.corpus.document import Skipped
 from textfs.corpus.header import find_header, name_columns, names_found
 from textfs.corpus.lines import repair
@@ -27,7 +28,7 @@ def read_workbook(file: BinaryIO, name: str, settings: ReadSettings) -> Table:
     import openpyxl  # slow to import
 
     with _parsing(name):
-        file = file if file.seekable() else io.BytesIO(file.read(MAX_WORKBOOK_BYTES))
+        file = io.BytesIO(file.read(MAX_WORKBOOK_BYTES)) if is_pipe(file) else file
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise LimitError(

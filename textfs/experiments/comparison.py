@@ -1,18 +1,19 @@
 """Selectors x sizes x classifiers on identical splits, beside all terms and plain information gain."""
 
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from textfs.corpus import find_split
+from textfs.corpus.labelled import open_any, open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
-from textfs.experiments.grid import plain, settings_grid, terms_asked
-from textfs.experiments.held_out import HeldOut, ReadListener, by_folds, by_test_corpus, count_corpora
-from textfs.experiments.series import Series
-from textfs.parallel import Workers
+from textfs.experiments.corpora import ReadListener, count_corpora
+from textfs.experiments.grid import settings_grid, terms_asked
+from textfs.experiments.series import Series, with_spread
+from textfs.runtime.display import Block, Result, Table, percent
+from textfs.runtime.workers import Workers
 from textfs.settings import (
     DEFAULT_FOLDS,
     DEFAULT_TERMS,
@@ -22,10 +23,12 @@ from textfs.settings import (
     TrainSettings,
     require_whole,
 )
+from textfs.training.held_out import HeldOut, by_folds, by_test_corpus
+from textfs.training.selecting import plain
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
     """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
 
     data: HeldOut
@@ -43,11 +46,32 @@ class Comparison:
                 "scored_on": self.data.scored_on,
                 "splits": len(self.data.splits),
                 "documents": sum(map(len, self.data.scored)),
-                "all_documents": sum(len(split.test) for split in self.data.splits),
-                **{f"all_{name}": score for name, score in series.on_all_documents().items()},
+                **series.other_scores(),
             }
             for series in self.series
         ]
+
+    def records(self) -> list[dict[str, Any]]:
+        return self.rows
+
+    def blocks(self) -> Iterator[Block]:
+        lines = []
+        for series, row in zip(self.series, self.rows, strict=True):
+            line = {
+                "selector": series.name,
+                "classifier": row["classifier"],
+                "asked": "-" if row["terms_asked"] is None else f"{row['terms_asked']:,}",
+                "terms": f"{row['terms']:,}",
+                "accuracy": with_spread(row, "accuracy"),
+                "macro-F1": with_spread(row, "macro_f1"),
+            }
+            if row["scored_on"] == "unseen":
+                line |= {"all: accuracy": percent(row["all_accuracy"]), "all: macro-F1": percent(row["all_macro_f1"])}
+            if row["scored_on"] != "all" and row["without_near_copies_documents"] < row["documents"]:
+                line["without near copies"] = percent(row["without_near_copies_accuracy"])
+            lines.append(line | {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"})
+        yield Table(list(lines[0]), [list(line.values()) for line in lines])
+        yield from ("", *textwrap.wrap(self.explanation(), 100))
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
@@ -70,12 +94,12 @@ class Comparison:
 
 
 def compare(
-    corpus: str | Path,
+    corpus: Any,
     selectors: str | Iterable[str] = TrainSettings.selector,
     terms: int | Iterable[int] | None = None,
     classifiers: str | Iterable[str] | None = None,
     *,
-    test: str | Path | None = None,
+    test: Any = None,
     folds: int | None = None,
     settings: TrainSettings | None = None,
     text: TextSettings | None = None,
@@ -95,11 +119,13 @@ def compare(
     require_whole("--folds", folds, 2)
     shared = settings or TrainSettings()
     grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
-    train_path, own_test = find_split(corpus) or (Path(corpus), None)
-    test = test or (own_test if folds is None else None)
+    read = read or ReadSettings()
+    train, own_test = open_parts(corpus, None, read)
+    test = own_test if test is None and folds is None else test
+    sources = [train] if test is None else [train, open_any(test, None, read)]
     with Workers(run or RunSettings()) as workers:
-        corpora = count_corpora([train_path, Path(test)] if test else [train_path], text, read, workers, on_read)
-        if test:
+        corpora = count_corpora(sources, text, workers, on_read)
+        if test is not None:
             data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
         else:
             data = by_folds(corpora[0], folds or DEFAULT_FOLDS, shared.seed, shared.keep_duplicates)
@@ -129,7 +155,9 @@ def compare_on(data: HeldOut, grid: Sequence[TrainSettings], workers: Workers) -
     """Compare any settings on documents that are already counted and split."""
     splits = len(data.splits)
     trials, cells, reused = run_cells(data, [(split, one) for one in grid for split in range(splits)], workers)
-    series = [Series(one, data, trials[row * splits : (row + 1) * splits]) for row, one in enumerate(grid)]
+    series = [
+        Series(one, data, range(splits), trials[row * splits : (row + 1) * splits]) for row, one in enumerate(grid)
+    ]
     return Comparison(data, series, cells, reused)
 
 

@@ -1,28 +1,30 @@
 """Score a model on labelled documents, and again on those that it has never seen."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from textfs import metrics
-from textfs.corpus import open_corpus
 from textfs.errors import TextfsWarning, listing
+from textfs.model.decision import decide
 from textfs.model.model import Model
-from textfs.parallel import Workers
-from textfs.settings import ReadSettings, RunSettings
-from textfs.text.counting import CountedCorpus, count_corpus
-from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.text.counting import CountedCorpus
 from textfs.text.weighting import tfidf
+from textfs.training import metrics
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_WIDEST_MATRIX = 30
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """`truth` and `predicted` are places in `labels`, with -1 for no answer; `unseen` lists rows."""
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    """`truth` and `predicted` are places in `labels`, with -1 for no answer.
+
+    `unseen` lists rows, and `far` those of them that are not even near copies, if the training texts were at hand.
+    """
 
     labels: list[str]
     truth: np.ndarray
@@ -30,6 +32,22 @@ class Evaluation:
     confidence: np.ndarray
     unseen: np.ndarray
     unknown_labels: list[str]
+    far: np.ndarray | None = None
+
+    @property
+    def trusted(self) -> np.ndarray:
+        """The unseen rows, or all if there are none."""
+        return self.unseen if len(self.unseen) else np.arange(len(self.truth))
+
+    @property
+    def accuracy(self) -> float:
+        """On the unseen documents, if there are any."""
+        return self.headline(self.trusted)["accuracy"]
+
+    @property
+    def macro_f1(self) -> float:
+        """On the unseen documents, if there are any."""
+        return self.headline(self.trusted)["macro_f1"]
 
     def headline(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         """The number of documents, and their accuracy and macro-F1 (None if there are none)."""
@@ -40,6 +58,10 @@ class Evaluation:
             "macro_f1": metrics.macro_f1(truth, predicted) if len(truth) else None,
         }
 
+    def headlines(self) -> dict[str, Any]:
+        far = None if self.far is None else self.headline(self.far)
+        return {**self.headline(), "unseen": self.headline(self.unseen), "without_near_copies": far}
+
     def to_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
         scores = metrics.class_scores(self.truth, self.predicted, len(self.labels))
@@ -47,13 +69,12 @@ class Evaluation:
         confusion = np.zeros((len(self.labels),) * 2, dtype=int)
         np.add.at(confusion, (self.truth[answered], self.predicted[answered]), 1)
         present = [(number, label) for number, label in enumerate(self.labels) if scores.support[number]]
-        rows = self.unseen if len(self.unseen) else np.arange(len(self.truth))
+        rows = self.trusted
         judged = rows[answered[rows]]
         confidence, right = self.confidence[judged], (self.truth == self.predicted)[judged]
         return {
-            **self.headline(),
+            **self.headlines(),
             "unanswered": int(np.count_nonzero(~answered)),
-            "unseen": self.headline(self.unseen),
             "classes": {
                 label: {name: column[number].item() for name, column in scores._asdict().items()}
                 for number, label in present
@@ -73,16 +94,60 @@ class Evaluation:
             ],
         }
 
+    def records(self) -> list[dict[str, Any]]:
+        return [{"class": label, **row} for label, row in self.to_dict()["classes"].items()]
 
-def unseen_rows(corpus: CountedCorpus, training_fingerprints: np.ndarray) -> np.ndarray:
-    """One document for each text that is not among the training texts."""
-    rows = np.concatenate([corpus.learnable_rows(), np.flatnonzero(corpus.fingerprints == EMPTY_FINGERPRINT)])
-    rows = rows[np.unique(corpus.fingerprints[rows], return_index=True)[1]]
-    return np.sort(rows[~np.isin(corpus.fingerprints[rows], training_fingerprints)])
+    def summary(self, baseline: "Evaluation | None" = None) -> Iterator[Block]:
+        """Accuracy and macro-F1 on ever stricter choices of documents, with a baseline's beside them."""
+        parts = {"all": np.arange(len(self.truth)), "unseen": self.unseen}
+        if self.far is not None and len(self.far) < len(self.unseen):
+            parts["without near copies"] = self.far
+        sources = [self, baseline] if baseline else [self]
+        yield Table(
+            ["", "documents", "accuracy", "macro-F1", *["baseline accuracy", "macro-F1"] * bool(baseline)],
+            [
+                [name, f"{len(rows):,}"]
+                + [percent(each.headline(rows)[key]) for each in sources for key in metrics.MEASURES]
+                for name, rows in parts.items()
+            ],
+        )
+        if not len(self.unseen):
+            yield "Every document was also in training, so these scores say nothing about new ones."
+        elif len(self.unseen) < len(self.truth):
+            yield '"unseen" leaves out training texts and repeats. Trust it over "all".'
+        if unanswered := int(np.count_nonzero(self.predicted < 0)):
+            yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
+
+    def blocks(self) -> Iterator[Block]:
+        scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
+        yield from (*self.summary(), "")
+        yield Table(
+            ["", "class", "precision", "recall", "F1", "documents"],
+            [
+                [numbers[label], label, *(percent(row[key]) for key in ("precision", "recall", "f1")), row["support"]]
+                for label, row in scores["classes"].items()
+            ],
+        )
+        yield ""
+        confusion = scores["confusion"].items()
+        if len(numbers) <= _WIDEST_MATRIX:
+            matrix = [[numbers[label], label, *(n or "." for n in row.values())] for label, row in confusion]
+            yield Table(["", "true \\ predicted", *map(str, numbers.values())], matrix)
+        else:
+            pairs = [(n, true, said) for true, row in confusion for said, n in row.items() if n and said != true]
+            yield "The commonest confusions (--json has the whole matrix):"
+            yield Table(["documents", "true", "predicted"], sorted(pairs, reverse=True)[:20])
+        rows = [
+            [f"{row['threshold']:.2f}", percent(row["answered"]), percent(row["accuracy"])]
+            for row in scores["coverage"]
+        ]
+        yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
+        if (error := scores["calibration_error"]) is not None:
+            yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
 
 
-def evaluate_counts(model: Model, corpus: CountedCorpus) -> Evaluation:
-    """Evaluate on a corpus that was counted with the model's text settings."""
+def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None) -> Evaluation:
+    """Evaluate on a corpus counted with the model's text settings. Near copies need its `training` texts."""
     rows = tfidf(corpus.over_terms(model.terms), model.idf)
     scores = model.scorer.scores(rows)
     unknown = sorted(set(corpus.labels) - set(model.labels))
@@ -91,20 +156,13 @@ def evaluate_counts(model: Model, corpus: CountedCorpus) -> Evaluation:
         warnings.warn(message, TextfsWarning, stacklevel=2)
     labels = [*model.labels, *unknown]
     numbers = {label: number for number, label in enumerate(labels)}
+    unseen = corpus.unseen_rows(model.fingerprints)
     return Evaluation(
         labels=labels,
         truth=np.array([numbers[label] for label in corpus.labels], dtype=np.intp),
-        predicted=np.where(np.diff(rows.indptr) > 0, scores.argmax(axis=1), -1),
+        predicted=decide(scores, rows),
         confidence=model.calibration.probabilities(scores).max(axis=1),
-        unseen=unseen_rows(corpus, model.fingerprints),
+        unseen=unseen,
         unknown_labels=unknown,
+        far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],
     )
-
-
-def evaluate(
-    model: Model, path: str | Path, read: ReadSettings | None = None, run: RunSettings | None = None
-) -> Evaluation:
-    """Evaluate on the corpus at `path`: a folder for each class, or a table."""
-    with Workers(run or RunSettings()) as workers:
-        corpus, _ = count_corpus(open_corpus(path, read or ReadSettings()), model.text, workers)
-    return evaluate_counts(model, corpus)

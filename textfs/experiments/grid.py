@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import SettingsError
-from textfs.progress import Observer, observing
+from textfs.runtime.progress import Observer, observing
 from textfs.selection import make_selector
 from textfs.settings import TrainSettings
-from textfs.training.selecting import build_selector
+from textfs.training.selecting import build_selector, plain
 
 
 def settings_grid(
@@ -39,27 +39,15 @@ def settings_grid(
     grid = []
     for name in names:
         if "k" not in accepted[name]:
-            grid += [plain(shared, name, None, classifier) for classifier in kinds]
+            grid += [plain(replace(shared, classifier=classifier), name, None) for classifier in kinds]
             continue
         pool = shared.pool if "pool" in accepted[name] else None
         own = replace(shared, selector=name, pool=pool, selector_params=parameters[name])
         grid += [replace(own, terms=size, classifier=classifier) for size in sizes for classifier in kinds]
         _rehearse(grid[-1])
+    for settings in grid:
+        build_selector(settings)
     return grid
-
-
-def plain(shared: TrainSettings, selector: str, terms: int | None, classifier: str | None = None) -> TrainSettings:
-    """A selector as it comes: no parameters, pool, ensemble or sample weights."""
-    return replace(
-        shared,
-        selector=selector,
-        terms=terms,
-        classifier=classifier or shared.classifier,
-        pool=None,
-        selector_params={},
-        ensemble=None,
-        sample_weights=False,
-    )
 
 
 def terms_asked(settings: TrainSettings) -> int | None:

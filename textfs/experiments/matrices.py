@@ -1,19 +1,17 @@
 """The matrices that the selectors see, for experiments in Python."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from textfs.corpus import open_corpus
-from textfs.experiments.evaluation import unseen_rows
-from textfs.parallel import Workers
+from textfs.corpus.labelled import open_any
+from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TrainSettings
 from textfs.text.counting import count_corpus
 from textfs.text.wordlists import text_settings
-from textfs.training.fitting import learnable
+from textfs.training.folds import learnable
 from textfs.training.vectors import learn_space
 
 
@@ -29,8 +27,8 @@ class Matrices:
 
 
 def vectorize(
-    train: str | Path,
-    test: str | Path | None = None,
+    train: Any,
+    test: Any = None,
     *,
     min_df: int | None = None,
     read: ReadSettings | None = None,
@@ -43,9 +41,9 @@ def vectorize(
     """
     read, text = read or ReadSettings(), text_settings(**text_options)
     with Workers(run or RunSettings()) as workers:
-        corpus = learnable(count_corpus(open_corpus(train, read), text, workers)[0])
-        held_out = corpus if test is None else count_corpus(open_corpus(test, read), text, workers)[0]
-    held_out = held_out.take(unseen_rows(held_out, corpus.fingerprints))
+        corpus = learnable(count_corpus(open_any(train, None, read), text, workers)[0])
+        held_out = corpus if test is None else count_corpus(open_any(test, None, read), text, workers)[0]
+    held_out = held_out.take(held_out.unseen_rows(corpus.fingerprints))
     space = learn_space(corpus.counts, TrainSettings(min_df=min_df))
     return Matrices(
         corpus.terms[space.columns],

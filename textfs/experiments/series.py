@@ -1,22 +1,20 @@
 """One setting's trials, summed up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from textfs import metrics
-from textfs.experiments.cells import Trial
 from textfs.experiments.grid import method_name, terms_asked
-from textfs.experiments.held_out import HeldOut
+from textfs.runtime.display import percent
 from textfs.settings import TrainSettings
-from textfs.training.fitting import classes_spoken_for
-from textfs.training.trials import UNANSWERED
+from textfs.training.held_out import HeldOut, Outcome
+from textfs.training.metrics import MEASURES
+from textfs.training.selecting import classes_spoken_for
 
 _BOOTSTRAPS = 200
-_MEASURES = {"accuracy": metrics.accuracy, "macro_f1": metrics.macro_f1}
 
 Answers = tuple[np.ndarray, np.ndarray]  # true and predicted classes
 
@@ -25,7 +23,8 @@ Answers = tuple[np.ndarray, np.ndarray]  # true and predicted classes
 class Series:
     settings: TrainSettings
     data: HeldOut
-    trials: list[Trial]
+    splits: Sequence[int]
+    trials: list[Outcome]
 
     @property
     def name(self) -> str:
@@ -33,10 +32,10 @@ class Series:
 
     def summary(self) -> dict[str, Any]:
         """Means over the trials, with their standard deviation; for a single trial, that of a bootstrap."""
-        answers = self._answers()
+        answers = self._answers(self.data.scored)
         kept = fmean(len(trial.selected) for trial in self.trials)
         scores = {}
-        for name, measure in _MEASURES.items():
+        for name, measure in MEASURES.items():
             samples = answers if len(answers) > 1 else _bootstrap(answers[0], self.settings.seed)
             scores[name] = fmean(measure(*pair) for pair in answers)
             scores[f"{name}_std"] = round(float(np.std([measure(*pair) for pair in samples], ddof=1)), 12)
@@ -46,35 +45,44 @@ class Series:
             "terms": round(kept),
             "terms_asked": terms_asked(self.settings),
             **scores,
-            "unanswered": sum(int(np.count_nonzero(predicted == UNANSWERED)) for _, predicted in answers),
+            "unanswered": sum(int(np.count_nonzero(predicted < 0)) for _, predicted in answers),
             "seconds": round(fmean(trial.seconds for trial in self.trials), 4),
             "ensemble": self.settings.ensemble,
             "sample_weights": self.settings.sample_weights,
         }
 
-    def on_all_documents(self) -> dict[str, float]:
-        """The mean scores with training texts, repeats and empty documents left in."""
-        answers = self._answers(everything=True)
-        return {name: fmean(measure(*pair) for pair in answers) for name, measure in _MEASURES.items()}
+    def other_scores(self) -> dict[str, Any]:
+        """The mean scores on all documents, with training texts, repeats and empty ones; and without near copies."""
+        scores: dict[str, Any] = {}
+        for prefix, places in (("all", None), ("without_near_copies", self.data.far)):
+            answers = [pair for pair in self._answers(places) if len(pair[0])]
+            scores[f"{prefix}_documents"] = sum(len(truth) for truth, _ in answers)
+            for name, measure in MEASURES.items():
+                scores[f"{prefix}_{name}"] = fmean(measure(*pair) for pair in answers) if answers else None
+        return scores
 
     def pooled(self) -> Answers:
         """The scored documents of all trials together."""
-        truth, predicted = map(np.concatenate, zip(*self._answers(), strict=True))
+        truth, predicted = map(np.concatenate, zip(*self._answers(self.data.scored), strict=True))
         return truth, predicted
 
     def top_terms(self, count: int) -> dict[str, list[str]]:
         """For each class, the best `count` terms that speak for it in the first trial."""
-        selected, train = self.trials[0].selected, self.data.splits[self.trials[0].split].train
+        selected, train = self.trials[0].selected, self.data.splits[self.splits[0]].train
         classes, y = np.unique(self.data.y[train], return_inverse=True)
         owners = classes[classes_spoken_for(self.data.counts[train][:, selected], y)]
         return {self.data.labels[own]: self.data.terms[selected[owners == own][:count]].tolist() for own in classes}
 
-    def _answers(self, *, everything: bool = False) -> list[Answers]:
+    def _answers(self, places: list[np.ndarray] | None) -> list[Answers]:
         answers = []
-        for trial in self.trials:
-            places = slice(None) if everything else self.data.scored[trial.split]
-            answers.append((self.data.y[self.data.splits[trial.split].test][places], trial.predicted[places]))
+        for split, trial in zip(self.splits, self.trials, strict=True):
+            kept = slice(None) if places is None else places[split]
+            answers.append((self.data.y[self.data.splits[split].test][kept], trial.predicted[kept]))
         return answers
+
+
+def with_spread(row: dict[str, Any], key: str) -> str:
+    return f"{percent(row[key])} ± {percent(row[f'{key}_std'])}"
 
 
 def _bootstrap(answers: Answers, seed: int) -> Iterator[Answers]:

@@ -1,23 +1,24 @@
 """How far a selector's terms change with its training data, and with its seed."""
 
 import math
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
 
-from textfs.corpus import find_split
+from textfs.corpus.labelled import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Trial, run_cells
+from textfs.experiments.cells import run_cells
+from textfs.experiments.corpora import ReadListener, count_corpora
 from textfs.experiments.grid import settings_grid, terms_asked
-from textfs.experiments.held_out import HeldOut, ReadListener, by_resamples, count_corpora
-from textfs.experiments.series import Series
-from textfs.parallel import Workers
-from textfs.selection.stability import jaccard, kuncheva, nogueira, selection_frequency, spearman
+from textfs.experiments.series import Series, with_spread
+from textfs.runtime.display import Block, Result, Table
+from textfs.runtime.workers import Workers
+from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, selection_frequency, spearman
 from textfs.settings import (
     STABILITY_HOLDOUT,
     STABILITY_RUNS,
@@ -29,6 +30,7 @@ from textfs.settings import (
     require_whole,
 )
 from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.training.held_out import HeldOut, Outcome, by_resamples
 
 
 class Variations(NamedTuple):
@@ -54,8 +56,8 @@ class Variations(NamedTuple):
         ]
 
 
-@dataclass(frozen=True)
-class Stability:
+@dataclass(frozen=True, repr=False)
+class Stability(Result):
     """`reused` of the `cells` came from an earlier run."""
 
     data: HeldOut
@@ -93,6 +95,22 @@ class Stability:
         """What `--frequencies` writes."""
         return [row for pair in self.variations for row in pair.frequencies()]
 
+    def records(self) -> list[dict[str, Any]]:
+        return self.rows
+
+    def blocks(self) -> Iterator[Block]:
+        measures = ("nogueira", "jaccard", "kuncheva", "spearman")
+        yield Table(
+            ["selector", "terms", "varied", *map(str.title, measures), "accuracy", "macro-F1", "seconds"],
+            [
+                [series.name, f"{row['terms']:,}", row["varied"]]
+                + ["-" if row[key] is None else f"{row[key]:.3f}" for key in measures]
+                + [with_spread(row, "accuracy"), with_spread(row, "macro_f1"), f"{row['seconds']:.2f}"]
+                for series, row in zip(self.series, self.rows, strict=True)
+            ],
+        )
+        yield from ("", *textwrap.wrap(self.explanation(), 100))
+
     def explanation(self) -> str:
         """What was varied, and how to read the measures."""
         train, test = map(len, self.data.splits[0])
@@ -102,7 +120,7 @@ class Stability:
             f"Nogueira is 1 if all runs keep the same terms, and 0 for random picks among {len(self.vocabulary):,}."
         )
 
-    def _measures(self, trials: list[Trial]) -> dict[str, float | None]:
+    def _measures(self, trials: list[Outcome]) -> dict[str, float | None]:
         subsets, features = [trial.selected for trial in trials], len(self.vocabulary)
         measures = {
             "nogueira": nogueira(subsets, features),
@@ -113,19 +131,19 @@ class Stability:
         return {name: None if math.isnan(value) else round(value, 12) for name, value in measures.items()}
 
 
-def ranking(trial: Trial, vocabulary: np.ndarray) -> np.ndarray:
+def ranking(trial: Outcome, vocabulary: np.ndarray) -> np.ndarray:
     """A value for each column of `vocabulary`, higher for a better term. What the run lacked ties with its worst.
 
     Kept terms come first, as a search may report the scores of its pre-selection, which are the same for every seed.
     """
     values = np.ones(len(vocabulary))
-    values[np.searchsorted(vocabulary, trial.candidates)] = rankdata(trial.scores, method="dense")
+    values[np.searchsorted(vocabulary, trial.candidates)] = rankdata(trial.term_scores, method="dense")
     values[np.searchsorted(vocabulary, trial.selected)] += len(vocabulary)
     return values
 
 
 def measure_stability(
-    corpus: str | Path,
+    corpus: Any,
     selectors: str | Iterable[str] = TrainSettings.selector,
     terms: int | Iterable[int] | None = None,
     *,
@@ -155,11 +173,10 @@ def measure_stability(
     wanted = []
     for one in grid:
         wanted += [(split, one) for split in range(runs)] + [(0, replace(one, seed=seed)) for seed in seeds]
-    path, _ = find_split(corpus) or (Path(corpus), None)
+    source, _ = open_parts(corpus, None, read or ReadSettings())
     with Workers(run or RunSettings()) as workers:
-        data = by_resamples(
-            count_corpora([path], text, read, workers, on_read)[0], holdout, seeds, shared.keep_duplicates
-        )
-        trials, cells, reused = run_cells(data, wanted, workers, with_scores=True)
-    series = [Series(wanted[start][1], data, trials[start : start + runs]) for start in range(0, len(wanted), runs)]
+        data = by_resamples(count_corpora([source], text, workers, on_read)[0], holdout, seeds, shared.keep_duplicates)
+        trials, cells, reused = run_cells(data, wanted, workers, with_term_scores=True)
+    spans = [slice(start, start + runs) for start in range(0, len(wanted), runs)]
+    series = [Series(wanted[span][0][1], data, [split for split, _ in wanted[span]], trials[span]) for span in spans]
     return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused)

@@ -4,17 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
-from textfs import metrics
 from textfs.experiments.evaluation import Evaluation
+from textfs.model.decision import decide
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, Scorer
-from textfs.progress import stage
+from textfs.runtime.progress import stage
 from textfs.text.counting import CountedCorpus
 from textfs.text.weighting import tfidf, unit_weights
-from textfs.training.trials import UNANSWERED
+from textfs.training import metrics
 
 _MOST_SIZES = 8
 
@@ -26,17 +25,15 @@ def truncation_curve(
 
     Nothing is selected or fitted again, so a model trained at a smaller size may do better than its point here.
     """
-    rows = evaluation.unseen if len(evaluation.unseen) else np.arange(len(corpus))
-    counts, truth = corpus.over_terms(model.terms)[rows], evaluation.truth[rows]
+    counts, truth = corpus.over_terms(model.terms)[evaluation.trusted], evaluation.truth[evaluation.trusted]
     sizes = _round_sizes(len(model.terms)) if sizes is None else [min(size, len(model.terms)) for size in sizes]
     curve = []
     with stage("Scoring with fewer terms", len(sizes)) as progress:
         for size in sizes:
             vectors = tfidf(counts[:, :size], model.idf)
-            best = _truncated(model.scorer, size).scores(vectors).argmax(axis=1)
-            answers = truth, np.where(np.diff(vectors.indptr) > 0, best, UNANSWERED)
+            predicted = decide(_truncated(model.scorer, size).scores(vectors), vectors)
             curve.append(
-                {"terms": size, "accuracy": metrics.accuracy(*answers), "macro_f1": metrics.macro_f1(*answers)}
+                {"terms": size} | {name: measure(truth, predicted) for name, measure in metrics.MEASURES.items()}
             )
             progress.advance()
     return curve

@@ -1,7 +1,7 @@
 """The trained model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -10,35 +10,38 @@ from typing import Any
 import numpy as np
 
 from textfs.corpus import Document
+from textfs.corpus.memory import documents_from_texts
 from textfs.model.calibration import Calibration
+from textfs.model.decision import NO_TERMS, REASONS, decide
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction, VocabularyEntry
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, TextSettings
 from textfs.text.analyzer import CHARACTER_PREFIX
-from textfs.text.batches import BatchCounts, batched, count_batch, documents_from_texts
+from textfs.text.batches import BatchCounts, batched, count_batch
 from textfs.text.weighting import SparseRows, tfidf
 
-_EXPLAINING_TERMS = 8
+_EXPLAINING_TERMS = _SHOWN_TERMS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Result):
     """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
 
     `fingerprints` identify the training documents, and `training` records how the model was made.
     """
 
     labels: list[str]
-    terms: list[str] = field(repr=False)
-    idf: np.ndarray = field(repr=False)
-    term_scores: np.ndarray = field(repr=False)
-    document_frequency: np.ndarray = field(repr=False)
-    term_classes: np.ndarray = field(repr=False)
-    scorer: Scorer = field(repr=False)
-    calibration: Calibration = field(repr=False)
-    text: TextSettings = field(repr=False)
-    fingerprints: np.ndarray = field(repr=False)
-    training: dict[str, Any] = field(repr=False)
+    terms: list[str]
+    idf: np.ndarray
+    term_scores: np.ndarray
+    document_frequency: np.ndarray
+    term_classes: np.ndarray
+    scorer: Scorer
+    calibration: Calibration
+    text: TextSettings
+    fingerprints: np.ndarray
+    training: dict[str, Any]
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
@@ -109,6 +112,24 @@ class Model:
             "settings": settings,
         }
 
+    def headline(self) -> str:
+        facts = self.describe()
+        return (
+            f"{facts['terms']:,} of {facts['candidates'] or facts['terms']:,} terms by {facts['selector']}, "
+            f"{facts['classifier']}, {plural(len(self.labels), 'class')}, {plural(facts['documents'], 'document')}."
+        )
+
+    def class_table(self) -> Table:
+        top, sizes = self.top_terms(_SHOWN_TERMS), self.training["class_sizes"]
+        rows = [(label, f"{size:,}", " ".join(top[label])) for label, size in zip(self.labels, sizes, strict=True)]
+        return Table(["class", "documents", "best terms"], rows)
+
+    def blocks(self) -> Iterator[Block]:
+        yield from (f"A model with {self.headline()}", self.class_table())
+
+    def records(self) -> list[dict[str, Any]]:
+        return [entry.to_dict() for entry in self.vocabulary()]
+
     @cached_property
     def term_set(self) -> frozenset[str]:
         return frozenset(self.terms)
@@ -135,21 +156,22 @@ class Model:
         probabilities = self.calibration.probabilities(scores)
         rankings = np.argsort(-scores, axis=1, kind="stable")[:, : max(2, wanted.top or 0)].tolist()
         neighbors = self._neighbors(rows) if wanted.explain else {}
-        predictions = []
-        for row, (ranking, matched) in enumerate(zip(rankings, np.diff(rows.indptr).tolist(), strict=True)):
-            if not matched:
-                predictions.append(Prediction(None, None, 0))
+        matched, predictions = np.diff(rows.indptr).tolist(), []
+        for row, decided in enumerate(decide(scores, rows, self.calibration, wanted.threshold).tolist()):
+            ranking = rankings[row]
+            if decided == NO_TERMS:
+                predictions.append(Prediction(None, None, 0, reason=REASONS[decided]))
                 continue
             candidates = [Candidate(self.labels[number], float(probabilities[row, number])) for number in ranking]
-            label, score = candidates[0]
             predictions.append(
                 Prediction(
-                    label if score >= wanted.threshold else None,
-                    score,
-                    matched,
+                    self.labels[decided] if decided >= 0 else None,
+                    candidates[0].score,
+                    matched[row],
                     tuple(candidates[: wanted.top or 0]),
                     self._contributions(rows, row, *ranking[:2]) if wanted.explain else (),
                     tuple(neighbors.get(row, ())),
+                    REASONS.get(decided),
                 )
             )
         return predictions

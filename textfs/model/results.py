@@ -26,7 +26,7 @@ class Neighbor(NamedTuple):
 class Prediction:
     """`score` is the calibrated probability of the best class, and `matched` the number of model terms found.
 
-    With no model term, `label` and `score` are None. Under a threshold, only `label` is.
+    Where `label` is None, `reason` says why: "no-terms" or "unreadable", which have no score, or "low-score".
     """
 
     label: str | None
@@ -35,6 +35,7 @@ class Prediction:
     top: tuple[Candidate, ...] = ()
     terms: tuple[Contribution, ...] = ()
     neighbors: tuple[Neighbor, ...] = ()
+    reason: str | None = None
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 
 from textfs import __version__
 from textfs.errors import LimitError, ModelError, TextfsError
-from textfs.files import replacing
 from textfs.model.calibration import Calibration
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, TextSettings
 
 FORMAT_VERSION = 1

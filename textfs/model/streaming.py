@@ -7,21 +7,21 @@ from queue import Queue
 from threading import Thread
 
 from textfs.corpus import Document
+from textfs.model.decision import UNREADABLE
 from textfs.model.model import Model
 from textfs.model.results import Prediction
-from textfs.parallel import Workers
+from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import Batch, batched, count_batch
 
-Answers = list[tuple[Document, Prediction]]
-
+_UNREAD = Prediction(None, None, 0, reason=UNREADABLE)
 _WAITING_DOCUMENTS = 512
 _WORTH_SENDING = 30_000  # a larger vocabulary costs more to send with each batch than it saves
 
 
 def classify_documents(
     model: Model, documents: Iterable[Document], wanted: AnswerSettings, workers: Workers, encoding: str | None = None
-) -> Iterator[Answers]:
+) -> Iterator[list[tuple[Document, Prediction]]]:
     """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
     waiting: deque[Batch] = deque()
     vocabulary = model.term_set if len(model.terms) <= _WORTH_SENDING else None
@@ -34,7 +34,8 @@ def classify_documents(
     for counted in workers.map(count_batch, tasks(), model.text, encoding, vocabulary):
         found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
         read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
-        yield list(zip(read, model.answer(model.vectors(counted), wanted), strict=True))
+        answers = zip(read, model.answer(model.vectors(counted), wanted), strict=True)
+        yield [(document, _UNREAD if document.error else prediction) for document, prediction in answers]
 
 
 def arrivals(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textfs import metrics
 from textfs.experiments.series import Series
+from textfs.training import metrics
 
 TOP_TERMS = 10
 _COMMONEST = 10

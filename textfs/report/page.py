@@ -1,19 +1,18 @@
 """Fill a template and write the page."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from textfs import __version__
-from textfs.errors import import_extra
-from textfs.files import check_writable, replacing
-
-# Control characters, and the marks that would reverse the text that follows a label.
-_ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from textfs.errors import SettingsError, import_extra
+from textfs.runtime.display import safe
+from textfs.runtime.files import check_writable, replacing
 
 
 def check_report(path: str | Path) -> None:
     """Refuse a missing extra or a hopeless destination before long work starts."""
+    if (suffix := Path(path).suffix.lower())[1:].isalpha() and suffix not in (".html", ".htm"):
+        raise SettingsError(f"A report is an HTML page, and {path} promises another format: end the name in .html.")
     check_writable(Path(path))
     for module in ("jinja2", "matplotlib"):
         import_extra(module, "report", "--report")
@@ -40,6 +39,4 @@ def write_page(path: str | Path, template: str, **values: Any) -> None:
 
 
 def _visible(value: Any) -> Any:
-    if not isinstance(value, str) or hasattr(value, "__html__"):
-        return value
-    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], value)
+    return safe(value) if isinstance(value, str) and not hasattr(value, "__html__") else value

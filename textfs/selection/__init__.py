@@ -1,7 +1,6 @@
 """Matrix to columns: scikit-learn selectors for dense or sparse input."""
 
 from textfs.selection.base import Selection, Selector, WeightedSelector
-from textfs.selection.ensemble import Ensemble
 from textfs.selection.filters import (
     AllTerms,
     BalancedInformationGain,
@@ -14,17 +13,18 @@ from textfs.selection.filters import (
     information_gain,
     mutual_information,
 )
-from textfs.selection.fsa_dfi import FSADFI, PaperFSADFI
-from textfs.selection.greedy_information import GreedyInformation
-from textfs.selection.igisca import IGISCA
-from textfs.selection.igisca_paper import IGSCA, PaperIGISCA
-from textfs.selection.least_learning import FuzzyLeastLearningMachine, LeastLearningMachine
-from textfs.selection.margin_weights import MarginWeighted, margin_weights
+from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
+from textfs.selection.fuzzy.least_learning import FuzzyLeastLearningMachine, LeastLearningMachine
+from textfs.selection.information import GreedyInformation
 from textfs.selection.registry import SELECTORS, make_selector
 from textfs.selection.rfe import RFE
-from textfs.selection.rfs import RFS
-from textfs.selection.sr_fs import SRFS, PaperSRFS
-from textfs.selection.stability import jaccard, kuncheva, nogueira, spearman
+from textfs.selection.row_sparse.rfs import RFS
+from textfs.selection.row_sparse.sr_fs import SRFS, PaperSRFS
+from textfs.selection.sine_cosine.igisca import IGISCA
+from textfs.selection.sine_cosine.paper import IGSCA, PaperIGISCA
+from textfs.selection.stable.ensemble import Ensemble
+from textfs.selection.stable.margin_weights import MarginWeighted, margin_weights
+from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, spearman
 
 __all__ = [
     "FSADFI",

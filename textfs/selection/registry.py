@@ -14,13 +14,13 @@ from textfs.selection.filters import (
     InformationGain,
     MutualInformation,
 )
-from textfs.selection.fsa_dfi import FSADFI, PaperFSADFI
-from textfs.selection.greedy_information import GreedyInformation
-from textfs.selection.igisca import IGISCA
-from textfs.selection.igisca_paper import IGSCA, PaperIGISCA
+from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
+from textfs.selection.information import GreedyInformation
 from textfs.selection.rfe import RFE
-from textfs.selection.rfs import RFS
-from textfs.selection.sr_fs import SRFS, PaperSRFS
+from textfs.selection.row_sparse.rfs import RFS
+from textfs.selection.row_sparse.sr_fs import SRFS, PaperSRFS
+from textfs.selection.sine_cosine.igisca import IGISCA
+from textfs.selection.sine_cosine.paper import IGSCA, PaperIGISCA
 from textfs.settings import require_choice
 
 SELECTORS: dict[str, Callable[[], Selector]] = {

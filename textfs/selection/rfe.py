@@ -1,38 +1,22 @@
 """Recursive feature elimination with a linear SVM (Guyon, Weston, Barnhill and Vapnik, 2002)."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
-from textfs.progress import stage
+from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
 from textfs.selection.filters import balanced_ranking, information_gain
 from textfs.selection.matrices import generator, require_given
+from textfs.selection.svm import fit_svm
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
 
 _SMALLEST_POOL = 10_000
-
-
-def fit_svm(X: Matrix, y: np.ndarray, c: float, seed: int | None, weights: np.ndarray | None = None) -> LinearSVC:
-    """The class-balanced linear SVM that selects terms and that classifies."""
-    # On text the dual is the faster at any shape, and a tighter tolerance only costs time.
-    is_text = sparse.issparse(X)
-    dual = is_text or X.shape[1] > X.shape[0]
-    svm = LinearSVC(C=c, class_weight="balanced", dual=dual, tol=1e-2 if is_text else 1e-6, random_state=seed)
-    if is_text:
-        X = sparse.csr_array((X.data, X.indices.astype(np.int32, copy=False), X.indptr.astype(np.int32)), X.shape)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return svm.fit(X, y, sample_weight=weights)
 
 
 def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | None = None) -> np.ndarray:

@@ -49,7 +49,7 @@ class Analyzer:
         return "".join(map(self._converter.convert, pieces))
 
     def prepare(self, text: str) -> tuple[str, str]:
-        """The whole text, normalised, which identifies the document; and the part of it that gives terms."""
+        """The whole text, normalised; and its body, the part that gives terms and identifies the document."""
         whole = body = self._simplified(normalize(text))
         if self._dropped is not None:
             kept = (line for line in _LINE_END.split(text) if not self._dropped.search(line, 0, MATCHED_LINE_LENGTH))

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from textfs.corpus import Document, decode
-from textfs.errors import CorpusError, LimitError
+from textfs.errors import LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
 from textfs.text.analyzer import analyzer_for, gram_terms
+from textfs.text.near_copies import SKETCH_SIZE, sketch
 from textfs.text.normalizing import digest, fingerprint
 
 _TYPICAL_BYTES = 2 * 2**20
@@ -33,7 +34,9 @@ class BatchCounts:
     indices: np.ndarray
     counts: np.ndarray
     fingerprints: np.ndarray
+    whole_fingerprints: np.ndarray
     exact_digests: np.ndarray
+    sketches: np.ndarray
     encodings: np.ndarray
     damaged: np.ndarray
 
@@ -76,13 +79,15 @@ def count_batch(
     analyzer = analyzer_for(settings)
     numbers: defaultdict[str, int] = defaultdict()
     numbers.default_factory = numbers.__len__
-    words, grams, found, fingerprints, exact_digests = [], [], [], [], []
+    words, grams, found, fingerprints, wholes, exact_digests, sketches = [], [], [], [], [], [], []
     for document in batch.documents:
         text, facts = decoded(document, encoding)
         whole, body = analyzer.prepare(text)
         tokens: dict[str, int] = analyzer.tokens(body)
         if vocabulary is None:
-            fingerprints.append(fingerprint(whole))
+            fingerprints.append(fingerprint(body))
+            wholes.append(fingerprints[-1] if whole == body else fingerprint(whole))
+            sketches.append(sketch(body))
             exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
         else:
             tokens = {token: tokens[token] for token in filter(vocabulary.__contains__, tokens)}
@@ -107,17 +112,9 @@ def count_batch(
         indices=np.concatenate(indices).astype(np.int32),
         counts=np.concatenate(counts).astype(np.int32),
         fingerprints=np.array(fingerprints, dtype=np.uint64),
+        whole_fingerprints=np.array(wholes, dtype=np.uint64),
         exact_digests=np.array(exact_digests, dtype=np.uint64),
+        sketches=np.array(sketches, dtype=np.uint32).reshape(-1, SKETCH_SIZE),
         encodings=np.array([facts.encoding or "" for facts in found]),
         damaged=np.array([facts.damaged for facts in found]),
     )
-
-
-def documents_from_texts(texts: Iterable[str]) -> Iterator[Document]:
-    """Documents named by their position, from 0."""
-    if isinstance(texts, str | bytes):
-        raise CorpusError("Expected several texts but got a single one: wrap it in a list.")
-    for position, text in enumerate(texts):
-        if not isinstance(text, str | bytes):
-            raise CorpusError(f"Text {position} is a {type(text).__name__}: give strings, with '' for a missing one.")
-        yield Document(str(position), text)

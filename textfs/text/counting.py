@@ -3,29 +3,30 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 
 import numpy as np
 from scipy import sparse
 
-from textfs.cache import Cache
 from textfs.corpus import Corpus, Document
-from textfs.parallel import Workers
-from textfs.progress import stage
+from textfs.runtime.cache import Cache
+from textfs.runtime.progress import current_observer, stage
+from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import Batch, BatchCounts, batched, count_batch
+from textfs.text.near_copies import SKETCH_SIZE, cluster
 from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.summary import ReadSummary
 
-_COUNTING_RULES = 2  # raise it when the same text and settings would give other counts, to retire cached ones
+_IDENTITIES = ("fingerprints", "whole_fingerprints", "exact_digests", "sketches")
 
 
 @dataclass(frozen=True)
 class CountedCorpus:
     """`counts` is a CSR array (documents, terms). `terms` is sorted; the other arrays have one entry per document.
 
-    Copies of a text share a fingerprint. `exact_digests` tells apart copies that differ in spacing or punctuation.
+    Texts that are equal after cleaning share a fingerprint, and `exact_digests` tells apart those that differ in
+    spacing or punctuation. `whole_fingerprints` are from before the cleaning, as the first release's models hold them.
     """
 
     terms: np.ndarray
@@ -33,7 +34,9 @@ class CountedCorpus:
     ids: np.ndarray
     labels: np.ndarray
     fingerprints: np.ndarray
+    whole_fingerprints: np.ndarray
     exact_digests: np.ndarray
+    sketches: np.ndarray
     settings: TextSettings
 
     def __len__(self) -> int:
@@ -41,21 +44,17 @@ class CountedCorpus:
 
     def take(self, rows: np.ndarray) -> "CountedCorpus":
         """These documents, over the same terms."""
-        return replace(
-            self,
-            counts=self.counts[rows],
-            ids=self.ids[rows],
-            labels=self.labels[rows],
-            fingerprints=self.fingerprints[rows],
-            exact_digests=self.exact_digests[rows],
-        )
+        return replace(self, **{name: getattr(self, name)[rows] for name in ("counts", "ids", "labels", *_IDENTITIES)})
+
+    @property
+    def is_gram(self) -> np.ndarray:
+        return np.fromiter((term.startswith(CHARACTER_PREFIX) for term in self.terms), bool, len(self.terms))
 
     def with_features(self, features: str) -> "CountedCorpus":
         """The words or the character grams of a corpus that was counted with both."""
         if features == self.settings.features:
             return self
-        is_gram = np.fromiter((term.startswith(CHARACTER_PREFIX) for term in self.terms), bool, len(self.terms))
-        columns = np.flatnonzero(is_gram == (features == "chars"))
+        columns = np.flatnonzero(self.is_gram == (features == "chars"))
         settings = replace(self.settings, features=features)
         return replace(self, terms=self.terms[columns], counts=self.counts[:, columns], settings=settings)
 
@@ -83,6 +82,20 @@ class CountedCorpus:
         rows = rows[self.fingerprints[rows] != EMPTY_FINGERPRINT]
         return rows if keep_duplicates else self._first_of_each(rows, classes)
 
+    def unseen_rows(self, training_fingerprints: np.ndarray) -> np.ndarray:
+        """One document for each text that is not among the training texts."""
+        rows = np.concatenate([self.learnable_rows(), np.flatnonzero(self.fingerprints == EMPTY_FINGERPRINT)])
+        rows = rows[np.unique(self.fingerprints[rows], return_index=True)[1]]
+        known = self.fingerprints[np.isin(self.whole_fingerprints, training_fingerprints)]
+        return np.sort(rows[~np.isin(self.fingerprints[rows], np.concatenate([training_fingerprints, known]))])
+
+    def nearly_in(self, training: "CountedCorpus") -> np.ndarray:
+        """Whether each document is a copy or a near copy of one in `training`."""
+        both = np.concatenate([training.fingerprints, self.fingerprints])
+        _, first, text_of = np.unique(both, return_index=True, return_inverse=True)
+        groups = cluster(np.concatenate([training.sketches, self.sketches])[first])[text_of]
+        return np.isin(groups[len(training) :], groups[: len(training)])
+
     def _first_of_each(self, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """Of `rows`, in which equal pairs of text and class are adjacent, the first of each pair."""
         first = np.ones(len(rows), dtype=bool)
@@ -91,9 +104,11 @@ class CountedCorpus:
 
 
 def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tuple[CountedCorpus, ReadSummary]:
-    """Count an opened corpus; the summary also says what its reader skipped and noted."""
+    """Count an opened corpus. The summary, which the observer hears too, has what its reader skipped and noted."""
     counted, summary = count_documents(corpus, settings, workers, corpus.settings.encoding)
-    return counted, replace(summary, skipped=corpus.skipped, notes=corpus.notes)
+    summary = replace(summary, skipped=corpus.skipped, notes=corpus.notes)
+    current_observer().read(corpus.name, summary)
+    return counted, summary
 
 
 def count_documents(
@@ -106,15 +121,16 @@ def count_documents(
     ids: list[str] = []
     labels: list[str | None] = []
     lengths, indices, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.float32)]
-    fingerprints, exact_digests = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)]
+    identities = {name: [np.empty(0, np.uint64)] for name in _IDENTITIES}
+    identities["sketches"] = [np.empty((0, SKETCH_SIZE), np.uint32)]
     with stage("Reading documents") as progress:
         for batch, counted in _counted_batches(documents, settings, workers, encoding):
             columns = np.fromiter(map(numbers.__getitem__, counted.terms), np.int32, len(counted.terms))
             lengths.append(np.diff(counted.indptr))
             indices.append(columns[counted.indices])
             counts.append(counted.counts.astype(np.float32))
-            fingerprints.append(counted.fingerprints)
-            exact_digests.append(counted.exact_digests)
+            for name, parts in identities.items():
+                parts.append(getattr(counted, name))
             for document, found, damaged, fingerprint in zip(
                 batch.documents, counted.encodings.tolist(), counted.damaged, counted.fingerprints.tolist(), strict=True
             ):
@@ -134,16 +150,9 @@ def count_documents(
         indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
         matrix = sparse.csr_array((_joined(counts), _joined(indices), indptr), shape=(len(ids), len(terms)))
         matrix.sort_indices()
-    corpus = CountedCorpus(
-        np.array(terms, dtype=object),
-        matrix,
-        np.array(ids, dtype=object),
-        np.array(labels, dtype=object),
-        np.concatenate(fingerprints),
-        np.concatenate(exact_digests),
-        settings,
-    )
-    return corpus, summary
+    names = (np.array(each, dtype=object) for each in (terms, ids, labels))
+    arrays = {name: _joined(parts) for name, parts in identities.items()}
+    return CountedCorpus(next(names), matrix, next(names), next(names), settings=settings, **arrays), summary
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
@@ -156,8 +165,7 @@ def _counted_batches(
     documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None
 ) -> Iterator[tuple[Batch, BatchCounts]]:
     cache = Cache(workers.run.cache)
-    tools = [version(package) for package in ("chardet", "jieba", "rjieba", *["opencc"] * settings.simplify)]
-    rules = cache.key(_COUNTING_RULES, tools, settings, encoding)
+    rules = cache.key(settings, encoding)
     waiting: deque[tuple[Batch, bool]] = deque()
 
     def cached(batch: Batch) -> BatchCounts | None:

@@ -3,29 +3,17 @@
 import re
 import warnings
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
 from textfs.corpus import read_lines
 from textfs.errors import SettingsError, TextfsWarning, import_extra
-from textfs.resources import STOPWORDS
-from textfs.settings import DEFAULT_STOPWORDS, TextSettings
+from textfs.settings import DEFAULT_STOPWORDS, TextSettings, named_stopwords, stopword_lists
 from textfs.text.normalizing import normalize
 from textfs.text.segmenting import WORD_CHARACTER, UserWords
 
-_PUBLISHED = ("hit", "baidu", "cn", "scu")
 _FREQUENCY_DIGITS = 12
 _SEGMENTABLE = re.compile(f"{WORD_CHARACTER}+")
 _TAG = re.compile(r"[a-z]+")
-
-
-def stopword_lists() -> dict[str, Path]:
-    """The lists that can be asked for by name."""
-    package = find_spec("pystopwords")
-    assert package is not None and package.origin is not None
-    # The files themselves: the package's own function reads them in the locale's encoding.
-    published = {name: Path(package.origin).parent / "data" / f"stopwords.zh.{name}.txt" for name in _PUBLISHED}
-    return published | {path.stem: path for path in sorted(STOPWORDS.glob("*.txt"))}
 
 
 def _entries(path: str | Path) -> list[str]:
@@ -41,7 +29,7 @@ def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...
     lines: list[str] = []
     for source in [sources] if isinstance(sources, str | Path) else sources:
         if source in named:
-            lines += named[str(source)].read_text(encoding="utf-8").splitlines()
+            lines += named_stopwords(source)
         elif source != "none":
             if not Path(source).exists():
                 raise SettingsError(

@@ -1,18 +1,13 @@
 """Learn from held-out training folds how often a given lead over the other classes is right."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import minimize
 
-from textfs.errors import CorpusError
 from textfs.model.calibration import Calibration
-from textfs.progress import Observer, observing, stage
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.classifiers import fit_scorer
-from textfs.training.folds import stratified_folds
-from textfs.training.selecting import choose_terms
+from textfs.training.held_out import out_of_fold
+from textfs.training.selecting import plain
 
 _FOLDS = 5
 _ENOUGH_DOCUMENTS = 1500
@@ -25,33 +20,9 @@ def calibrate(corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, ter
     A slow selector is stood in for by `ig-balanced` with as many terms.
     """
     selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
-    settings = replace(
-        settings,
-        selector=selector,
-        terms=None if selector == "none" else terms,
-        pool=None,
-        selector_params={},
-        ensemble=None,
-        sample_weights=False,
-    )
-    scores, truth = [np.empty((0, y.max() + 1))], [y[:0]]
-    with stage("Calibrating scores"), observing(Observer()):
-        for train, test in stratified_folds(corpus, _FOLDS, settings.seed):
-            counts = corpus.counts[train]
-            if sum(map(len, truth)) >= _ENOUGH_DOCUMENTS:
-                break
-            if len(np.unique(y[train])) <= y.max():
-                continue
-            try:
-                space = choose_terms(counts, y[train], settings).space
-            except CorpusError:  # in a tiny corpus, a fold can be left with no term
-                continue
-            scorer = fit_scorer(space.vectors(counts), y[train], settings)
-            held_out = space.vectors(corpus.counts[test])
-            answered = np.diff(held_out.indptr) > 0
-            scores.append(scorer.scores(held_out)[answered])
-            truth.append(y[test][answered])
-    return fit_calibration(np.concatenate(scores), np.concatenate(truth))
+    settings = plain(settings, selector, None if selector == "none" else terms)
+    rows, scores = out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
+    return fit_calibration(scores, y[rows])
 
 
 def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:

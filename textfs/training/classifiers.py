@@ -1,35 +1,59 @@
-"""Fit a classifier, and keep only its arrays."""
+"""The classifiers: one record each. A fit takes unit rows and class numbers from 0, and keeps only arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
-from textfs.selection.rfe import fit_svm
-from textfs.settings import TrainSettings
+from textfs.settings import TrainSettings, require_choice
 
 
-def fit_scorer(X: sparse.csr_array, y: np.ndarray, settings: TrainSettings, ids: Sequence[str] = ()) -> Scorer:
-    """`X` holds unit rows, and `y` class numbers from 0, each in use. Only KNN keeps `ids`."""
-    classes = int(y.max()) + 1
-    if settings.classifier == "knn":
-        return NeighborScorer(X.data, X.indices, X.indptr, y, list(ids), settings.neighbors, X.shape[1], classes)
-    if settings.classifier == "nb":
-        weights, bias = _naive_bayes(X, y, classes, settings.nb_alpha)
-    else:
-        weights, bias = _svm(X, y, settings)
+class Classifier(NamedTuple):
+    """`--auto` walks the setting `parameter` along `grid`. A search judges its terms by the `fitness` of that name."""
+
+    fit: Callable[[Any, np.ndarray, TrainSettings], Scorer]
+    parameter: str
+    grid: tuple[float, ...]
+    fitness: str
+
+
+def _linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
     return LinearScorer(np.ascontiguousarray(weights.T, np.float32), bias.astype(np.float32))
 
 
-def _naive_bayes(X: sparse.csr_array, y: np.ndarray, classes: int, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-    members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))), shape=(classes, len(y)))
-    sums = (members @ X).toarray() + alpha
-    return np.log(sums / sums.sum(axis=1, keepdims=True)), np.log(np.bincount(y) / len(y))
+def _naive_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    from scipy import sparse  # the libraries load only for a fit: `info` and `--help` read this table too
+
+    members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
+    sums = (members @ X).toarray() + settings.nb_alpha
+    return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)), np.log(np.bincount(y) / len(y)))
 
 
-def _svm(X: sparse.csr_array, y: np.ndarray, settings: TrainSettings) -> tuple[np.ndarray, np.ndarray]:
+def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    return NeighborScorer(X.data, X.indices, X.indptr, y, [], settings.neighbors, X.shape[1], int(y.max()) + 1)
+
+
+def _svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    from textfs.selection.svm import fit_svm
+
     svm = fit_svm(X, y, settings.svm_c, settings.seed)
     if len(svm.classes_) == 2:
-        return np.vstack([-svm.coef_, svm.coef_]), np.concatenate([-svm.intercept_, svm.intercept_])
-    return svm.coef_, svm.intercept_
+        return _linear(np.vstack([-svm.coef_, svm.coef_]), np.concatenate([-svm.intercept_, svm.intercept_]))
+    return _linear(svm.coef_, svm.intercept_)
+
+
+CLASSIFIERS = {
+    "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb"),
+    "knn": Classifier(_neighbors, "neighbors", (1, 3, 5, 10, 20, 40, 80), "knn"),
+    "svm": Classifier(_svm, "svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "svm"),
+}
+
+
+def classifier_of(settings: TrainSettings) -> Classifier:
+    require_choice("classifier", settings.classifier, CLASSIFIERS)
+    return CLASSIFIERS[settings.classifier]
+
+
+def fit_scorer(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    return classifier_of(settings).fit(X, y, settings)

@@ -1,4 +1,4 @@
-"""Stratified splits in which the copies of a text stay together."""
+"""Which documents are learned from, and stratified splits in which those that are alike stay together."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,9 @@ import numpy as np
 from textfs.errors import CorpusError
 from textfs.settings import require_number, require_whole
 from textfs.text.counting import CountedCorpus
+from textfs.text.near_copies import linked_groups
+from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.training.vectors import require_terms
 
 
 class Split(NamedTuple):
@@ -16,9 +19,30 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
+def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCorpus:
+    """The documents to learn from, in an order that only their content decides; an error if nothing can be learned."""
+    labels = list(set(corpus.labels[corpus.fingerprints != EMPTY_FINGERPRINT]))
+    if not labels:
+        raise CorpusError("Every document is empty: check the files, --drop-lines, and for a table --text-column.")
+    if len(labels) == 1:
+        raise CorpusError(f"All the documents are of one class, {labels[0]!r}: training needs at least two classes.")
+    require_terms(corpus.counts)
+    rows = corpus.learnable_rows(keep_duplicates)
+    return corpus if np.array_equal(rows, np.arange(len(corpus))) else corpus.take(rows)
+
+
+def _texts(corpus: CountedCorpus) -> np.ndarray:
+    """A number for each document, shared by copies and by those that only numbers, stopwords or order set apart."""
+    texts, text_of = np.unique(corpus.fingerprints, return_inverse=True)
+    is_word = ~corpus.is_gram
+    bags = corpus.counts @ (np.random.default_rng(0).random(len(is_word)) * (is_word if is_word.any() else 1))
+    _, first, bag_of = np.unique(bags, return_index=True, return_inverse=True)
+    return linked_groups(text_of[bags > 0], text_of[first[bag_of]][bags > 0], len(texts))[text_of]
+
+
 def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """The number of each document's text, and each class's text numbers, shuffled. A text has one class here."""
-    text_of = np.unique(corpus.fingerprints, return_inverse=True)[1]
+    text_of = _texts(corpus)
     labels = corpus.class_numbers()
     class_of = np.full(text_of.max(initial=-1) + 1, len(labels))
     np.minimum.at(class_of, text_of, labels)

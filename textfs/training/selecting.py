@@ -1,15 +1,18 @@
 """From training settings to a selector, and from counts to the chosen terms."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from textfs.errors import SettingsError
-from textfs.progress import stage
+from textfs.runtime.progress import stage
 from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
-from textfs.selection.sine_cosine import SineCosineSearch
+from textfs.selection.filters import presence_counts
+from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, TrainSettings
+from textfs.training.classifiers import classifier_of
 from textfs.training.vectors import VectorSpace, learn_space
 
 
@@ -33,7 +36,8 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
         raise SettingsError("The parameter k is --terms under another name: give only --terms.")
     uncapped = settings.pool is not None and isinstance(selector, SineCosineSearch)
     # The published searches know only NB and KNN.
-    fitness = "nb" if settings.classifier == "svm" and isinstance(selector, PaperIGISCA) else settings.classifier
+    fitness = classifier_of(settings).fitness
+    fitness = "nb" if fitness == "svm" and isinstance(selector, PaperIGISCA) else fitness
     implied: dict[str, Any] = {
         "k": settings.terms or (None if uncapped else DEFAULT_TERMS),
         "pool": settings.pool or own.get("pool"),
@@ -51,6 +55,13 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
     return selector
 
 
+def plain(shared: TrainSettings, selector: str, terms: int | None) -> TrainSettings:
+    """A selector as it comes: no parameters, pool, ensemble or sample weights."""
+    return replace(
+        shared, selector=selector, terms=terms, pool=None, selector_params={}, ensemble=None, sample_weights=False
+    )
+
+
 def choose_terms(counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, jobs: int | None = 1) -> Chosen:
     """Learn the candidates, their IDF and the selection from these documents alone."""
     selector = build_selector(settings, jobs)
@@ -61,3 +72,10 @@ def choose_terms(counts: sparse.csr_array, y: np.ndarray, settings: TrainSetting
         candidates = learn_space(counts, settings)
         selector.fit(candidates.vectors(counts), y)
     return Chosen(candidates.keep(selector.selected_), candidates, selector)
+
+
+def classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
+    """For each term, the class whose membership correlates best with its presence."""
+    counts, sizes = presence_counts(X, y)
+    excess = counts - sizes * counts.sum(axis=0) / len(y)
+    return (excess / np.sqrt(sizes * (len(y) - sizes))).argmax(axis=0).astype(np.int32)

@@ -5,21 +5,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from textfs.parallel import Workers
-from textfs.progress import stage
+from textfs.runtime.progress import stage
+from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
 from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.fitting import learnable
+from textfs.training.classifiers import CLASSIFIERS, classifier_of
+from textfs.training.folds import learnable
 from textfs.training.validating import Choice, CrossValidation, Trial
 
 _SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 _LARGEST_SEARCH = 3000
-PARAMETERS: dict[str, tuple[str, tuple[Any, ...]]] = {
-    "svm": ("svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)),
-    "nb": ("nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)),
-    "knn": ("neighbors", (1, 3, 5, 10, 20, 40, 80)),
-}
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
 
 
@@ -44,9 +40,9 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     with stage("Tuning", stoppable=True) as progress:
         validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
         plan = _Plan(validation, fixed, _first_guess(corpus, replace(settings, max_time=None), fixed))
-        finished = not validation.splits or all(map(validation.run, plan.choices()))
-    stopped_early = validation.gave_up_folds or not finished
-    return Tuning(plan.preferred(), list(validation.trials.values()), stopped_early, len(validation.splits))
+        for choice in plan.choices() if validation.splits else ():
+            validation.run(choice)
+    return Tuning(plan.preferred(), list(validation.trials.values()), validation.cut_short, len(validation.splits))
 
 
 def _usual_selector(terms: int | None) -> str:
@@ -57,7 +53,7 @@ def _usual_selector(terms: int | None) -> str:
 def _first_guess(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str]) -> Choice:
     """What usually wins, and so what is used if there is no time to try anything."""
     if "classifier" not in fixed:
-        implied = [name for name, (parameter, _) in PARAMETERS.items() if parameter in fixed]
+        implied = [name for name, classifier in CLASSIFIERS.items() if classifier.parameter in fixed]
         settings = replace(settings, classifier=implied[0] if implied else "svm")
     if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
         settings = replace(settings, selector=_usual_selector(settings.terms))
@@ -94,6 +90,8 @@ class _Plan:
 
     def choices(self) -> Iterator[Choice]:
         yield self._first
+        if not self._validation.trials:
+            return
         richer = self._first._replace(features=self._first.features if "features" in self._fixed else "both")
         # Character grams gain little on long texts until they are thinned out, and unthinned they are slow to fit.
         yield self._sized(richer, _SIZES[1]) if self._size_is_open and self._selector_is_open else richer
@@ -105,7 +103,7 @@ class _Plan:
         if "features" not in self._fixed and self._best().choice.features == "both":
             yield self._varied(features="chars")
         if "classifier" not in self._fixed:
-            for classifier in PARAMETERS:
+            for classifier in CLASSIFIERS:
                 yield self._varied(classifier=classifier)
         if self._selector_is_open and (self._best().choice.settings.terms or _SIZES[0]) <= _LARGEST_SEARCH:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
@@ -117,7 +115,7 @@ class _Plan:
 
     def _parameter(self) -> Iterator[Choice]:
         """Walk the classifier's parameter up, or failing that down, for as long as it helps."""
-        name, values = PARAMETERS[self._best().choice.settings.classifier]
+        _, name, values, _ = classifier_of(self._best().choice.settings)
         if name in self._fixed:
             return
         start = values.index(getattr(self._best().choice.settings, name))
@@ -142,5 +140,5 @@ class _Plan:
         limit = best.terms if self._selector_is_open else min(best.choice.settings.pool or _SIZES[1], _SIZES[1])
         for terms in (size for size in _SIZES if size < limit and self._size_is_open):
             yield (choice := self._sized(best.choice, terms))
-            if not self._validation.trial(choice).ties_with(self._best(), slack=2):
+            if (trial := self._validation.trial(choice)) and not trial.ties_with(self._best(), slack=2):
                 return

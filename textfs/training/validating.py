@@ -1,23 +1,20 @@
 """Cross-validated trials of whole configurations, within a deadline."""
 
-import math
 import time
-import warnings
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textfs import metrics
-from textfs.errors import CorpusError, TextfsWarning
-from textfs.parallel import Workers
-from textfs.progress import Observer, time_limit
+from textfs.errors import CorpusError
+from textfs.runtime.progress import Observer
+from textfs.runtime.workers import Workers
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.folds import Split, stratified_folds
-from textfs.training.trials import UNANSWERED, Outcome, run_trials
+from textfs.training import metrics
+from textfs.training.folds import stratified_folds
+from textfs.training.held_out import Outcome, Task, run_trials
 
 _FOLDS = 5
 _FOLDS_IF_HEAVY = 4
@@ -77,42 +74,33 @@ class CrossValidation:
         self._whole_time = deadline - time.monotonic()
         self._y = np.unique(corpus.labels, return_inverse=True)[1]
         self._counts: dict[str, sparse.csr_array] = {}
-        self._pace = 0.0  # seconds for a fold, per root of the counts: most of the work is on a pool of fixed size
         is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
         folds = _FOLDS_IF_HEAVY if is_heavy else _FOLDS
         self.splits = [split for extra in range(shuffles) for split in stratified_folds(corpus, folds, seed + extra)]
-        self.gave_up_folds = False
+        self.cut_short = False
         self.trials: dict[str, Trial] = {}
 
-    def trial(self, choice: Choice) -> Trial:
-        return self.trials[repr(choice)]
+    def trial(self, choice: Choice) -> Trial | None:
+        return self.trials.get(repr(choice))
 
-    def run(self, choice: Choice) -> bool:
-        """Score `choice`. False if a stop was asked for, or the time left is needed for the final fit."""
+    def run(self, choice: Choice) -> None:
+        """Score `choice`, unless a stop was asked for, or it would take the time that others or the final fit need."""
         if repr(choice) in self.trials:
-            return True
+            return
         if choice.features not in self._counts:
             self._counts[choice.features] = self._corpus.with_features(choice.features).counts
-        counts = self._counts[choice.features]
-        alike = [trial.fold_seconds for trial in self.trials.values() if trial.choice.features == choice.features]
-        expected = alike[-1] if alike else self._pace * math.sqrt(counts.nnz)
-        is_opening = len(self.trials) < _OPENING_TRIALS
-        limit = self._fold_limit(1 if is_opening else self._rounds(len(self.splits)))
-        if self._progress.stop_requested or expected > limit:
-            return False
-        started = time.monotonic()
-        outcomes = self._opening_folds(choice, counts) if is_opening else self._all_folds(choice, counts, limit)
+        started, outcomes = time.monotonic(), self._run_folds(choice)
+        self.cut_short |= len(outcomes) < len(self.splits)
         if not outcomes:
-            return False
-        fold_seconds = (time.monotonic() - started) / self._rounds(len(outcomes))
-        self._pace = fold_seconds / math.sqrt(max(counts.nnz, 1))
+            return
         if len(outcomes) < len(self.splits):
-            self._keep_folds(len(outcomes))
-        self._record(choice, outcomes, fold_seconds)
+            self.splits = self.splits[: len(outcomes)]
+            for trial in list(self.trials.values()):
+                self._record(trial.choice, trial.outcomes[: len(outcomes)], trial.fold_seconds)
+        self._record(choice, outcomes, (time.monotonic() - started) / self._rounds(len(outcomes)))
         self._progress.advance()
-        return True
 
     def _rounds(self, folds: int) -> int:
         return -(-folds // self._workers.width)
@@ -123,48 +111,35 @@ class CrossValidation:
         slowest = max((trial.fold_seconds for trial in self.trials.values()), default=0)
         return min(left / (rounds + _FINAL_FIT_IN_FOLDS), (left - _FINAL_FIT_IN_FOLDS * slowest) / rounds)
 
-    def _all_folds(self, choice: Choice, counts: sparse.csr_array, limit: float) -> list[Outcome]:
-        """The outcome of every fold, or nothing."""
-        outcomes = []
-        tasks = ((split, choice.settings, limit) for split in self.splits)
-        for outcome in self._workers.map(_run_fold, tasks, counts, self._y):
-            if outcome is None or self._progress.stop_requested:
+    def _run_folds(self, choice: Choice) -> list[Outcome]:
+        """The outcome of every fold or of none; for an opening trial, of as many as are affordable."""
+        is_opening, width = len(self.trials) < _OPENING_TRIALS, self._workers.width
+        limit = self._fold_limit(1 if is_opening else self._rounds(len(self.splits)))
+        if not is_opening:  # a slow trial must leave time for the next
+            limit = min(limit, max(limit / 2, 2 * max(trial.fold_seconds for trial in self.trials.values())))
+        if self._progress.stop_requested or limit <= min((t.fold_seconds for t in self.trials.values()), default=0):
+            return []
+        done: list[Outcome] = []
+        for start in range(0, len(self.splits), width):
+            tasks = [Task(split, [choice.settings], limit) for split in self.splits[start : start + width]]
+            outcomes = [
+                each for (each,) in self._workers.map(run_trials, tasks, self._counts[choice.features], self._y)
+            ]
+            for outcome in outcomes:
+                if outcome.failure and not isinstance(outcome.failure, CorpusError | TimeoutError):
+                    raise outcome.failure
+            if self._progress.stop_requested or any(isinstance(each.failure, TimeoutError) for each in outcomes):
+                return done if is_opening and not self._progress.stop_requested else []
+            done += [outcome._replace(scores=np.empty(0)) for outcome in outcomes]
+            seconds = max(outcome.seconds for outcome in outcomes)
+            if is_opening:
+                few = sum(len(outcome.predicted) for outcome in done) < _FEW_HELD_OUT
+                share, limit = _TRIAL_SHARE_IF_FEW if few else _TRIAL_SHARE, self._fold_limit(1)
+                if self._rounds(len(done) + 1) * seconds > share * self._whole_time or seconds > limit:
+                    break
+            elif seconds > limit and len(done) < len(self.splits):  # work that reports no progress ends only here
                 return []
-            outcomes.append(outcome)
-            # Work that reports no progress can only be given up between folds.
-            if outcome.seconds > limit and len(outcomes) < len(self.splits):
-                return []
-        return outcomes
-
-    def _opening_folds(self, choice: Choice, counts: sparse.csr_array) -> list[Outcome]:
-        """The outcomes of as many folds as are affordable."""
-        outcomes: list[Outcome] = []
-        tasks = ((split, choice.settings, self._fold_limit(1)) for split in self._affordable_splits(outcomes))
-        # No fold is queued, so that none is begun before it is known to be affordable.
-        for outcome in self._workers.map(_run_fold, tasks, counts, self._y, ahead=1):
-            if self._progress.stop_requested:
-                return []
-            if outcome is None:
-                break
-            outcomes.append(outcome)
-        return outcomes
-
-    def _affordable_splits(self, done: list[Outcome]) -> Iterator[Split]:
-        """The splits, up to a round that would take too long. `done` grows as their outcomes arrive."""
-        held_out = 0
-        for place, split in enumerate(self.splits):
-            if done and place % self._workers.width == 0:
-                seconds = done[-1].seconds
-                share = _TRIAL_SHARE_IF_FEW if held_out < _FEW_HELD_OUT else _TRIAL_SHARE
-                if self._rounds(place + 1) * seconds > share * self._whole_time or seconds > self._fold_limit(1):
-                    return
-            held_out += len(split.test)
-            yield split
-
-    def _keep_folds(self, folds: int) -> None:
-        self.splits, self.gave_up_folds = self.splits[:folds], True
-        for trial in list(self.trials.values()):
-            self._record(trial.choice, trial.outcomes[:folds], trial.fold_seconds)
+        return done
 
     def _record(self, choice: Choice, outcomes: list[Outcome], fold_seconds: float) -> None:
         truth = np.concatenate([self._y[split.test] for split in self.splits])
@@ -173,21 +148,8 @@ class CrossValidation:
             choice,
             metrics.accuracy(truth, predicted),
             metrics.macro_f1(truth, predicted),
-            round(np.mean([outcome.terms for outcome in outcomes])),
+            round(np.mean([len(outcome.selected) for outcome in outcomes])),
             fold_seconds,
             truth == predicted,
             outcomes,
         )
-
-
-def _run_fold(task: tuple[Split, TrainSettings, float], counts: sparse.csr_array, y: np.ndarray) -> Outcome | None:
-    """None if the fold was given up, for taking more seconds than the task allows."""
-    (train, test), settings, seconds = task
-    try:
-        # Only the warnings of the final fit matter.
-        with time_limit(seconds), warnings.catch_warnings(action="ignore", category=TextfsWarning):
-            return run_trials(counts[train], y[train], counts[test], [settings])[1][0]
-    except CorpusError:  # with these features the fold has no terms, and so no answers
-        return Outcome(np.full(len(test), UNANSWERED), 0, 0.0)
-    except TimeoutError:
-        return None

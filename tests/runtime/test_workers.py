@@ -1,0 +1,52 @@
+import os
+import time
+
+import psutil
+import pytest
+
+from textfs.errors import WorkerError
+from textfs.runtime.workers import Workers
+from textfs.settings import RunSettings
+
+
+@pytest.fixture(scope="module", params=[1, 2])
+def workers(request):
+    with Workers(RunSettings(jobs=request.param)) as workers:
+        yield workers
+
+
+def test_results_keep_the_order_of_their_tasks(workers):
+    def slow_first(number, factor):
+        time.sleep(0.2 * (number == 0))
+        return number * factor
+
+    assert list(workers.map(slow_first, range(20), 3)) == list(range(0, 60, 3))
+
+
+def test_tasks_are_drawn_only_a_little_ahead(workers):
+    drawn = []
+    tasks = (drawn.append(number) or number for number in range(50))
+    leads = [len(drawn) - taken for taken in workers.map(abs, tasks)]
+    assert len(leads) == 50
+    assert max(leads) <= 4 * workers.width
+
+
+def test_known_results_are_not_computed(workers):
+    assert list(workers.map(int, ["1", "unreadable", "3"], known={"unreadable": 0}.get)) == [1, 0, 3]
+
+
+def test_an_error_in_a_task_reaches_the_caller(workers):
+    with pytest.raises(ValueError, match="unreadable"):
+        list(workers.map(int, ["1", "unreadable"]))
+
+
+def test_processes_start_only_for_several_tasks_and_end_with_the_block():
+    with Workers(RunSettings(jobs=2)) as workers:
+        assert list(workers.map(lambda _: os.getpid(), [0])) == [os.getpid()]
+        others = set(workers.map(lambda _: os.getpid(), range(4)))
+    assert not any(map(psutil.pid_exists, others))
+
+
+def test_a_dead_worker_gives_a_plain_error():
+    with Workers(RunSettings(jobs=2)) as workers, pytest.raises(WorkerError, match="--jobs"):
+        list(workers.map(os._exit, [1, 1]))

@@ -1,0 +1,267 @@
+"""All that the commands do.
+
+A corpus is a path, a data frame, or texts with their labels. A model is a `Model` or the path of one. Options are
+keywords with the names and defaults of the flags, and files are written before a function returns.
+
+Each function imports what it needs when it runs, so that classifying never waits for scikit-learn.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textfs.errors import SettingsError
+from textfs.options import Given, comma_list, options_of, sizes
+from textfs.settings import AnswerSettings, ReadSettings, RunSettings, TrainSettings, require_number
+
+if TYPE_CHECKING:
+    from textfs.auditing import Audit
+    from textfs.experiments.comparison import Comparison
+    from textfs.experiments.evaluation import Evaluation
+    from textfs.experiments.stability_runs import Stability
+    from textfs.experiments.trained import TrainedModel
+    from textfs.model.model import Model
+    from textfs.report.answers import Answers
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _with_options(function: Function) -> Function:
+    """Show the command's options to `help` and to a notebook's completion."""
+    options, signature = options_of(function.__name__), inspect.signature(function)
+    own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in options]
+    vars(function)["__signature__"] = signature.replace(parameters=own + keywords)
+    lines = (
+        f"    {name}: {each.help}" + f" [{each.default}]" * (each.default is not None) for name, each in options.items()
+    )
+    function.__doc__ = "\n".join([function.__doc__ or "", "", *lines])
+    return function
+
+
+@_with_options
+def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
+    """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`."""
+    from textfs.corpus.labelled import open_any, open_parts
+    from textfs.experiments.evaluation import evaluate_counts
+    from textfs.experiments.trained import TrainedModel, all_terms_baseline
+    from textfs.runtime.workers import Workers
+    from textfs.text.counting import count_corpus
+    from textfs.training.pipeline import Recipe, run_pipeline
+
+    given = Given("train", options)
+    if "test" in given and "holdout" in given:
+        raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
+    require_number("--holdout", given["holdout"], 0, 1)
+    text, settings = given.text(), TrainSettings(**given.fixed())
+    if given["auto"] and "features" not in given:
+        text = replace(text, features="both")
+    recipe = Recipe(text, settings, given["holdout"], bool(given["auto"]), [*given.fixed(), *given.among("features")])
+    _check_destinations(given, [corpus, given["test"]])
+    source, own_test = open_parts(corpus, labels, given.reading())
+    test = given.get("test", None if "holdout" in given else own_test)
+    test_source = None if test is None else open_any(test, None, given.reading())
+    with Workers(given.running()) as workers:
+        model, reading, tuning, learned, held_out = run_pipeline(source, recipe, workers, given["output"])
+        if test_source is not None:
+            held_out = count_corpus(test_source, model.text, workers)[0]
+    scores = baseline = None
+    if held_out is not None:
+        scores = evaluate_counts(model, held_out, learned)
+        baseline = all_terms_baseline(learned, held_out, scores, settings)
+    command = _plain_command(corpus, given, *tuning.choice) if tuning else None
+    return TrainedModel(
+        **vars(model), reading=reading, path=given["output"], tuning=tuning, command=command,
+        remedies=_remedies(given), test=scores, baseline=baseline,
+    )  # fmt: skip
+
+
+def _plain_command(corpus: Any, given: Given, features: str, settings: TrainSettings) -> str:
+    """The user's own options, without `--auto` and its time limit, and with the choices filled in."""
+    usual = asdict(TrainSettings()) | {
+        "selector": None,
+        "classifier": None,
+        "selector_params": settings.selector_params,
+    }
+    chosen = {name: value for name, value in asdict(settings).items() if value != usual[name]}
+    plain = Given(
+        "train", {"output": "model.textfs", **given, "features": features, **chosen, "auto": None, "max_time": None}
+    )
+    return plain.command_line("train", str(corpus) if isinstance(corpus, str | Path) else "CORPUS")
+
+
+def _remedies(given: Given) -> list[str]:
+    if given["auto"]:
+        return ["give --auto more time", "fix fewer options"]
+    return (
+        ["try --auto"] + ["--classifier svm"] * (given["classifier"] != "svm") + ["more --terms"] * ("terms" in given)
+    )
+
+
+@_with_options
+def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: Any) -> Answers:
+    """Label a list of texts, a data frame, a file or folder, or a list of `Path`s.
+
+    Without `keep`, the answers are only written, to `output` or standard output, and memory stays flat.
+    """
+    from textfs.report.answers import AnswerRows, Answers
+    from textfs.report.classifying import PIPE, answer_all, checked, input_documents, input_paths
+    from textfs.report.destinations import (
+        STANDARD_INPUT,
+        STANDARD_OUTPUT,
+        check_destinations,
+        format_for,
+        result_format,
+    )
+    from textfs.report.rows import write_rows
+    from textfs.runtime.workers import Workers
+
+    given, paths = Given("classify", options), input_paths(inputs)
+    output, read, lines = given["output"], given.reading(), bool(given["lines"])
+    like_input = format_for(paths[0]) if paths and not lines else None
+    like_input = (
+        "csv" if like_input == "xlsx" or (not like_input and (read.text_column or read.delimiter)) else like_input
+    )
+    format = result_format(given["format"], output, like_input or "table")
+    sources = [STANDARD_INPUT if path == PIPE else path for path in paths]
+    check_destinations([output or (None if keep else STANDARD_OUTPUT)], [*_model_file(model), *sources])
+    index = getattr(inputs, "index", None)
+    wanted = AnswerSettings(**given.among("top", "threshold", "explain"))
+    answers = Answers(wanted, None if callable(index) or given["text"] else index)
+    documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
+    piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
+    with Workers(given.running()) as workers:
+        documents, printed = checked(documents, bool(given["strict"])), not keep and not output
+        batches = answer_all(
+            _model(model), documents, answers, workers, read.encoding, piped=piped, keep=keep, staged=not printed
+        )
+        with closing(batches):
+            if output or printed:
+                write_rows(map(AnswerRows(wanted, format).batch, batches), format, output)
+            deque(batches, maxlen=0)
+    return answers
+
+
+@_with_options
+def evaluate(
+    model: Any, corpus: Any = None, labels: Any = None, run: RunSettings | None = None, **options: Any
+) -> Evaluation:
+    """Score a model on labelled documents."""
+    from textfs.corpus.labelled import open_any, open_parts
+    from textfs.experiments.corpora import count_corpora
+    from textfs.experiments.evaluation import evaluate_counts
+    from textfs.runtime.workers import Workers
+
+    # The first release took (model, path, read, run).
+    corpus, read = options.pop("path", corpus), options.pop("read", None)
+    read, labels = (labels, None) if isinstance(labels, ReadSettings) else (read, labels)
+    given = Given("evaluate", options)
+    _check_destinations(given, [corpus, given["train"]], _model_file(model))
+    loaded, read = _model(model), read or given.reading()
+    sources = [open_any(corpus, labels, read)]
+    sources += [open_parts(each, None, read)[0] for each in given.among("train").values()]
+    with Workers(run or given.running()) as workers:
+        counted, *training = count_corpora(sources, loaded.text, workers)
+    evaluation = evaluate_counts(loaded, counted, *training)
+    if "report" in given:
+        from textfs.report.evaluation import evaluation_report
+
+        evaluation_report(
+            loaded, counted, evaluation, given["report"], " on ".join(filter(None, map(_title, (model, corpus))))
+        )
+    return evaluation
+
+
+@_with_options
+def audit(corpus: Any, labels: Any = None, **options: Any) -> Audit:
+    """Find what is wrong with a corpus, and say what to do about it."""
+    from textfs.auditing import audit_corpus
+    from textfs.corpus.labelled import open_any, open_parts
+
+    given = Given("audit", options)
+    text, (source, own_test) = given.text(), open_parts(corpus, labels, given.reading())
+    test = given.get("test", own_test)
+    test_source = None if test is None else open_any(test, None, given.reading())
+    return audit_corpus(source, test_source, text, given.running(), **given.among("seed"))
+
+
+@_with_options
+def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison:
+    """Compare selectors, sizes and classifiers on identical splits."""
+    from textfs.experiments import comparison
+
+    given = Given("compare", options)
+    own = given.among("test", "folds") | {"classifiers": comma_list(given["classifiers"])}
+    result = _experiment(comparison.compare, corpus, labels, given, own)
+    if "report" in given:
+        from textfs.report.comparison import comparison_report
+
+        comparison_report(result, given["report"], _title(corpus))
+    return result
+
+
+@_with_options
+def stability(corpus: Any, labels: Any = None, **options: Any) -> Stability:
+    """Measure how far the selected terms change with the data and with the seed."""
+    from textfs.experiments.stability_runs import measure_stability
+    from textfs.report.destinations import result_format
+    from textfs.report.rows import write_records
+
+    given = Given("stability", options)
+    format = result_format(None, given["frequencies"], "csv", whole=True)
+    result = _experiment(measure_stability, corpus, labels, given, given.among("runs", "holdout"))
+    if "frequencies" in given:
+        write_records(result.frequencies(), format, given["frequencies"])
+    if "report" in given:
+        from textfs.report.stability import stability_report
+
+        stability_report(result, given["report"], _title(corpus))
+    return result
+
+
+def _experiment(run: Callable[..., Any], corpus: Any, labels: Any, given: Given, own: dict[str, Any]) -> Any:
+    from textfs.corpus.labelled import open_any
+    from textfs.report.destinations import result_format
+    from textfs.report.rows import write_result
+
+    settings = TrainSettings(**{name: value for name, value in given.fixed().items() if name != "terms"})
+    selectors, terms = comma_list(given.get("selectors", settings.selector)), sizes(given["terms"])
+    _check_destinations(given, [corpus, given["test"]])
+    format, read = result_format(given["format"], given["output"], "table", whole=True), given.reading()
+    corpus = corpus if labels is None else open_any(corpus, labels, read)
+    result = run(corpus, selectors, terms, settings=settings, text=given.text(), read=read, run=given.running(), **own)
+    if "output" in given:
+        write_result(result, format, given["output"])
+    return result
+
+
+def _check_destinations(given: Given, corpora: list[Any], files: Iterable[Path] = ()) -> None:
+    from textfs.report.destinations import check_destinations, corpus_sources
+    from textfs.report.page import check_report
+
+    if outputs := given.among("output", "frequencies", "report").values():
+        check_destinations(
+            outputs, [*files, *given.word_files(), *(path for each in corpora for path in corpus_sources(each))]
+        )
+    if "report" in given:
+        check_report(given["report"])
+
+
+def _model_file(model: Any) -> list[Path]:
+    return [Path(model)] if isinstance(model, str | Path) else []
+
+
+def _model(model: Any) -> Model:
+    from textfs.model.storage import load
+
+    return load(model) if _model_file(model) else getattr(model, "model_", model)
+
+
+def _title(source: Any) -> str:
+    return Path(source).resolve().name if isinstance(source, str | Path) else ""

@@ -1,0 +1,103 @@
+"""Make the commands' flags from the table of options, run one, and turn its errors into a line and a status."""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperCommand
+
+from textfs import __version__
+from textfs.cli import commands, terminal
+from textfs.cli.demo import demo
+from textfs.errors import SettingsError, TextfsError, TextfsWarning
+from textfs.options import COMMANDS, Option
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+
+
+class _ByTopic(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        topics = COMMANDS.get(self.name or "", {})
+        sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", *topics, "Printing")}
+        for parameter in self.get_params(ctx):
+            topic = "Printing" if parameter.param_type_name == "option" else "Arguments"
+            topic = next((name for name in topics if parameter.name in topics[name]), topic)
+            sections[topic].append(parameter.get_help_record(ctx))
+        for topic, records in sections.items():
+            if records:
+                with formatter.section(topic):
+                    formatter.write_dl(records)
+
+
+def _flag(name: str, option: Option, required: bool) -> inspect.Parameter:
+    spellings = ["--" + name.replace("_", "-"), *["-o"] * (name == "output")]
+    help = option.help + f"  [default: {option.default}]" * (option.default is not None)
+    flag = typer.Option(*spellings, metavar=option.metavar, help=help.strip())
+    default = inspect.Parameter.empty if required else False if option.kind is bool else None
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[option.kind, flag]
+    )
+
+
+def _add(command: Callable[..., None]) -> None:
+    name, signature = command.__name__, inspect.signature(command)
+    parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    for topic in COMMANDS.get(name, {}).values():
+        parameters += [_flag(key, option, (name, key) == ("train", "output")) for key, option in topic.items()]
+    vars(command)["__signature__"] = signature.replace(parameters=parameters)
+    app.command(cls=_ByTopic)(command)
+
+
+_add(demo)
+for _name in ("train", "classify", "evaluate", "vocab", "info", "audit", "compare", "stability"):
+    _add(getattr(commands, _name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"textfs {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Chinese text classification with a small, readable vocabulary. Start with: textfs demo"""
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    terminal.note(f"Error: {message}")
+    sys.exit(status)
+
+
+def run() -> None:
+    terminal.prepare_streams()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", TextfsWarning)
+            warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
+            try:
+                app(prog_name="textfs")
+            finally:
+                sys.stdout.flush()
+    except TextfsError as error:
+        _fail(str(error), 2 if isinstance(error, SettingsError) else 1)
+    except MemoryError:
+        _fail("Out of memory: try fewer --jobs, --terms or --pool, or --features words.")
+    except OSError as error:
+        terminal.discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            _fail(f"{error.filename or 'Output'}: {error.strerror or error}. Check free space and permissions.")
+        sys.exit(1)

@@ -1,0 +1,87 @@
+"""The whole pipeline as a scikit-learn classifier over raw strings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from textfs.api import train
+from textfs.corpus.memory import column_values, label_text
+from textfs.selection.base import check_labels
+from textfs.settings import TextSettings, TrainSettings
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """Segments, weighs, selects and classifies. The parameters are the options of `textfs train`; None is its default.
+
+    `predict` always answers, as scikit-learn expects: a text with no term of the model gets the largest class.
+    `model_`, which is what `textfs.train` returns, can abstain and explain.
+
+    >>> classifier = TextClassifier().fit(["球队赢得比赛", "股票价格上涨"], ["体育", "财经"])
+    >>> classifier.predict(["今晚的比赛"]).tolist()
+    ['体育']
+    """
+
+    selector: str | None = None
+    terms: int | None = None
+    pool: int | None = None
+    selector_params: dict[str, Any] | None = None
+    ensemble: int | None = None
+    sample_weights: bool = False
+    min_df: int | None = None
+    classifier: str | None = None
+    nb_alpha: float | None = None
+    neighbors: int | None = None
+    svm_c: float | None = None
+    features: str | None = None
+    stopwords: str | Path | Iterable[str | Path] | None = None
+    user_dict: str | Path | None = None
+    simplify: bool = False
+    drop_lines: str | None = None
+    segmenter: str = TextSettings.segmenter
+    keep_duplicates: bool = False
+    auto: bool = False
+    max_time: float | None = None
+    seed: int = TrainSettings.seed
+    jobs: int | None = None
+    cache: bool = False
+    scheduler: str | None = None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from texts (documents,) and their labels (documents,), which the model stores as strings."""
+        labels = column_values(y, "labels")
+        check_labels(present := np.array([label for label in labels if label_text(label)]))
+        self.model_ = train(X, labels, **self.get_params(deep=False))
+        self.classes_ = np.unique(present)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities (documents, classes), in the order of `classes_`."""
+        check_is_fitted(self)
+        known = self.model_.predict_proba(X)
+        names = list(map(label_text, self.classes_))
+        probabilities = np.zeros((len(known), len(names)))
+        probabilities[:, [names.index(label) for label in self.model_.labels]] = known
+        return probabilities
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each text."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file that `textfs.load` and the command line open."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        return tags

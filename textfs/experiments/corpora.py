@@ -1,0 +1,25 @@
+"""Reading the corpora of an experiment."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from textfs.corpus import Corpus
+from textfs.runtime.workers import Workers
+from textfs.settings import TextSettings
+from textfs.text.counting import CountedCorpus, count_corpus
+from textfs.text.summary import ReadSummary
+
+ReadListener = Callable[[Path, ReadSummary], None]
+
+
+def count_corpora(
+    sources: Iterable[Corpus], text: TextSettings | None, workers: Workers, on_read: ReadListener | None = None
+) -> list[CountedCorpus]:
+    corpora = []
+    for source in sources:
+        counted, summary = count_corpus(source, text or TextSettings(), workers)
+        corpora.append(counted)
+        if on_read is not None:
+            on_read(source.path, summary)
+    workers.release()  # the segmenter's dictionaries are of no more use
+    return corpora

@@ -1,0 +1,95 @@
+"""A model with what happened on the way, and its scores beside those of an SVM on all terms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from textfs.experiments.evaluation import Evaluation
+from textfs.model.model import Model
+from textfs.runtime.display import Block, plural
+from textfs.runtime.progress import stage
+from textfs.settings import TrainSettings
+from textfs.text.counting import CountedCorpus
+from textfs.text.summary import ReadSummary
+from textfs.training import metrics
+from textfs.training.folds import Split, learnable
+from textfs.training.held_out import Task, run_trials
+from textfs.training.tuning import Tuning
+
+_CLEAR_GAP = 0.01
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`model_trails` is whether the model is behind by over a point, and by over twice the standard error."""
+
+    evaluation: Evaluation
+    terms: int
+    model_trails: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.evaluation.headlines(), "terms": self.terms, "model_trails": self.model_trails}
+
+
+def all_terms_baseline(
+    train: CountedCorpus, test: CountedCorpus, model: Evaluation, settings: TrainSettings
+) -> Baseline:
+    """The price, if any, of a small vocabulary. `model` is the evaluation on `test` of a model trained on `train`."""
+    train = learnable(train, settings.keep_duplicates)
+    y = np.unique(train.labels, return_inverse=True)[1]
+    counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
+    svm = TrainSettings(selector="none", classifier="svm", min_df=1, seed=settings.seed)
+    with stage("Fitting an SVM on all terms"):
+        (outcome,) = run_trials(Task(Split(np.arange(len(y)), np.arange(len(y), counts.shape[0])), [svm]), counts, y)
+    right, model_right = ((each.predicted == model.truth)[model.trusted] for each in (outcome, model))
+    trails = right.mean() - model_right.mean() > max(_CLEAR_GAP, 2 * metrics.paired_error(right, model_right))
+    return Baseline(replace(model, predicted=outcome.predicted), len(outcome.selected), bool(trails))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainedModel(Model):
+    """What `textfs.train` returns. `command` repeats the choice of `auto`, and `remedies` are flags not yet tried."""
+
+    reading: ReadSummary
+    path: Path | None
+    tuning: Tuning | None
+    command: str | None
+    remedies: list[str]
+    test: Evaluation | None = None
+    baseline: Baseline | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `train --json` prints."""
+        facts = self.describe() | {"reading": self.reading.to_dict()}
+        if self.path:
+            facts |= {"model": str(self.path), "bytes": self.path.stat().st_size}
+        if tuning := self.tuning:
+            facts["auto"] = {"command": self.command, "stopped_early": tuning.stopped_early, "folds": tuning.folds}
+            facts["auto"]["trials"] = [trial.to_dict() for trial in tuning.trials]
+        if self.test and self.baseline:
+            facts |= {"test": self.test.to_dict(), "baseline": self.baseline.to_dict()}
+        return facts
+
+    def summary(self) -> Iterator[Block]:
+        saved = (
+            f"Saved {self.path} ({self.path.stat().st_size / 1000:,.0f} KB):"
+            if self.path and self.path.exists()
+            else "Trained:"
+        )
+        yield f"{saved} {self.headline()}"
+        if tuning := self.tuning:
+            tried = f"{plural(len(tuning.trials), 'configuration')} on {plural(tuning.folds, 'fold')}"
+            yield f"--auto tried {tried}{' and left some out' * tuning.stopped_early}. This trains the same model:"
+            yield f"  {self.command}"
+        if self.test and self.baseline:
+            table, *remarks = self.test.summary(self.baseline.evaluation)
+            yield from (table, f"The baseline is an SVM on all {self.baseline.terms:,} terms.", *remarks)
+            if self.baseline.model_trails:
+                yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
+
+    def blocks(self) -> Iterator[Block]:
+        yield from (*self.reading.lines("the corpus"), *self.summary(), "", self.class_table())

@@ -1,0 +1,20 @@
+"""Scores to labels, or to no answer."""
+
+from typing import Any
+
+import numpy as np
+
+from textfs.model.calibration import Calibration
+
+NO_TERMS, LOW_SCORE = -1, -2
+REASONS = {NO_TERMS: "no-terms", LOW_SCORE: "low-score"}
+UNREADABLE = "unreadable"
+
+
+def decide(scores: np.ndarray, rows: Any, calibration: Calibration | None = None, threshold: float = 0.0) -> np.ndarray:
+    """For the `scores` (documents, classes) of CSR `rows`, each one's class, or a negative key of `REASONS`."""
+    decided = scores.argmax(axis=1)
+    if calibration is not None and threshold:
+        decided[calibration.probabilities(scores).max(axis=1) < threshold] = LOW_SCORE
+    decided[np.diff(rows.indptr) == 0] = NO_TERMS
+    return decided

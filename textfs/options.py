@@ -1,0 +1,264 @@
+"""Every option of every command, once. The functions take them as keywords, and the command line as flags."""
+
+import csv
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textfs import settings
+from textfs.errors import SettingsError, UnknownOptionError
+from textfs.settings import AnswerSettings, ReadSettings, RunSettings, TextSettings, TrainSettings
+
+Several = list[str]
+
+
+class Option(NamedTuple):
+    """`default` is shown in the help. An option that is not given, or is None, takes it."""
+
+    kind: Any
+    metavar: str | None
+    help: str
+    default: Any = None
+
+
+def _switch(help: str) -> Option:
+    return Option(bool, None, help)
+
+
+_TABLES = {
+    "encoding": Option(str, "NAME", "Read all files in this encoding.", "detect"),
+    "text_column": Option(str, "COLUMN", "A table's text column: a name, or a number from 1."),
+    "label_column": Option(str, "COLUMN", "A table's label column."),
+    "delimiter": Option(str, "TEXT", "What separates a table's columns.", "detect"),
+}
+_READING = _TABLES | {"classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.')}
+_TERMS = {
+    "features": Option(str, "|".join(settings.FEATURES), "Words, character 1- and 2-grams.", TextSettings.features),
+    "stopwords": Option(
+        Several,
+        "NAME|FILE",
+        "hit, baidu, cn, scu, boilerplate, none, or a file; repeatable.",
+        settings.DEFAULT_STOPWORDS,
+    ),
+    "user_dict": Option(Path, "FILE", "Words to keep whole, in jieba's dictionary format."),
+    "simplify": _switch("Convert traditional script to simplified."),
+    "drop_lines": Option(str, "REGEX", "Ignore the lines in which this pattern is found."),
+    "segmenter": Option(
+        str, "|".join(settings.SEGMENTERS), "whitespace is for segmented text.", TextSettings.segmenter
+    ),
+}
+_SELECTING = {
+    "pool": Option(int, "N", "Candidates to pre-select. Without --terms a search has no cap."),
+    "param": Option(Several, "NAME=VALUE", "A parameter of the selector, such as iterations=40; repeatable."),
+    "ensemble": Option(int, "N", "Select on N resamples and let their rankings vote."),
+    "sample_weights": _switch("Weigh documents by their margins while selecting."),
+    "min_df": Option(int, "N", "Ignore terms in fewer documents.", "2, 1 if tiny"),
+    "max_time": Option(float, "SECONDS", "End a search after this long, with its best so far."),
+}
+_SELECTOR = {
+    "selector": Option(str, "NAME", "Such as ig, rfe, fsa-dfi, none.", TrainSettings.selector),
+    "terms": Option(int, "N", "Keep at most this many terms.", settings.DEFAULT_TERMS),
+} | _SELECTING
+_SELECTORS = {
+    "selectors": Option(str, "A,B", "The selectors to try, such as chi2,igisca,fsa-dfi.", TrainSettings.selector),
+    "terms": Option(str, "N,M", "The vocabulary sizes to try.", settings.DEFAULT_TERMS),
+    **_SELECTING,
+    "param": Option(Several, "[SELECTOR.]NAME=VALUE", "For every selector that has it, or for one; repeatable."),
+}
+_FITTING = {
+    "nb_alpha": Option(float, "X", "NB's smoothing.", TrainSettings.nb_alpha),
+    "neighbors": Option(int, "K", "KNN's neighbours.", TrainSettings.neighbors),
+    "svm_c": Option(float, "C", "The SVM's cost of errors.", TrainSettings.svm_c),
+    "keep_duplicates": _switch("Train on repeated copies of a text too."),
+}
+_CLASSIFIER = {"classifier": Option(str, "NAME", "nb, knn or svm.", TrainSettings.classifier)} | _FITTING
+_CLASSIFIERS = {"classifiers": Option(str, "A,B", "Any of nb, knn and svm.", TrainSettings.classifier)} | _FITTING
+_WORKERS = {
+    "jobs": Option(int, "N", "Cores to use.", "all"),
+    "scheduler": Option(str, "ADDRESS", "Run on this Dask cluster, as tcp://HOST:8786."),
+}
+_CACHED = _WORKERS | {"no_cache": _switch("Neither read nor write the cache on disk.")}
+_RUNNING = {"seed": Option(int, "N", "The same seed gives the same result.", TrainSettings.seed)} | _CACHED
+_TEST = {"test": Option(Path, "CORPUS", "Labelled documents to score on.")}
+_OUTPUT = {"output": Option(Path, "FILE", "Write here, not to standard output.")}
+_REPORT = {"report": Option(Path, "FILE.html", "Also write a page with charts (the report extra).")}
+_RESULTS = _OUTPUT | _REPORT | {"format": Option(str, "table|csv|tsv|json|jsonl", "", "by -o's name, or table")}
+_CORPUS = {"Reading": _READING, "Making terms": _TERMS}
+
+COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
+    "train": {
+        "Results": {
+            "output": Option(Path, "MODEL", "The model file to write."),
+            **_TEST,
+            "holdout": Option(float, "FRACTION", "Keep this share out of training, and score on it."),
+            "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
+        },
+        **_CORPUS,
+        "Selecting terms": _SELECTOR,
+        "Classifier": _CLASSIFIER,
+        "Running": _RUNNING,
+    },
+    "classify": {
+        "Results": {
+            **_OUTPUT,
+            "format": Option(str, "table|tsv|csv|jsonl", "", "by -o's name or the input's, or table"),
+            "top": Option(int, "K", "Also give the K best labels with their scores."),
+            "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),
+            "explain": _switch("Give the deciding terms; for KNN, the neighbours."),
+        },
+        "Reading": {
+            "text": Option(Several, "TEXT", "Classify this text; repeatable."),
+            "lines": _switch("Take each line as a document."),
+            "strict": _switch("Stop at the first document that cannot be read."),
+            **_TABLES,
+        },
+        "Running": _WORKERS,
+    },
+    "evaluate": {
+        "Results": _REPORT | {"train": Option(Path, "CORPUS", "The training corpus, for a score without near copies.")},
+        "Reading": _READING,
+        "Running": _CACHED,
+    },
+    "audit": {
+        "Results": {"test": Option(Path, "CORPUS", "Test documents to check against CORPUS.")},
+        **_CORPUS,
+        "Running": _RUNNING,
+    },
+    "compare": {
+        "Results": _TEST
+        | {"folds": Option(int, "N", "Cross-validate, if there is no test corpus.", settings.DEFAULT_FOLDS)}
+        | _RESULTS,
+        **_CORPUS,
+        "Selecting terms": _SELECTORS,
+        "Classifiers": _CLASSIFIERS,
+        "Running": _RUNNING,
+    },
+    "stability": {
+        "Results": {
+            "runs": Option(int, "N", "How many resamples, and how many seeds.", settings.STABILITY_RUNS),
+            "holdout": Option(
+                float, "FRACTION", "The share that each resample leaves out, and scores on.", settings.STABILITY_HOLDOUT
+            ),
+            "frequencies": Option(Path, "FILE", "Write how often each term was kept: .csv, .tsv, .xlsx or .json(l)."),
+            **_RESULTS,
+        },
+        **_CORPUS,
+        "Selecting terms": _SELECTORS,
+        "Classifier": _CLASSIFIER,
+        "Running": _RUNNING,
+    },
+    "vocab": {
+        "Results": _OUTPUT
+        | {"format": Option(str, "txt|tsv|csv|jsonl", "txt is the terms alone.", "by -o's name, or txt")}
+    },
+}
+
+
+def options_of(command: str) -> dict[str, Option]:
+    return {name: option for topic in COMMANDS.get(command, {}).values() for name, option in topic.items()}
+
+
+class Given(dict[str, Any]):
+    """The options that the user set for a command, and the settings that they make. Any other reads as None."""
+
+    def __init__(self, command: str, values: Mapping[str, Any]) -> None:
+        known, values = options_of(command), dict(values)
+        # TextClassifier's names for two of them.
+        if "cache" in values and "no_cache" in known:
+            values["no_cache"] = not values.pop("cache")
+        if "selector_params" in values and "param" in known:
+            values["param"] = values.pop("selector_params")
+        for name, value in values.items():
+            if name not in known:
+                raise UnknownOptionError(f"{command} has no option {name!r}: choose from {', '.join(known)}.")
+            if value is None or value is False:
+                continue
+            if known[name].kind is Path and isinstance(value, str | os.PathLike):
+                value = Path(value)
+            elif known[name].kind is Several and not isinstance(value, Mapping):
+                value = [value] if isinstance(value, str | os.PathLike) else list(value)
+            if name == "format":
+                settings.require_choice(name, value, str(known[name].metavar).split("|"))
+            self[name] = value
+
+    def __missing__(self, name: str) -> None:
+        return None
+
+    def among(self, *names: str) -> dict[str, Any]:
+        return {name: self[name] for name in names if name in self}
+
+    def reading(self) -> ReadSettings:
+        classes = tuple(map(str, comma_list(self["classes"]) or ())) or None
+        return ReadSettings(classes=classes, **{name: str(value) for name, value in self.among(*_TABLES).items()})
+
+    def text(self) -> TextSettings:
+        from textfs.text.wordlists import text_settings
+
+        return text_settings(**self.among(*_TERMS))
+
+    def fixed(self) -> dict[str, Any]:
+        """The fields of `TrainSettings` that were set."""
+        parameters = {"selector_params": _parameters(self["param"])} if self["param"] else {}
+        return self.among(*(field.name for field in fields(TrainSettings))) | parameters
+
+    def running(self) -> RunSettings:
+        return RunSettings(self["jobs"], not self["no_cache"], self["scheduler"])
+
+    def word_files(self) -> Iterator[Path]:
+        yield from (Path(name) for name in self["stopwords"] or () if name not in ("none", *settings.stopword_lists()))
+        yield from self.among("user_dict").values()
+
+    def command_line(self, *words: str) -> str:
+        """The command with these options. What exists only in memory is named in capitals."""
+        import subprocess
+
+        line = ["textfs", *words]
+        for name, value in self.items():
+            flag = "--" + name.replace("_", "-")
+            if name == "classes" and not isinstance(value, str):
+                value = ",".join('"{}"'.format(str(each).replace('"', '""')) for each in value)
+            elif name == "test" and not isinstance(value, Path):
+                value = "CORPUS"
+            elif isinstance(value, Mapping):
+                value = [f"{key}={each}" for key, each in value.items()]
+            for item in value if isinstance(value, list) else [value]:
+                line += [flag] if item is True else [flag, str(item)]
+        return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+
+
+def comma_list(value: Any) -> list[Any] | None:
+    """The items of a list, or of a text with commas between them."""
+    if not isinstance(value, str):
+        return value if value is None else list(value) if isinstance(value, Iterable) else [value]
+    return [item.strip() for row in csv.reader(value.splitlines(), skipinitialspace=True) for item in row if item]
+
+
+def sizes(terms: Any) -> list[int] | None:
+    try:
+        return list(map(int, comma_list(terms) or ())) if isinstance(terms, str) else comma_list(terms)
+    except ValueError:
+        raise SettingsError(f"--terms takes whole numbers with commas, such as 100,1000, not {terms!r}.") from None
+
+
+def _parameters(assignments: Mapping[str, Any] | list[str]) -> dict[str, Any]:
+    """In NAME=VALUE, numbers, true, false and none are what they say, and anything else is text."""
+    if isinstance(assignments, Mapping):
+        return dict(assignments)
+    parsed = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise SettingsError(f"--param {assignment} has no value: write NAME=VALUE.")
+        parsed[name.strip().replace("-", "_")] = _value(text.strip())
+    return parsed
+
+
+def _value(text: str) -> Any:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)

@@ -1,0 +1,112 @@
+"""Predictions as the rows of `classify`'s output."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from textfs.corpus import Document
+from textfs.model.results import Prediction
+from textfs.runtime.display import Block, Result, Table
+from textfs.settings import AnswerSettings
+from textfs.text.summary import ReadSummary
+
+_DECIMALS = 4
+_SNIPPET = 30
+_SHOWN_ROWS = 20
+
+
+@dataclass(repr=False, eq=False)
+class Answers(Result, Sequence[Prediction]):
+    """A prediction for each of `documents`, in order. `unreadable` counts those that could not be read."""
+
+    wanted: AnswerSettings
+    frame_index: Any = None
+    documents: list[Document] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    reading: ReadSummary = field(default_factory=ReadSummary)
+    unreadable: int = 0
+
+    def __len__(self) -> int:
+        return len(self.predictions)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.predictions[place]
+
+    @property
+    def labels(self) -> list[str | None]:
+        return [prediction.label for prediction in self.predictions]
+
+    def records(self) -> list[dict[str, Any]]:
+        return list(map(AnswerRows(self.wanted, "csv").row, self.documents, self.predictions))
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """The rows of `classify -o FILE.csv`. A pandas input's index is kept, so that columns can be assigned back."""
+        frame = super().to_frame(library)
+        return frame.set_axis(self.frame_index) if library == "pandas" and self.frame_index is not None else frame
+
+    def blocks(self) -> Iterator[Block]:
+        if rows := list(map(AnswerRows(self.wanted, "table").row, self.documents[:_SHOWN_ROWS], self.predictions)):
+            yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
+        if len(rows) != len(self) or not rows:
+            yield f"{len(self):,} answers in all."
+
+
+class AnswerRows:
+    """Makes the rows of one output. That of an unreadable document has the columns of the rows around it."""
+
+    def __init__(self, wanted: AnswerSettings, format: str) -> None:
+        self._wanted, self._format = wanted, format
+        self._columns: Collection[str] | None = None
+
+    def batch(self, answers: list[tuple[Document, Prediction]]) -> list[dict[str, Any]]:
+        if self._columns is None:
+            self._columns = next((document.row for document, _ in answers if not document.error), None)
+        return [self.row(*answer) for answer in answers]
+
+    def row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
+        if not document.error:
+            self._columns = document.row
+        elif self._columns is not None and self._format != "jsonl":
+            document = replace(document, row=dict.fromkeys(self._columns))
+        return answer_row(document, prediction, self._wanted, self._format)
+
+
+def answer_row(document: Document, prediction: Prediction, wanted: AnswerSettings, format: str) -> dict[str, Any]:
+    """JSON keys are fixed, so an input column of the same name gives way; in the other formats the input's stay."""
+    lists: dict[str, Any] = {"top": prediction.top} if wanted.top else {}
+    if wanted.explain:
+        lists["explanation"] = prediction.terms or prediction.neighbors
+    score = None if prediction.score is None else round(prediction.score, _DECIMALS)
+    answer: dict[str, Any] = {"label": prediction.label, "score": score}
+    cells = document.row or {}
+    if format == "jsonl":
+        answer = {"id": document.id, **answer, "matched": prediction.matched}
+        answer |= {"reason": prediction.reason} if prediction.reason else {}
+        answer |= {name: [_rounded(item) for item in items] for name, items in lists.items()}
+        taken = {*answer, *cells}
+        return answer | {_free(name, "input_", taken) if name in answer else name: cells[name] for name in cells}
+    phrases = {name: "; ".join(map(_phrase, items)) for name, items in lists.items()}
+    phrases["reason"] = prediction.reason or ""
+    if format == "table":
+        answer["score"] = None if score is None else f"{score:.3f}"
+        snippet = f" {document.content[:_SNIPPET]}" if isinstance(document.content, str) else ""
+        return answer | {"matched": prediction.matched, "document": document.id + snippet} | phrases
+    if document.row is None:
+        return {"id": document.id, **answer, "matched": prediction.matched, **phrases}
+    return {**cells, **{_free(name, "predicted_", cells): value for name, value in (answer | phrases).items()}}
+
+
+def _free(name: str, prefix: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name = prefix + name
+    return name
+
+
+def _rounded(item: NamedTuple) -> dict[str, Any]:
+    return {
+        key: round(value, _DECIMALS) if isinstance(value, float) else value for key, value in item._asdict().items()
+    }
+
+
+def _phrase(item: NamedTuple) -> str:
+    return " ".join(f"{value:.3f}" if isinstance(value, float) else value for value in item)

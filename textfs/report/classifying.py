@@ -1,0 +1,93 @@
+"""Inputs of any kind to answers, which are kept or written as they come."""
+
+import os
+import sys
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from textfs.corpus import Document
+from textfs.corpus.access import reading
+from textfs.corpus.columns import ColumnError
+from textfs.corpus.folders import OnSkip
+from textfs.corpus.inputs import read_tolerantly
+from textfs.corpus.memory import documents_from_texts
+from textfs.errors import TextfsWarning
+from textfs.model.model import Model
+from textfs.model.results import Prediction
+from textfs.model.streaming import arrivals, classify_documents
+from textfs.report.answers import Answers
+from textfs.runtime.progress import stage
+from textfs.runtime.workers import Workers
+from textfs.settings import ReadSettings
+
+PIPE = Path("-")
+_KEPT_CHARACTERS = 100
+
+
+def input_paths(inputs: Any) -> list[Path]:
+    """A string or a path names a file or folder, and so do the `Path`s in a list. Anything else holds texts."""
+    if isinstance(inputs, str | os.PathLike):
+        return [Path(inputs)]
+    is_paths = isinstance(inputs, list | tuple) and all(isinstance(each, os.PathLike) for each in inputs)
+    return list(map(Path, inputs)) if is_paths else []
+
+
+def input_documents(
+    inputs: Any, texts: Iterable[str], read: ReadSettings, lines: bool, on_skip: OnSkip
+) -> Iterator[Document]:
+    paths = input_paths(inputs)
+    if paths and not texts and not any(path == PIPE or os.path.lexists(path) for path in paths):
+        with reading(paths[0]):
+            paths[0].stat()
+    yield from (Document(f"text:{number}", text) for number, text in enumerate(texts, start=1))
+    if not paths and inputs is not None:
+        yield from documents_from_texts(inputs, read)
+    for path in paths:
+        # Our own file object: at exit, Python cannot close sys.stdin while a thread waits on it.
+        stream = open(sys.stdin.fileno(), "rb", closefd=False) if path == PIPE else None  # noqa: SIM115
+        yield from read_tolerantly(stream or path, read, lines=lines, on_skip=on_skip)
+
+
+def checked(documents: Iterable[Document], strict: bool) -> Iterator[Document]:
+    """An error ends the run if `strict`, or if it only asks for a flag and no work is lost."""
+    for number, document in enumerate(documents):
+        if document.error and (strict or (not number and isinstance(document.error, ColumnError))):
+            raise document.error
+        yield document
+
+
+def answer_all(
+    model: Model,
+    documents: Iterable[Document],
+    answers: Answers,
+    workers: Workers,
+    encoding: str | None,
+    *,
+    piped: bool,
+    keep: bool,
+    staged: bool,
+) -> Generator[list[tuple[Document, Prediction]], None, None]:
+    """Yield each batch once it is noted in `answers`."""
+    with ExitStack() as stack:
+        progress, summary = None, answers.reading
+        for group in arrivals(documents) if piped else [documents]:
+            for batch in classify_documents(model, group, answers.wanted, workers, encoding):
+                if progress is None and staged and summary.documents:  # one batch is not worth importing the bars
+                    progress = stack.enter_context(stage("Classifying"))
+                    progress.advance(summary.documents)
+                if progress is not None:
+                    progress.advance(len(batch))
+                for document, prediction in batch:
+                    if document.error:
+                        answers.unreadable += 1
+                        warnings.warn(str(document.error), TextfsWarning, stacklevel=2)
+                    else:
+                        summary.add(document.id, document.encoding, document.damaged)
+                    if keep:
+                        answers.documents.append(replace(document, content=document.content[:_KEPT_CHARACTERS]))
+                        answers.predictions.append(prediction)
+                yield batch

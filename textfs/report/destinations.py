@@ -1,0 +1,82 @@
+"""Refuse, before the long work, to write where a result would be lost or would cost an input."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+
+from textfs.corpus.folders import list_folder, walk
+from textfs.corpus.litter import is_binary, is_litter
+from textfs.corpus.splits import find_parts
+from textfs.errors import CorpusError, SettingsError
+from textfs.runtime.files import check_writable, identity
+
+STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
+
+_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".xlsx": "xlsx"}
+_OTHER_TEXT_FORMAT = re.compile(r"\.(?:html?|xml|svg|tex)", re.IGNORECASE)
+
+
+def format_for(path: Path | None) -> str | None:
+    """The format that a file's name asks for, if any."""
+    return None if path is None else _SUFFIXES.get(path.suffix.lower())
+
+
+def result_format(given: str | None, output: Path | None, default: str, *, whole: bool = False) -> str:
+    """The format given, or else the one that the name asks for. A `whole` result can be one JSON array."""
+    if output is None:
+        return given or default
+    format = given or ("json" if whole and output.suffix.lower() == ".json" else format_for(output)) or default
+    if format != "xlsx" and (is_binary(output.name, b"") or _OTHER_TEXT_FORMAT.fullmatch(output.suffix)):
+        raise SettingsError(
+            f"{output} promises another format than {format}: end the name in .csv, .tsv, .jsonl or .txt."
+        )
+    return format
+
+
+def corpus_sources(corpus: object) -> Iterator[Path]:
+    """The tables and class folders of a labelled corpus. A file beside those is not read, so a result may go there."""
+    if not isinstance(corpus, str | os.PathLike):
+        return
+    if not os.path.isdir(path := Path(corpus)):  # noqa: PTH112 (Path.is_dir can raise)
+        yield path
+    elif parts := find_parts(path):
+        yield from (source for part in parts for source in corpus_sources(part))
+    else:
+        yield from (folder for folder, is_folder in list_folder(path) if is_folder)
+
+
+def check_destinations(outputs: Iterable[Path | int | None], inputs: Iterable[Path | int]) -> None:
+    """Files are told apart by what they are, whatever link, spelling or descriptor names them."""
+    inputs, earlier = list(inputs), set()
+    for output in outputs:
+        if output is None or (isinstance(output, int) and not identity(output)):
+            continue
+        if isinstance(output, Path):
+            check_writable(output)
+            if (place := identity(output) or output.resolve()) in earlier:
+                raise SettingsError(f"Two results would be written to {output}: give each its own name.")
+            earlier.add(place)
+        for source in inputs:
+            _require_apart(output, source)
+
+
+def _require_apart(output: Path | int, source: Path | int) -> None:
+    name, target = "standard output" if isinstance(output, int) else output, identity(output)
+    files: list[Path | int] = [source]
+    folders = set()
+    if isinstance(source, Path) and os.path.isdir(source):  # noqa: PTH112
+        with suppress(CorpusError):  # reading will say what is wrong
+            files = list(paths := list(walk(source, lambda _: None)))
+            folders = set(map(identity, {source, *(path.parent for path in paths)}))
+    if target and target in map(identity, files):
+        raise SettingsError(f"Writing to {name} would destroy an input: choose another name, outside the inputs.")
+    if isinstance(output, Path) and folders and output.suffix != ".textfs":
+        for place in (output.parent.resolve() / output.name, output.resolve()):
+            below = takewhile(lambda part: not is_litter(part.name), [place, *place.parents])
+            if any(identity(part.parent) in folders for part in below):
+                raise SettingsError(
+                    f"The next run would read {name} as a document of {source}: write it outside that folder."
+                )

@@ -1,0 +1,141 @@
+"""Rows of results as a table, TSV, CSV, JSON Lines or a workbook."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from textfs.errors import OutputError
+from textfs.runtime.display import Result, aligned, as_text, layout, safe, to_json
+from textfs.runtime.files import replacing
+
+Row = Mapping[str, Any]
+
+_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SHEET_ROWS, _CELL_CHARACTERS = 2**20, 32_767
+
+
+def write_result(result: Result, format: str, output: Path | None) -> None:
+    if format == "table":
+        with text_output(output) as stream:
+            stream.write(as_text(result.blocks()) + "\n")
+    else:
+        write_records(result.records(), format, output)
+
+
+def write_records(records: Sequence[Row], format: str, output: Path | None) -> None:
+    if format == "json":
+        with text_output(output) as stream:
+            stream.write(to_json(records, indent=2) + "\n")
+    else:
+        write_rows([records], format, output)
+
+
+def write_rows(batches: Iterable[Sequence[Row]], format: str, output: Path | None) -> None:
+    """Write each batch as soon as it comes. The first row sets the columns. A file appears only once it is whole."""
+    if format == "xlsx":
+        assert output is not None
+        _write_workbook(_cells(batches), output)
+        return
+    # Excel needs the byte order mark to show Chinese; programs that read a pipe do not want it.
+    with text_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
+        if format == "jsonl":
+            chunks: Iterable[str] = ("".join(to_json(row) + "\n" for row in batch) for batch in batches)
+        elif format == "table":
+            chunks = _table(_cells(batches))
+        else:
+            chunks = _delimited(_cells(batches), "," if format == "csv" else "\t", stream.isatty())
+        for chunk in chunks:
+            stream.write(chunk)
+            stream.flush()
+
+
+@contextmanager
+def text_output(output: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+    if output is None:
+        yield sys.stdout
+        return
+    with replacing(output) as file:
+        stream = io.TextIOWrapper(file, encoding, errors="backslashreplace", newline="")
+        try:
+            yield stream
+        finally:
+            stream.detach()
+
+
+def _cells(batches: Iterable[Sequence[Row]]) -> Iterator[list[list[Any]]]:
+    """Each batch as lists of cells, the first with the header on top."""
+    columns: dict[str, Any] = {}
+    for batch in batches:
+        header = []
+        if batch and not columns:
+            columns = {name: None for row in batch for name in row}
+            header.append(list(columns))
+        if late := [name for row in batch for name in row if name not in columns]:
+            raise OutputError(f"The column {late[0]!r} is not in the first rows: use --format jsonl for such input.")
+        yield header + [[row.get(name) for name in columns] for row in batch]
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        return ""
+    return to_json(value) if isinstance(value, list | dict | bool) else str(value)
+
+
+def _table(batches: Iterable[list[list[Any]]]) -> Iterator[str]:
+    shape = None
+    for batch in filter(None, batches):
+        lines = [[safe("-" if cell is None else _text(cell)) for cell in row] for row in batch]
+        shape = shape or layout(lines)
+        yield "".join(aligned(line, *shape) + "\n" for line in lines)
+
+
+def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: bool) -> Iterator[str]:
+    shown: Callable[[str], str] = safe if on_terminal else str
+
+    def inert(cell: Any) -> str:
+        """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+        text = shown(_text(cell))
+        return "'" + text if isinstance(cell, str) and _FORMULA.match(text) else text
+
+    def line(row: list[Any]) -> str:
+        buffer = io.StringIO()
+        csv.writer(buffer, delimiter=delimiter).writerow(map(inert, row))  # its CRLF makes it quote both CR and LF
+        return buffer.getvalue().removesuffix("\r\n") + "\n"
+
+    return ("".join(map(line, batch)) for batch in batches)
+
+
+def _write_workbook(batches: Iterable[list[list[Any]]], output: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    too_much = OutputError(f"{output} would pass Excel's limits on rows or cell length: write a .csv file.")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str | list | dict):
+            return value
+        text = _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], _text(value))
+        if len(text) > _CELL_CHARACTERS:
+            raise too_much
+        written = WriteOnlyCell(sheet, text)
+        written.data_type = "s"  # never a formula
+        return written
+
+    try:
+        for number, row in enumerate((row for batch in batches for row in batch), start=1):
+            if number > _SHEET_ROWS:
+                raise too_much
+            sheet.append([cell(value) for value in row])
+    except BaseException:
+        sheet.close()
+        raise
+    with replacing(output) as file:
+        workbook.save(file)

@@ -1,0 +1,107 @@
+"""Results as text and as HTML. Whatever comes from a user's files passes through `safe`, and so stays text."""
+
+import html
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from textfs.errors import import_extra
+
+# Control characters, line separators, and the marks that reverse the direction of text.
+_ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ACTIVE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[-+]?[\d,.]*( ± [\d.]+)?%?")
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+
+
+Block = str | Table
+
+
+class Result:
+    """Prints as its command would, shows as tables in a notebook, and turns into a data frame."""
+
+    def blocks(self) -> Iterator[Block]:
+        """Lines and tables, for people."""
+        raise NotImplementedError
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of `to_frame`."""
+        raise NotImplementedError
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """A data frame of "pandas", "polars" or "pyarrow"."""
+        import narwhals
+
+        backend, records = import_extra(library, "frames", "to_frame"), self.records()
+        columns = {name: [row.get(name) for row in records] for name in {name: 0 for row in records for name in row}}
+        return narwhals.from_dict(columns, backend=backend).to_native()
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+    def _repr_html_(self) -> str:
+        def cells(tag: str, row: Iterable[object]) -> str:
+            return "".join(f"<{tag}>{html.escape(safe(str(cell)))}</{tag}>" for cell in row)
+
+        def table(block: Table) -> str:
+            rows = "".join(f"<tr>{cells('td', row)}</tr>" for row in block.rows)
+            return f"<table><thead><tr>{cells('th', block.header)}</tr></thead><tbody>{rows}</tbody></table>"
+
+        parts = (table(block) if isinstance(block, Table) else cells("p", [block]) for block in self.blocks() if block)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _escape(match: re.Match[str]) -> str:
+    return json.dumps(match[0])[1:-1] if match[0] != "\x7f" else r"\u007f"
+
+
+def safe(text: str) -> str:
+    return _ACTIVE.sub(_escape, text)
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    return _ACTIVE_IN_JSON.sub(_escape, json.dumps(value, ensure_ascii=False, indent=indent, default=str))
+
+
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+
+
+def aligned(cells: Sequence[str], widths: Sequence[int], right: Sequence[bool]) -> str:
+    padding = (" " * (room - _width(cell)) for cell, room in zip(cells, widths, strict=True))
+    padded = (pad + cell if flush else cell + pad for cell, pad, flush in zip(cells, padding, right, strict=True))
+    return "  ".join(padded).rstrip()
+
+
+def layout(lines: Sequence[Sequence[str]]) -> tuple[list[int], list[bool]]:
+    """The width of each column, and whether it holds only numbers below its header."""
+    columns = list(zip(*lines, strict=True))
+    numeric = [all(_NUMBER.fullmatch(cell) for cell in column[1:]) for column in columns]
+    return [max(map(_width, column)) for column in columns], numeric
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    """Tables get aligned columns, with numbers flush right."""
+    lines = []
+    for block in blocks:
+        if isinstance(block, str):
+            lines.append(safe(block))
+        else:
+            rows = [[safe(str(cell)) for cell in row] for row in (block.header, *block.rows)]
+            shape = layout(rows)
+            lines += [aligned(row, *shape) for row in rows]
+    return "\n".join(lines)

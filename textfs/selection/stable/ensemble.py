@@ -1,0 +1,149 @@
+"""Ensemble selection: run selectors on resamples of the data, and let their rankings vote.
+
+Reference: 李云's survey of stable feature selection; the vote follows Saeys, Abeel and Van de Peer, 2008.
+"""
+
+import time
+import warnings
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from textfs.errors import TextfsWarning
+from textfs.runtime.progress import stage
+from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
+from textfs.selection.matrices import content_ranks, generator, require_given
+from textfs.selection.stable.wrapper import Wrapper, takes_weights
+from textfs.settings import DEFAULT_TERMS, require_number, require_whole
+
+# Sums of votes that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
+_DECIMALS = 12
+
+
+class Ensemble(Wrapper, WeightedSelector):
+    """Keeps the columns with the best mean rank over every selector on every resample.
+
+    A member ranks its `selected_` in order, and all other columns tie for last. The ensemble keeps as many columns as
+    its members do on average, and at most `k`.
+
+    Parameters
+    ----------
+    selectors : one selector, or a list. A member's `k` below the ensemble's is raised to it, and each member gets a
+        seed of its own. A member's `max_time` is the budget of the whole ensemble.
+    runs : the number of resamples. With 1, the selectors all see the whole data.
+    fraction : the share of each class in a resample, drawn without replacement. Copies of a row stay together.
+
+    Attributes
+    ----------
+    scores_ : (features,) the mean vote: 1 if every member put the column first, 0 if none kept it.
+    subsets_ : each member's `selected_`. There are fewer if time ran out or a stop was requested.
+    stopped_early_ : whether that cost members, or cut one short.
+
+    >>> from textfs.selection.filters import ChiSquare, InformationGain
+    >>> X, y = [[1, 1, 0], [0, 1, 1], [1, 0, 1], [0, 0, 1]], ["a", "a", "b", "b"]
+    >>> Ensemble([InformationGain(), ChiSquare()], k=2, runs=1).fit(X, y).selected_
+    array([1, 2])
+    """
+
+    def __init__(
+        self,
+        selectors: Selector | Sequence[Selector],
+        k: int | None = DEFAULT_TERMS,
+        runs: int = 20,
+        random_state: Any = 0,
+        fraction: float = 0.8,
+    ) -> None:
+        self.selectors = selectors
+        self.k = k
+        self.runs = runs
+        self.random_state = random_state
+        self.fraction = fraction
+
+    def _members(self) -> list[Any]:
+        return list(self.selectors) if isinstance(self.selectors, list | tuple) else [self.selectors]
+
+    @property
+    def _needs_labels(self) -> bool:  # type: ignore[override]
+        return any(getattr(member, "_needs_labels", False) for member in self._members())
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        started = time.monotonic()
+        selectors = self._checked_members()
+        require_given(self, "runs", "fraction")
+        require_whole("runs", self.runs)
+        require_number("fraction", self.fraction)
+        require_number("fraction", self.fraction, 0, 1, closed=True)
+        if sample_weight is not None and not takes_weights(self):
+            names = ", ".join(type(selector).__name__ for selector in selectors if not takes_weights(selector))
+            warnings.warn(f"The sample weights do not reach {names}, which takes none.", TextfsWarning, stacklevel=2)
+        budgets = [limit for selector in selectors for limit in _parameters(selector, "max_time").values()]
+        for limit in budgets:
+            require_number("max_time", limit)
+        budget = min((limit for limit in budgets if limit is not None), default=None)
+
+        ranks = content_ranks(X)
+        planned = self.runs * len(selectors)
+        seeds = generator(self.random_state).integers(2**31, size=self.runs).tolist()
+        self.subsets_: list[np.ndarray] = []
+        self.stopped_early_ = False
+        with stage("Ensemble members", planned, stoppable=True) as progress:
+            for seed, selector in product(seeds, selectors):
+                share = None
+                if budget is not None:
+                    share = max(started + budget - time.monotonic(), 1e-3) / (planned - len(self.subsets_))
+                rows = _resample(ranks, y, self.fraction if self.runs > 1 else 1, seed)
+                weighing = {}
+                if sample_weight is not None and takes_weights(selector):
+                    weighing["sample_weight"] = sample_weight[rows]
+                member = self._member(selector, seed, share).fit(X[rows], y[rows], **weighing)
+                self.subsets_.append(member.selected_)
+                self.stopped_early_ |= getattr(member, "stopped_early_", False)
+                progress.advance()
+                if progress.stop_requested or (budget is not None and time.monotonic() - started >= budget):
+                    break
+        if len(self.subsets_) < planned:
+            self.stopped_early_ = True
+            message = f"The ensemble stopped early, with {len(self.subsets_)} of its {planned} members."
+            warnings.warn(message, TextfsWarning, stacklevel=2)
+
+        votes = rank_votes(self.subsets_, X.shape[1])
+        usual_size = round(sum(map(len, self.subsets_)) / len(self.subsets_))
+        return Selection(best_first(votes, min(self.k or usual_size, usual_size)), votes)
+
+    def _member(self, selector: Selector, seed: int, seconds: float | None) -> Selector:
+        changes: dict[str, Any] = dict.fromkeys(_parameters(selector, "random_state"), seed)
+        changes |= dict.fromkeys(_parameters(selector, "max_time"), seconds)
+        for name, size in _parameters(selector, "k").items():
+            require_whole("k", size)
+            if size is not None and self.k is not None:
+                changes[name] = max(size, self.k)
+        return clone(selector).set_params(**changes)
+
+
+def rank_votes(orders: Sequence[np.ndarray], features: int) -> np.ndarray:
+    """The mean vote (features,) of `orders`, which each list some columns best first.
+
+    A vote is the column's rank, scaled so that the first has 1 and those left out, at their average rank, have 0.
+    """
+    votes = np.zeros(features)
+    for order in orders:
+        votes[order] += 1 - np.arange(len(order)) / ((features + len(order) - 1) / 2)
+    return (votes / len(orders)).round(_DECIMALS)
+
+
+def _parameters(selector: Selector, name: str) -> dict[str, Any]:
+    """The parameters called `name`, of the selector itself or of one inside it."""
+    return {path: value for path, value in selector.get_params().items() if path.rpartition("__")[2] == name}
+
+
+def _resample(ranks: np.ndarray, y: np.ndarray, fraction: float, seed: int) -> np.ndarray:
+    """The rows of `fraction` of each class's distinct samples, and at least one."""
+    lots = np.random.default_rng(seed).permutation(ranks.max() + 1)[ranks]
+    last_drawn = []
+    for label in range(y.max() + 1):
+        distinct = np.unique(lots[y == label])
+        last_drawn.append(distinct[max(1, round(fraction * len(distinct))) - 1])
+    return np.flatnonzero(lots <= np.array(last_drawn)[y])

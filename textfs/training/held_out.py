@@ -1,0 +1,157 @@
+"""The one cross-validation: split a corpus, learn everything on one side, and score the other."""
+
+import math
+import time
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from textfs.errors import CorpusError, TextfsError, TextfsWarning, listing
+from textfs.model.decision import NO_TERMS, decide
+from textfs.runtime.progress import stage, time_limit
+from textfs.settings import TrainSettings
+from textfs.text.counting import CountedCorpus
+from textfs.training.classifiers import fit_scorer
+from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
+from textfs.training.selecting import choose_terms
+
+_NOTHING = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One count matrix (documents, terms), and the splits of it on which every method is tried.
+
+    `y` holds places in `labels`. `scored` has, for each split, the places within its test rows that the scores are of:
+    one for each text that its training rows lack. `scored_on` is "all" if a test corpus had no such text, and then
+    every place is listed. `far` has those of them that are not even near copies.
+    """
+
+    terms: np.ndarray
+    labels: list[str]
+    counts: sparse.csr_array
+    y: np.ndarray
+    splits: list[Split]
+    scored: list[np.ndarray]
+    far: list[np.ndarray]
+    scored_on: Literal["folds", "resamples", "unseen", "all"]
+
+
+class Task(NamedTuple):
+    """Select once, as the first of `variants` says, then fit the classifier of each; give up after `seconds`."""
+
+    split: Split
+    variants: Sequence[TrainSettings]
+    seconds: float = math.inf
+    with_term_scores: bool = False
+
+
+class Outcome(NamedTuple):
+    """`scores` (held-out documents, classes) and what `decide` made of them. `seconds` include the selection.
+
+    `selected` (best first) and `candidates` are columns of the count matrix. With a `failure`, nothing is answered.
+    """
+
+    predicted: np.ndarray
+    scores: np.ndarray = _NOTHING
+    seconds: float = 0.0
+    selected: np.ndarray = _NOTHING
+    convergence: np.ndarray = _NOTHING
+    candidates: np.ndarray = _NOTHING
+    term_scores: np.ndarray = _NOTHING
+    warnings: Sequence[str] = ()
+    failure: TextfsError | TimeoutError | None = None
+
+
+def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outcome]:
+    """An outcome for each variant. Warnings and failures are returned, so that they cross from a worker to us."""
+    train, test = task.split
+    classes, train_y = np.unique(y[train], return_inverse=True)
+    caught = warnings.catch_warnings(record=True, action="always", category=TextfsWarning)
+    try:
+        with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
+            started, learned = time.perf_counter(), counts[train]
+            space, candidates, selector = choose_terms(learned, train_y, task.variants[0])
+            X, held_out = space.vectors(learned), space.vectors(counts[test])
+            selecting, results = time.perf_counter() - started, []
+            for settings in task.variants:
+                started, scores = time.perf_counter(), np.full((len(test), y.max() + 1), -np.inf)
+                scores[:, classes] = fit_scorer(X, train_y, settings).scores(held_out)
+                results.append((decide(scores, held_out), scores, selecting + time.perf_counter() - started))
+    except (TextfsError, TimeoutError) as failure:
+        return [Outcome(np.full(len(test), NO_TERMS), failure=failure)] * len(task.variants)
+    messages = [str(warning.message) for warning in heard]
+    if getattr(selector, "stopped_early_", False):
+        messages.append("The search ran out of time, so its result depends on the machine.")
+    ranked = (candidates.columns, selector.scores_) if task.with_term_scores else (_NOTHING, _NOTHING)
+    convergence = np.array(getattr(selector, "convergence_", []), dtype=float)
+    return [Outcome(*result, space.columns, convergence, ranked[0], ranked[1], messages) for result in results]
+
+
+def out_of_fold(
+    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, folds: int, purpose: str, enough: float = math.inf
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that a model trained without them answered, and their scores. It stops once there are `enough`."""
+    rows, scores = [np.empty(0, np.intp)], [np.empty((0, y.max() + 1))]
+    with stage(purpose, folds) as progress:
+        for split in stratified_folds(corpus, folds, settings.seed):
+            if sum(map(len, rows)) < enough and len(np.unique(y[split.train])) > y.max():
+                (outcome,) = run_trials(Task(split, [settings]), corpus.counts, y)
+                if (answered := outcome.predicted >= 0).any():  # in a tiny corpus, a fold can be left with no term
+                    rows.append(split.test[answered])
+                    scores.append(outcome.scores[answered])
+            progress.advance()
+    return np.concatenate(rows), np.concatenate(scores)
+
+
+def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool = False) -> HeldOut:
+    corpus = learnable(corpus, keep_duplicates)
+    splits = stratified_folds(corpus, folds, seed)
+    if not splits:
+        raise CorpusError("No class has two different texts, so none can be held out: add documents, or give --test.")
+    if len(splits) < folds:
+        message = f"Only {len(splits)} texts can be held out, so there are {len(splits)} folds, not {folds}."
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    return _within(corpus, splits, "folds")
+
+
+def by_resamples(corpus: CountedCorpus, holdout: float, seeds: Iterable[int], keep_duplicates: bool = False) -> HeldOut:
+    """For each seed, another share `holdout` of each class is held out."""
+    corpus = learnable(corpus, keep_duplicates)
+    return _within(corpus, [holdout_split(corpus, holdout, seed) for seed in seeds], "resamples")
+
+
+def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: bool = False) -> HeldOut:
+    # In an order that their content decides, so that the bootstrap does not depend on the names of files.
+    test = test.take(np.lexsort((test.exact_digests, test.labels, test.fingerprints)))
+    unseen, far = _new_rows(train, test)
+    train = learnable(train, keep_duplicates)
+    if unknown := sorted(set(test.labels) - set(train.labels)):
+        message = f"The training corpus lacks these labels, so their documents count as wrong: {listing(unknown)}."
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    if not len(unseen):
+        message = "Every test document is also in training, so the scores say nothing about new ones."
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    labels, y = np.unique(np.concatenate([train.labels, test.labels]), return_inverse=True)
+    counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
+    split = Split(np.arange(len(train)), np.arange(len(train), len(y)))
+    scored = unseen if len(unseen) else np.arange(len(test))
+    return HeldOut(
+        train.terms, labels.tolist(), counts, y, [split], [scored], [far], "unseen" if len(unseen) else "all"
+    )
+
+
+def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np.ndarray]:
+    unseen = test.unseen_rows(train.fingerprints)
+    return unseen, unseen[~test.nearly_in(train)[unseen]]
+
+
+def _within(corpus: CountedCorpus, splits: list[Split], scored_on: Literal["folds", "resamples"]) -> HeldOut:
+    labels, y = np.unique(corpus.labels, return_inverse=True)
+    scored, far = zip(*(_new_rows(*map(corpus.take, split)) for split in splits), strict=True)
+    return HeldOut(corpus.terms, labels.tolist(), corpus.counts, y, splits, list(scored), list(far), scored_on)
