@@ -17,9 +17,8 @@ from multiprocessing import Pool, cpu_count
 from pathlib import Path
 from typing import Any
 
-import fasttext
-import jieba
 import numpy as np
+import rjieba
 from harness import main, pair, scores, show, textfs_json
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -51,7 +50,7 @@ def normalized(text: str) -> str:
 
 
 def words_of(text: str) -> str:
-    return " ".join(word for word in jieba.cut(normalized(text)) if word not in STOPWORDS and LETTER.search(word))
+    return " ".join(word for word in rjieba.cut(normalized(text)) if word not in STOPWORDS and LETTER.search(word))
 
 
 def read(path: Path) -> Half:
@@ -98,6 +97,8 @@ def svm_peers(train: Half, test: Half) -> Iterator[tuple[str, Any, int]]:
 
 
 def fasttext_peers(train: Half, test: Half, seconds: int, scratch: Path) -> Iterator[tuple[str, Any, int]]:
+    import fasttext
+
     names = sorted(set(train.labels))
     lines = [f"__label__{names.index(label)} {words}\n" for label, words in zip(train.labels, train.words, strict=True)]
     random.Random(0).shuffle(lines)

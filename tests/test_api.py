@@ -119,7 +119,9 @@ def test_texts_that_are_equal_after_cleaning_stay_on_one_side(line, options):
     rng = random.Random(0)
     pairs = [(random_text(rng), rng.choice("abc")) for _ in range(60)]
     corpus = [(f"{line.format(number)}\n{text}", label) for number, (text, label) in enumerate(pairs * 4)]
-    model = textfs.train(corpus, holdout=0.2, selector="none", classifier="knn", neighbors=1, segmenter="whitespace", **options)
+    model = textfs.train(
+        corpus, holdout=0.2, selector="none", classifier="knn", neighbors=1, segmenter="whitespace", **options
+    )
     learned = {int(document) % 60 for document in model.scorer.ids}
     assert len(model.test.truth) == 4 * (60 - len(learned)) > 0
     folds = textfs.compare(corpus, selectors="ig", segmenter="whitespace", keep_duplicates=True, jobs=1, **options)

@@ -12,7 +12,7 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -59,10 +59,8 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     if "test" in given and "holdout" in given:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     require_number("--holdout", given["holdout"], 0, 1)
-    text, settings = given.text(), TrainSettings(**given.fixed())
-    if given["auto"] and "features" not in given:
-        text = replace(text, features="both")
-    recipe = Recipe(text, settings, given["holdout"], bool(given["auto"]), [*given.fixed(), *given.among("features")])
+    settings, fixed = given.training()
+    recipe = Recipe(given.text(), settings, given["holdout"], bool(given["auto"]), fixed)
     _check_destinations(given, [corpus, given["test"]])
     source, own_test = open_parts(corpus, labels, given.reading())
     test = given.get("test", None if "holdout" in given else own_test)
@@ -75,33 +73,26 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
         baseline = all_terms_baseline(learned, held_out, scores, settings)
-    command = _plain_command(corpus, given, *tuning.choice) if tuning else None
+    command = _plain_command(corpus, given, tuning.choice) if tuning else None
     return TrainedModel(
         **vars(model), reading=reading, path=given["output"], tuning=tuning, command=command,
         remedies=_remedies(given), test=scores, baseline=baseline,
     )  # fmt: skip
 
 
-def _plain_command(corpus: Any, given: Given, features: str, settings: TrainSettings) -> str:
+def _plain_command(corpus: Any, given: Given, settings: TrainSettings) -> str:
     """The user's own options, without `--auto` and its time limit, and with the choices filled in."""
-    usual = asdict(TrainSettings()) | {
-        "selector": None,
-        "classifier": None,
-        "selector_params": settings.selector_params,
-    }
+    usual = asdict(given.training()[0]) | {"selector": "none" if "vocabulary" in given else None, "classifier": None}
     chosen = {name: value for name, value in asdict(settings).items() if value != usual[name]}
-    plain = Given(
-        "train", {"output": "model.textfs", **given, "features": features, **chosen, "auto": None, "max_time": None}
-    )
+    plain = Given("train", {"output": "model.textfs", **given, **chosen, "auto": None, "max_time": None})
     return plain.command_line("train", str(corpus) if isinstance(corpus, str | Path) else "CORPUS")
 
 
 def _remedies(given: Given) -> list[str]:
     if given["auto"]:
         return ["give --auto more time", "fix fewer options"]
-    return (
-        ["try --auto"] + ["--classifier svm"] * (given["classifier"] != "svm") + ["more --terms"] * ("terms" in given)
-    )
+    other_classifier = ["--classifier svm"] * (given["classifier"] != "svm")
+    return ["try --auto", *other_classifier] + ["more --terms"] * ("terms" in given)
 
 
 @_with_options
@@ -167,7 +158,7 @@ def evaluate(
     sources = [open_any(corpus, labels, read)]
     sources += [open_parts(each, None, read)[0] for each in given.among("train").values()]
     with Workers(run or given.running()) as workers:
-        counted, *training = count_corpora(sources, loaded.text, workers)
+        counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
     evaluation = evaluate_counts(loaded, counted, *training)
     if "report" in given:
         from textfs.report.evaluation import evaluation_report

@@ -30,6 +30,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     selector: str | None = None
     terms: int | None = None
+    keep_terms: str | Path | Iterable[str] | None = None
+    vocabulary: str | Path | Iterable[str] | None = None
     pool: int | None = None
     selector_params: dict[str, Any] | None = None
     ensemble: int | None = None
@@ -43,6 +45,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     stopwords: str | Path | Iterable[str | Path] | None = None
     user_dict: str | Path | None = None
     simplify: bool = False
+    strip: str | Iterable[str] | None = None
+    drop_terms: str | Path | Iterable[str] | None = None
     drop_lines: str | None = None
     segmenter: str = TextSettings.segmenter
     keep_duplicates: bool = False

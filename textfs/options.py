@@ -37,7 +37,12 @@ _TABLES = {
 }
 _READING = _TABLES | {"classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.')}
 _TERMS = {
-    "features": Option(str, "|".join(settings.FEATURES), "Words, character 1- and 2-grams.", TextSettings.features),
+    "features": Option(
+        str,
+        "|".join(settings.FEATURES),
+        "readable is words, ideographs and phrases; chars is 1- and 2-grams; both is words and chars.",
+        TextSettings.features,
+    ),
     "stopwords": Option(
         Several,
         "NAME|FILE",
@@ -46,13 +51,15 @@ _TERMS = {
     ),
     "user_dict": Option(Path, "FILE", "Words to keep whole, in jieba's dictionary format."),
     "simplify": _switch("Convert traditional script to simplified."),
+    "strip": Option(str, "A,B", f"Take these out of the texts: any of {', '.join(settings.STRIPPED)}."),
+    "drop_terms": Option(Path, "FILE", "Never use these terms, nor phrases or characters of them."),
     "drop_lines": Option(str, "REGEX", "Ignore the lines in which this pattern is found."),
     "segmenter": Option(
         str, "|".join(settings.SEGMENTERS), "whitespace is for segmented text.", TextSettings.segmenter
     ),
 }
 _SELECTING = {
-    "pool": Option(int, "N", "Candidates to pre-select. Without --terms a search has no cap."),
+    "pool": Option(int, "N", "Candidates to pre-select. Without --terms a search chooses the size."),
     "param": Option(Several, "NAME=VALUE", "A parameter of the selector, such as iterations=40; repeatable."),
     "ensemble": Option(int, "N", "Select on N resamples and let their rankings vote."),
     "sample_weights": _switch("Weigh documents by their margins while selecting."),
@@ -61,7 +68,11 @@ _SELECTING = {
 }
 _SELECTOR = {
     "selector": Option(str, "NAME", "Such as ig, rfe, fsa-dfi, none.", TrainSettings.selector),
-    "terms": Option(int, "N", "Keep at most this many terms.", settings.DEFAULT_TERMS),
+    "terms": Option(
+        int, "N", "Keep at most this many terms.", f"as few as will do; {settings.DEFAULT_TERMS} with --selector"
+    ),
+    "keep_terms": Option(Path, "FILE", "Keep these terms too, even if the segmenter would cut them."),
+    "vocabulary": Option(Path, "FILE", "Use exactly these terms, such as what `vocab` wrote, edited."),
 } | _SELECTING
 _SELECTORS = {
     "selectors": Option(str, "A,B", "The selectors to try, such as chi2,igisca,fsa-dfi.", TrainSettings.selector),
@@ -70,13 +81,17 @@ _SELECTORS = {
     "param": Option(Several, "[SELECTOR.]NAME=VALUE", "For every selector that has it, or for one; repeatable."),
 }
 _FITTING = {
-    "nb_alpha": Option(float, "X", "NB's smoothing.", TrainSettings.nb_alpha),
+    "nb_alpha": Option(
+        float, "X", "NB's smoothing.", ", ".join(f"{x} for {name}" for name, x in settings.SMOOTHING.items())
+    ),
     "neighbors": Option(int, "K", "KNN's neighbours.", TrainSettings.neighbors),
     "svm_c": Option(float, "C", "The SVM's cost of errors.", TrainSettings.svm_c),
     "keep_duplicates": _switch("Train on repeated copies of a text too."),
 }
-_CLASSIFIER = {"classifier": Option(str, "NAME", "nb, knn or svm.", TrainSettings.classifier)} | _FITTING
-_CLASSIFIERS = {"classifiers": Option(str, "A,B", "Any of nb, knn and svm.", TrainSettings.classifier)} | _FITTING
+_CLASSIFIER = {"classifier": Option(str, "NAME", "weighted-nb, nb, knn or svm.", TrainSettings.classifier)} | _FITTING
+_CLASSIFIERS = {
+    "classifiers": Option(str, "A,B", "Any of weighted-nb, nb, knn and svm.", TrainSettings.classifier)
+} | _FITTING
 _WORKERS = {
     "jobs": Option(int, "N", "Cores to use.", "all"),
     "scheduler": Option(str, "ADDRESS", "Run on this Dask cluster, as tcp://HOST:8786."),
@@ -153,7 +168,10 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
     },
     "vocab": {
         "Results": _OUTPUT
-        | {"format": Option(str, "txt|tsv|csv|jsonl", "txt is the terms alone.", "by -o's name, or txt")}
+        | {
+            "format": Option(str, "txt|tsv|csv|jsonl", "txt is the terms alone.", "by -o's name, or txt"),
+            "weights": _switch("Add each term's weight for each class."),
+        }
     },
 }
 
@@ -198,7 +216,19 @@ class Given(dict[str, Any]):
     def text(self) -> TextSettings:
         from textfs.text.wordlists import text_settings
 
-        return text_settings(**self.among(*_TERMS))
+        return text_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
+
+    def training(self) -> tuple[TrainSettings, list[str]]:
+        """The settings of `train`, and the names of those that `auto` must leave alone."""
+        fixed = self.fixed()
+        if "vocabulary" in self:
+            if others := self.among("selector", "terms", "pool", "param", "ensemble", "sample_weights", "min_df"):
+                flag = "--" + next(iter(others)).replace("_", "-")
+                raise SettingsError(f"--vocabulary leaves nothing to select: drop {flag}, or use --keep-terms.")
+            fixed |= {"selector": "none", "only_forced_terms": True}
+        elif not self.among("selector", "terms", "ensemble", "auto"):
+            fixed["selector_params"] = {"k": None, **fixed.get("selector_params", {})}
+        return TrainSettings(**fixed), list(fixed)
 
     def fixed(self) -> dict[str, Any]:
         """The fields of `TrainSettings` that were set."""
@@ -210,7 +240,8 @@ class Given(dict[str, Any]):
 
     def word_files(self) -> Iterator[Path]:
         yield from (Path(name) for name in self["stopwords"] or () if name not in ("none", *settings.stopword_lists()))
-        yield from self.among("user_dict").values()
+        lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary").values()
+        yield from (each for each in lists if isinstance(each, Path))
 
     def command_line(self, *words: str) -> str:
         """The command with these options. What exists only in memory is named in capitals."""
@@ -221,8 +252,10 @@ class Given(dict[str, Any]):
             flag = "--" + name.replace("_", "-")
             if name == "classes" and not isinstance(value, str):
                 value = ",".join('"{}"'.format(str(each).replace('"', '""')) for each in value)
-            elif name == "test" and not isinstance(value, Path):
-                value = "CORPUS"
+            elif name == "strip":
+                value = ",".join(comma_list(value) or ())
+            elif (option := options_of(words[0])[name]).kind is Path and not isinstance(value, Path):
+                value = option.metavar
             elif isinstance(value, Mapping):
                 value = [f"{key}={each}" for key, each in value.items()]
             for item in value if isinstance(value, list) else [value]:

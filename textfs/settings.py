@@ -17,11 +17,14 @@ _PACKAGE = Path(__file__).parent
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 SAMPLE_CORPUS = _DATA / "corpora" / "sample"
 
-FEATURES = ("words", "chars", "both")
+STRIPPED = ("boilerplate", "urls", "mentions", "html")
+FEATURES = ("readable", "words", "chars", "both")
 SEGMENTERS = ("fast", "jieba", "whitespace")
 
 DEFAULT_TERMS = 1000
+VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 DEFAULT_STOPWORDS = "hit"
+SMOOTHING = {"nb": 0.01, "weighted-nb": 0.3}
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
 CLOSEST_DISTANCE = 1e-6  # caps the vote of an identical neighbour
@@ -99,18 +102,27 @@ class ReadSettings:
 
 @dataclass(frozen=True)
 class TextSettings:
-    """How text becomes terms. It holds the words themselves, so a model needs no other file."""
+    """How text becomes terms. It holds the words themselves, so a model needs no other file.
 
-    features: str = "words"
+    `boilerplate` holds the shapes of the lines that were learned for `strip`.
+    """
+
+    features: str = "readable"
     stopwords: tuple[str, ...] = field(default_factory=lambda: named_stopwords(DEFAULT_STOPWORDS))
     user_words: tuple[tuple[str, int | None], ...] = ()
     simplify: bool = False
     drop_lines: str | None = None
     segmenter: str = "fast"
+    strip: tuple[str, ...] = ()
+    boilerplate: tuple[str, ...] = ()
+    banned_terms: tuple[str, ...] = ()
+    forced_terms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_choice("features", self.features, FEATURES)
         require_choice("segmenter", self.segmenter, SEGMENTERS)
+        for name in self.strip:
+            require_choice("--strip", name, STRIPPED)
         if self.drop_lines is not None:
             try:
                 re.compile(self.drop_lines)
@@ -131,13 +143,18 @@ class TrainSettings:
     ensemble: int | None = None
     sample_weights: bool = False
     min_df: int | None = None
-    classifier: str = "nb"
-    nb_alpha: float = 0.01
+    classifier: str = "weighted-nb"
+    nb_alpha: float | None = None
     neighbors: int = 10
     svm_c: float = 1.0
     keep_duplicates: bool = False
     max_time: float | None = None
     seed: int = 0
+    only_forced_terms: bool = False
+
+    @property
+    def smoothing(self) -> float:
+        return self.nb_alpha or SMOOTHING.get(self.classifier, SMOOTHING["nb"])
 
     def __post_init__(self) -> None:
         for name in ("terms", "pool", "min_df", "neighbors"):

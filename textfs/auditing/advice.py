@@ -94,7 +94,7 @@ def _on_content(audit: "Audit") -> Iterator[Advice]:
         yield Advice(
             "repeated_lines",
             f"{plural(len(audit.repeated_lines), 'line')} repeated across many documents",
-            "A model can learn these in place of the subject. Drop those that say nothing about it, as with "
+            "A model can learn these in place of the subject. Drop them all with --strip boilerplate, or some as with "
             f"--drop-lines '{drop_pattern(audit.repeated_lines)}'",
         )
 

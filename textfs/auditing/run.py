@@ -13,6 +13,7 @@ from textfs.corpus import Corpus
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
+from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.near_copies import SKETCH_SIZE, cluster
 
@@ -22,8 +23,11 @@ def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: Ru
     validation = TrainSettings(selector="none", classifier="svm", seed=seed)
     training, testing = Survey(train), None if test is None else Survey(test)
     with Workers(run) as workers:
+        text = with_boilerplate(text, train, workers, train.settings.encoding)
         excerpts = training.read(text, workers, for_training=True)
-        counted = count_documents(excerpts, replace(text, drop_lines=None, simplify=False), workers)[0]
+        counted = count_documents(
+            excerpts, replace(text, drop_lines=None, simplify=False, strip=(), boilerplate=()), workers
+        )[0]
         if testing is not None:
             with stage("Reading test documents") as progress:
                 for _ in testing.read(text, workers, for_training=False):

@@ -1,6 +1,5 @@
 """One pass over a corpus that keeps a few hundred bytes about each document."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
 from textfs.text.batches import Batch, batched, decoded
+from textfs.text.cleaning import cleaned
 from textfs.text.near_copies import sketch
 from textfs.text.normalizing import EMPTY_FINGERPRINT, fingerprint
 from textfs.text.repeated_lines import LineTally, line_shapes
@@ -47,12 +47,11 @@ def _excerpt(body: str) -> str:
 
 def _read_batch(batch: Batch, settings: TextSettings, encoding: str | None, for_training: bool) -> list[_Reading]:
     analyzer = analyzer_for(settings)
-    dropped = None if settings.drop_lines is None else re.compile(settings.drop_lines)
     readings = []
     for document in batch.documents:
         text, facts = decoded(document, encoding)
-        body = analyzer.prepare(text)[1]
-        lines, excerpt = (line_shapes(text, dropped), _excerpt(body)) if for_training else ([], "")
+        body = analyzer.body(text)
+        lines, excerpt = (line_shapes(cleaned(text, settings)), _excerpt(body)) if for_training else ([], "")
         readings.append(_Reading(facts, fingerprint(body), sketch(body), lines, excerpt))
     return readings
 

@@ -112,12 +112,14 @@ def vocab(model: ModelPath, **options: Any) -> None:
 
     given = Given("vocab", options)
     check_destinations([output := given["output"]], [model])
-    format, loaded = result_format(given["format"], output, "txt"), textfs.load(model)
+    format, loaded = result_format(given["format"], output, "tsv" if given["weights"] else "txt"), textfs.load(model)
+    if format == "txt" and given["weights"]:
+        raise SettingsError("--weights needs a table: write a .csv or .xlsx file, or give --format tsv.")
     if format == "txt":
         with text_output(output) as stream:
             stream.writelines(safe(term) + "\n" for term in loaded.terms)
     else:
-        write_rows([loaded.records()], format, output)
+        write_rows([loaded.records(bool(given["weights"]))], format, output)
 
 
 def info(model: ModelPath, as_json: Json = False) -> None:
@@ -132,8 +134,9 @@ def info(model: ModelPath, as_json: Json = False) -> None:
     unused = {each.parameter for each in CLASSIFIERS.values()}
     unused -= {each.parameter for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
     rows = [
-        (name, ("no", "yes")[value] if isinstance(value, bool) else value)
+        (name, ("no", "yes")[value] if isinstance(value, bool) else ",".join(value) if name == "strip" else value)
         for name, value in (facts | facts["settings"] | facts).items()
-        if value not in (None, {}) and name not in {"classes", "labels", "settings", *unused}
+        if value not in (None, {}, [], {"k": None})
+        and name not in {"classes", "labels", "settings", "only_forced_terms", *unused}
     ]
     say([Table(["setting", "value"], rows), "", loaded.class_table()])

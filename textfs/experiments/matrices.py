@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from textfs.corpus.labelled import open_any
+from textfs.experiments.corpora import count_corpora
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TrainSettings
-from textfs.text.counting import count_corpus
 from textfs.text.wordlists import text_settings
 from textfs.training.folds import learnable
 from textfs.training.vectors import learn_space
@@ -37,12 +37,15 @@ def vectorize(
 ) -> Matrices:
     """The distinct documents of `train`, and the unseen ones of `test` over the terms and IDF of `train`.
 
-    `text_options` are those of `TextClassifier`: features, stopwords, user_dict, simplify, drop_lines, segmenter.
+    `text_options` are those of `TextClassifier`: features, stopwords, strip and the others that make terms.
     """
     read, text = read or ReadSettings(), text_settings(**text_options)
     with Workers(run or RunSettings()) as workers:
-        corpus = learnable(count_corpus(open_any(train, None, read), text, workers)[0])
-        held_out = corpus if test is None else count_corpus(open_any(test, None, read), text, workers)[0]
+        counted = count_corpora(
+            [open_any(each, None, read) for each in (train, test) if each is not None], text, workers
+        )
+    corpus = learnable(counted[0])
+    held_out = corpus if test is None else counted[1]
     held_out = held_out.take(held_out.unseen_rows(corpus.fingerprints))
     space = learn_space(corpus.counts, TrainSettings(min_df=min_df))
     return Matrices(

@@ -29,7 +29,7 @@ from textfs.settings import (
     require_number,
     require_whole,
 )
-from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.analyzer import described
 from textfs.training.held_out import HeldOut, Outcome, by_resamples
 
 
@@ -47,8 +47,7 @@ class Variations(NamedTuple):
         return [
             {
                 **method,
-                "term": term.removeprefix(CHARACTER_PREFIX),
-                "kind": "chars" if term.startswith(CHARACTER_PREFIX) else "word",
+                **described(term),
                 "frequency": by_data.get(column, 0.0),
                 "seed_frequency": by_seed.get(column, 0.0),
             }

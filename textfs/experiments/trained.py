@@ -69,7 +69,7 @@ class TrainedModel(Model):
             facts |= {"model": str(self.path), "bytes": self.path.stat().st_size}
         if tuning := self.tuning:
             facts["auto"] = {"command": self.command, "stopped_early": tuning.stopped_early, "folds": tuning.folds}
-            facts["auto"]["trials"] = [trial.to_dict() for trial in tuning.trials]
+            facts["auto"]["trials"] = [{"features": self.text.features} | trial.to_dict() for trial in tuning.trials]
         if self.test and self.baseline:
             facts |= {"test": self.test.to_dict(), "baseline": self.baseline.to_dict()}
         return facts

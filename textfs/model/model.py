@@ -11,13 +11,14 @@ import numpy as np
 
 from textfs.corpus import Document
 from textfs.corpus.memory import documents_from_texts
+from textfs.errors import SettingsError
 from textfs.model.calibration import Calibration
 from textfs.model.decision import NO_TERMS, REASONS, decide
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction, VocabularyEntry
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, TextSettings
-from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.analyzer import described
 from textfs.text.batches import BatchCounts, batched, count_batch
 from textfs.text.weighting import SparseRows, tfidf
 
@@ -76,8 +77,8 @@ class Model(Result):
         return [
             VocabularyEntry(
                 rank,
-                term.removeprefix(CHARACTER_PREFIX),
-                "chars" if term.startswith(CHARACTER_PREFIX) else "word",
+                described(term)["term"],
+                described(term)["kind"],
                 float(f"{score:.6g}"),
                 frequency,
                 round(idf, 5),
@@ -105,9 +106,8 @@ class Model(Result):
             "terms": len(self.terms),
             "candidates": self.training.get("candidates"),
             **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
-            **vars(self.text),
-            "stopwords": len(self.text.stopwords),
-            "user_words": len(self.text.user_words),
+            **{name: len(value) if isinstance(value, tuple) else value for name, value in vars(self.text).items()},
+            "strip": list(self.text.strip),
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
         }
@@ -121,14 +121,22 @@ class Model(Result):
 
     def class_table(self) -> Table:
         top, sizes = self.top_terms(_SHOWN_TERMS), self.training["class_sizes"]
-        rows = [(label, f"{size:,}", " ".join(top[label])) for label, size in zip(self.labels, sizes, strict=True)]
+        rows = [(label, f"{size:,}", ", ".join(top[label])) for label, size in zip(self.labels, sizes, strict=True)]
         return Table(["class", "documents", "best terms"], rows)
 
     def blocks(self) -> Iterator[Block]:
         yield from (f"A model with {self.headline()}", self.class_table())
 
-    def records(self) -> list[dict[str, Any]]:
-        return [entry.to_dict() for entry in self.vocabulary()]
+    def records(self, weights: bool = False) -> list[dict[str, Any]]:
+        """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""
+        records = [entry.to_dict() for entry in self.vocabulary()]
+        if weights:
+            if not isinstance(self.scorer, LinearScorer):
+                raise SettingsError("KNN has no weights: drop --weights, or train with another --classifier.")
+            centred = self.scorer.weights - self.scorer.weights.mean(axis=1, keepdims=True, dtype=np.float64)
+            for record, row in zip(records, centred.round(5).tolist(), strict=True):
+                record |= {f"weight:{label}": weight for label, weight in zip(self.labels, row, strict=True)}
+        return records
 
     @cached_property
     def term_set(self) -> frozenset[str]:

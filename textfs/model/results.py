@@ -40,7 +40,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class VocabularyEntry:
-    """`kind` is "word" or "chars"; `label` is the class that the term speaks for."""
+    """`kind` is "word", "phrase" or "chars"; `label` is the class that the term speaks for."""
 
     rank: int
     term: str

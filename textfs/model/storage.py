@@ -16,8 +16,9 @@ from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, TextSettings
+from textfs.text.analyzer import spelling
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HEADER = "textfs.json"
 _ZIP_START = b"PK\x03\x04"
@@ -185,11 +186,14 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
 
 def _text_settings(stored: dict[str, Any]) -> TextSettings:
     user_words = tuple((word, frequency) for word, frequency in stored["user_words"])
-    _require(_are_strings(stored["stopwords"]), "stopwords")
+    lists: dict[str, Any] = {"user_words": user_words}
+    # Format 1 has only the first.
+    for name in {"stopwords"} | stored.keys() & {"strip", "boilerplate", "banned_terms", "forced_terms"}:
+        _require(_are_strings(stored[name]) and (name == "stopwords" or all(map(spelling, stored[name]))), name)
+        lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
     _require(type(stored["simplify"]) is bool, "text settings")
-    lists: dict[str, Any] = {"stopwords": tuple(stored["stopwords"]), "user_words": user_words}
     try:
         return TextSettings(**stored | lists)
     except TextfsError as error:

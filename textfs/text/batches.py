@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -82,11 +83,11 @@ def count_batch(
     words, grams, found, fingerprints, wholes, exact_digests, sketches = [], [], [], [], [], [], []
     for document in batch.documents:
         text, facts = decoded(document, encoding)
-        whole, body = analyzer.prepare(text)
+        body = analyzer.body(text)
         tokens: dict[str, int] = analyzer.tokens(body)
         if vocabulary is None:
             fingerprints.append(fingerprint(body))
-            wholes.append(fingerprints[-1] if whole == body else fingerprint(whole))
+            wholes.append(fingerprint(analyzer.spelled(text)) if settings.drop_lines else fingerprints[-1])
             sketches.append(sketch(body))
             exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
         else:
@@ -97,20 +98,19 @@ def count_batch(
         found.append(facts)
     numbers.default_factory = None  # it refers to itself, which would keep it alive
 
-    is_term = np.fromiter(map(analyzer.is_term, numbers), bool, len(numbers))
-    terms = [token for token, kept in zip(numbers, is_term.tolist(), strict=True) if kept]
-    term_column = np.cumsum(is_term) - 1
     all_grams = np.unique(np.concatenate([row for row, _ in grams]), return_counts=True)[0]
-    indices, counts = [], []
-    for (columns, word_counts), (row, gram_counts) in zip(words, grams, strict=True):
-        kept = is_term[columns]
-        indices.append(np.concatenate([term_column[columns[kept]], len(terms) + np.searchsorted(all_grams, row)]))
-        counts.append(np.concatenate([word_counts[kept], gram_counts]))
+    terms = [*numbers, *gram_terms(all_grams)]
+    parts: list[tuple[np.ndarray, np.ndarray]] = []
+    for word_row, (row, gram_counts) in zip(words, grams, strict=True):
+        parts += [word_row, (len(numbers) + np.searchsorted(all_grams, row), gram_counts)]
+    indices, counts = (np.concatenate(arrays).astype(np.int32) for arrays in zip(*parts, strict=True))
+    is_term = np.fromiter(map(analyzer.is_term, terms), bool, len(terms))
+    kept = np.flatnonzero(is_term[indices])
     return BatchCounts(
-        terms=terms + gram_terms(all_grams),
-        indptr=np.cumsum([0, *map(len, indices)]),
-        indices=np.concatenate(indices).astype(np.int32),
-        counts=np.concatenate(counts).astype(np.int32),
+        terms=list(compress(terms, is_term.tolist())),
+        indptr=np.searchsorted(kept, np.cumsum([0, *(len(part[0]) for part in parts)])[::2]),
+        indices=(np.cumsum(is_term, dtype=np.int32) - 1)[indices[kept]],
+        counts=counts[kept],
         fingerprints=np.array(fingerprints, dtype=np.uint64),
         whole_fingerprints=np.array(wholes, dtype=np.uint64),
         exact_digests=np.array(exact_digests, dtype=np.uint64),

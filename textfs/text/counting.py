@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -50,13 +51,12 @@ class CountedCorpus:
     def is_gram(self) -> np.ndarray:
         return np.fromiter((term.startswith(CHARACTER_PREFIX) for term in self.terms), bool, len(self.terms))
 
-    def with_features(self, features: str) -> "CountedCorpus":
-        """The words or the character grams of a corpus that was counted with both."""
-        if features == self.settings.features:
-            return self
-        columns = np.flatnonzero(self.is_gram == (features == "chars"))
-        settings = replace(self.settings, features=features)
-        return replace(self, terms=self.terms[columns], counts=self.counts[:, columns], settings=settings)
+    @cached_property
+    def forced_columns(self) -> list[int]:
+        """The terms that the user wants kept, and that some document has."""
+        wanted = set(self.settings.forced_terms)
+        columns = [column for column, term in enumerate(self.terms) if term in wanted] if wanted else []
+        return np.intersect1d(columns, self.counts.indices).astype(int).tolist() if columns else []
 
     def over_terms(self, terms: Iterable[str]) -> sparse.csr_array:
         """The counts with one column for each of `terms`, such as another corpus's."""

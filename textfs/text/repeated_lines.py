@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 EDGE_LINES = 25
 LEAST_DOCUMENTS = 5
 LEAST_SHARE = 0.02
 
-_EDGE_CHARACTERS = 2000
 _LONGEST_LINE = 120
 _MOST_COUNTED = 500_000
 _MOST_PATTERNS = 4
@@ -33,23 +33,42 @@ class RepeatedLine:
     share: float
 
 
-def line_shapes(text: str, dropped: re.Pattern[str] | None) -> list[str]:
-    """The lines at either end of a text, without what varies: numbers, and the value after a field's name."""
-    head, tail = text[:_EDGE_CHARACTERS].splitlines(), text[-_EDGE_CHARACTERS:].splitlines()
-    if len(text) > _EDGE_CHARACTERS:
-        head, tail = head[:-1], tail[1:]  # these were cut
-    elif sum(map(bool, head)) < 2:  # its only line is the document itself
-        return []
-    shapes = set()
-    for line in {*list(filter(str.strip, head))[:EDGE_LINES], *list(filter(str.strip, tail))[-EDGE_LINES:]}:
-        if dropped and dropped.search(line):
-            continue
-        line = line.strip()
-        field = _FIELD.match(line)
-        shape = field[0] + _ANY_REST if field else line
-        if len(shape) <= _LONGEST_LINE and _LETTER.search(shape):
-            shapes.add(_DIGITS.sub("0", " ".join(shape.split())))
-    return list(shapes)
+def _edge_lines(lines: list[str]) -> list[int]:
+    """The places of the lines near either end. A text of one line has none: that line is the document itself."""
+    filled = [place for place, line in enumerate(lines) if line.strip()]
+    return [] if len(filled) < 2 else filled[:EDGE_LINES] + filled[EDGE_LINES:][-EDGE_LINES:]
+
+
+def _shape(line: str) -> str | None:
+    """A line without what varies: numbers, and the value after a field's name."""
+    line = line.strip()
+    field = _FIELD.match(line)
+    shape = field[0] + _ANY_REST if field else line
+    return _DIGITS.sub("0", " ".join(shape.split())) if len(shape) <= _LONGEST_LINE and _LETTER.search(shape) else None
+
+
+def line_shapes(text: str) -> list[str]:
+    lines = text.splitlines()
+    return list({shape for place in _edge_lines(lines) if (shape := _shape(lines[place]))})
+
+
+@lru_cache(maxsize=4)
+def _shape_set(shapes: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(shapes)
+
+
+def without_lines(text: str, shapes: tuple[str, ...]) -> str:
+    """Drop the lines of these shapes. A field that is long, or is most of the text, loses only its name."""
+    lines, known = text.splitlines(), _shape_set(shapes)
+    values = {}
+    for place in _edge_lines(lines):
+        if _shape(line := lines[place].strip()) in known:
+            values[place] = line[field.end() :] if (field := _FIELD.match(line)) else ""
+    others = sum(len(line.strip()) for place, line in enumerate(lines) if place not in values)
+    longest = max(values.values(), key=len, default="")
+    for place, value in values.items():
+        lines[place] = value if len(value) > _LONGEST_LINE or (value is longest and len(value) > others) else ""
+    return "\n".join(lines)
 
 
 def _pattern(shape: str) -> str:

@@ -1,12 +1,14 @@
-"""Normalised text to token counts. jieba defines the tokens; rjieba, its Rust port, computes the same ones faster."""
+"""Normalised text to tokens. jieba defines the tokens; rjieba, its Rust port, computes the same ones faster."""
 
 import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from itertools import chain
+from typing import NamedTuple
 
 UserWords = tuple[tuple[str, int | None], ...]
-Segmenter = Callable[[str], Counter[str]]
+_Engine = Callable[[str], list[str]]
 
 # All that jieba ever joins into a word.
 WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
@@ -20,20 +22,50 @@ _JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
 _ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?")
 
 
-def make_segmenter(name: str, user_words: UserWords) -> Segmenter:
-    if name == "whitespace":
-        return lambda text: Counter(text.split())
-    cut = _fast_engine(user_words) if name == "fast" else _jieba_engine(user_words)
-    # In jieba's format, a frequency of 0 says that the word must not come out whole.
-    banned = [word for word, frequency in dict(user_words).items() if frequency == 0]
+class Segmented(NamedTuple):
+    """`counts` is ready, and `in_order` is built on demand: most long texts need only the counts."""
 
-    def segment(text: str) -> Counter[str]:
-        tokens = cut(_break_long_runs(text))
-        for word in banned:
-            _replace(tokens, word, list(word))
-        return tokens
+    counts: Counter[str]
+    raw: list[str]
+    pieces: dict[str, list[str]]
+
+    def in_order(self) -> list[str]:
+        if not self.pieces:
+            return self.raw
+        return list(chain.from_iterable(map(self.pieces.get, self.raw, zip(self.raw))))
+
+
+Segmenter = Callable[[str], Segmented]
+
+
+def make_segmenter(name: str, user_words: UserWords) -> Segmenter:
+    cut = _ENGINES[name](user_words)
+    # In jieba's format, a frequency of 0 says that the word must not come out whole.
+    banned = {word for word, frequency in dict(user_words).items() if frequency == 0 and name != "whitespace"}
+    whole = dict(user_words).keys() - banned
+
+    def segment(text: str) -> Segmented:
+        counts = Counter(raw := cut(text))
+        joined = filter(_JOINED_ASCII.match, filter(str.isascii, counts)) if name == "fast" else ()
+        splits = {token: _ASCII_PIECE.findall(token) for token in joined if token not in whole}
+        splits = {token: [token] for token in banned if token in counts} | splits
+        pieces = {
+            token: [part for piece in split for part in (piece if piece in banned else [piece])]
+            for token, split in splits.items()
+        }
+        for token, count in [(token, counts.pop(token)) for token in pieces]:
+            for piece in pieces[token]:
+                counts[piece] += count
+        return Segmented(counts, raw, pieces)
 
     return segment
+
+
+def is_dictionary_word(word: str) -> bool:
+    """Whether jieba gives it whole without guessing, which it may do otherwise in another context."""
+    import rjieba
+
+    return rjieba.cut(word, False) == [word] and not _JOINED_ASCII.match(word)
 
 
 def _break_long_runs(text: str) -> str:
@@ -42,13 +74,7 @@ def _break_long_runs(text: str) -> str:
     return " ".join(text[start:end] for start, end in zip([0, *breaks], [*breaks, len(text)], strict=True))
 
 
-def _replace(tokens: Counter[str], token: str, pieces: list[str]) -> None:
-    if count := tokens.pop(token, 0):
-        for piece in pieces:
-            tokens[piece] += count
-
-
-def _fast_engine(user_words: UserWords) -> Segmenter:
+def _fast_engine(user_words: UserWords) -> _Engine:
     import rjieba
 
     cut = rjieba.cut  # the shared engine is already built, but must not learn one model's words
@@ -63,19 +89,10 @@ def _fast_engine(user_words: UserWords) -> Segmenter:
                     engine.add_word(word[0], 1, None)
             engine.add_word(word, frequency, None)
         cut = engine.cut
-    whole = {word for word, frequency in dict(user_words).items() if frequency != 0}
-
-    def segment(text: str) -> Counter[str]:
-        tokens = Counter(cut(_RARE_IDEOGRAPH.sub(r" \g<0> ", text)))
-        for token in list(filter(_JOINED_ASCII.match, filter(str.isascii, tokens))):
-            if token not in whole:
-                _replace(tokens, token, _ASCII_PIECE.findall(token))
-        return tokens
-
-    return segment
+    return lambda text: cut(_RARE_IDEOGRAPH.sub(r" \g<0> ", _break_long_runs(text)))
 
 
-def _jieba_engine(user_words: UserWords) -> Segmenter:
+def _jieba_engine(user_words: UserWords) -> _Engine:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         import jieba
@@ -91,4 +108,7 @@ def _jieba_engine(user_words: UserWords) -> Segmenter:
                 engine.FREQ[word] = 0
         else:
             engine.add_word(word, frequency)
-    return lambda text: Counter(engine.cut(text))
+    return lambda text: engine.lcut(_break_long_runs(text))
+
+
+_ENGINES = {"fast": _fast_engine, "jieba": _jieba_engine, "whitespace": lambda _: str.split}

@@ -1,19 +1,25 @@
-"""Stopword lists and user dictionaries, read into the words that a model stores."""
+"""Stopword lists, user dictionaries and term lists, read into the words that a model stores."""
 
 import re
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from textfs.corpus import read_lines
-from textfs.errors import SettingsError, TextfsWarning, import_extra
-from textfs.settings import DEFAULT_STOPWORDS, TextSettings, named_stopwords, stopword_lists
+from textfs.corpus import read_inputs, read_lines
+from textfs.corpus.tables import WORKBOOK_SUFFIXES
+from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
+from textfs.settings import DEFAULT_STOPWORDS, ReadSettings, TextSettings, named_stopwords, stopword_lists
+from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, spelling
 from textfs.text.normalizing import normalize
 from textfs.text.segmenting import WORD_CHARACTER, UserWords
 
 _FREQUENCY_DIGITS = 12
 _SEGMENTABLE = re.compile(f"{WORD_CHARACTER}+")
 _TAG = re.compile(r"[a-z]+")
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+
+TermList = str | Path | Iterable[str]
 
 
 def _entries(path: str | Path) -> list[str]:
@@ -65,6 +71,30 @@ def load_user_words(path: str | Path | None) -> UserWords:
     return tuple(words)
 
 
+def _listed_terms(path: Path) -> list[str]:
+    """One term a line, or the columns `term` and `kind` of a table."""
+    lines = [] if path.suffix.lower() in WORKBOOK_SUFFIXES else _entries(path)
+    first = next(filter(str.strip, lines), "")
+    if lines and not re.search(r'(?i)(^|[,;\t{] ?)"?term"?([,;\t:]|\s*$)', first):
+        return lines
+    terms = []
+    for document in read_inputs(path, ReadSettings(text_column="term"), lines=False, on_skip=lambda _: None):
+        is_chars = str((document.row or {}).get("kind")).strip().lower() == "chars"
+        terms.append(CHARACTER_PREFIX * is_chars + str(document.content))
+    return terms
+
+
+def load_terms(source: TermList | None, analyzer: Analyzer) -> tuple[str, ...]:
+    """Terms as a model spells them."""
+    terms = set()
+    for entry in _listed_terms(Path(source)) if isinstance(source, str | Path) else source or ():
+        prefix = CHARACTER_PREFIX * entry.strip().startswith(CHARACTER_PREFIX)
+        text = " ".join(analyzer.spelled(entry.strip().removeprefix(prefix)).split())
+        if text := _FORMULA_GUARD.sub("", text):
+            terms.add(prefix + text)
+    return tuple(sorted(terms))
+
+
 def text_settings(
     features: str | None = None,
     stopwords: str | Path | Iterable[str | Path] | None = None,
@@ -72,15 +102,27 @@ def text_settings(
     simplify: bool = False,
     drop_lines: str | None = None,
     segmenter: str = TextSettings.segmenter,
+    strip: str | Iterable[str] | None = None,
+    drop_terms: TermList | None = None,
+    keep_terms: TermList | None = None,
+    vocabulary: TermList | None = None,
 ) -> TextSettings:
     """Text settings with the lists read in. None means the default."""
     if simplify:
         import_extra("opencc", "simplify", "--simplify")
-    return TextSettings(
+    settings = TextSettings(
         features=features or TextSettings.features,
         stopwords=load_stopwords(DEFAULT_STOPWORDS if stopwords is None else stopwords),
         user_words=load_user_words(user_dict),
         simplify=bool(simplify),
         drop_lines=drop_lines or None,
         segmenter=segmenter,
+        strip=tuple(sorted(set(strip.replace(",", " ").split() if isinstance(strip, str) else strip or ()))),
     )
+    banned, kept, listed = (load_terms(each, analyzer_for(settings)) for each in (drop_terms, keep_terms, vocabulary))
+    if both := sorted(set(map(spelling, banned)) & set(map(spelling, kept))):
+        raise SettingsError(
+            f"These are in both --keep-terms and --drop-terms, so take them out of one: {listing(both)}."
+        )
+    allowed = filter(analyzer_for(settings := replace(settings, banned_terms=banned)).is_allowed, listed)
+    return replace(settings, forced_terms=tuple(sorted({*kept, *allowed})))

@@ -26,8 +26,15 @@ def _naive_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     from scipy import sparse  # the libraries load only for a fit: `info` and `--help` read this table too
 
     members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
-    sums = (members @ X).toarray() + settings.nb_alpha
+    sums = (members @ X).toarray() + settings.smoothing
     return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)), np.log(np.bincount(y) / len(y)))
+
+
+def _weighted_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    from textfs.selection.weighted_bayes import fit_weighted_bayes
+
+    weights, bias = fit_weighted_bayes(X, y, settings.smoothing)
+    return _linear(weights.T, bias)
 
 
 def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
@@ -44,6 +51,7 @@ def _svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
 
 
 CLASSIFIERS = {
+    "weighted-nb": Classifier(_weighted_bayes, "nb_alpha", (0.03, 0.1, 0.3, 1.0, 3.0), "nb"),
     "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb"),
     "knn": Classifier(_neighbors, "neighbors", (1, 3, 5, 10, 20, 40, 80), "knn"),
     "svm": Classifier(_svm, "svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "svm"),

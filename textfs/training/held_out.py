@@ -49,6 +49,7 @@ class Task(NamedTuple):
     variants: Sequence[TrainSettings]
     seconds: float = math.inf
     with_term_scores: bool = False
+    forced: Sequence[int] = ()
 
 
 class Outcome(NamedTuple):
@@ -76,7 +77,7 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
     try:
         with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
             started, learned = time.perf_counter(), counts[train]
-            space, candidates, selector = choose_terms(learned, train_y, task.variants[0])
+            space, _, candidates, selector = choose_terms(learned, train_y, task.variants[0], task.forced)
             X, held_out = space.vectors(learned), space.vectors(counts[test])
             selecting, results = time.perf_counter() - started, []
             for settings in task.variants:
@@ -101,7 +102,7 @@ def out_of_fold(
     with stage(purpose, folds) as progress:
         for split in stratified_folds(corpus, folds, settings.seed):
             if sum(map(len, rows)) < enough and len(np.unique(y[split.train])) > y.max():
-                (outcome,) = run_trials(Task(split, [settings]), corpus.counts, y)
+                (outcome,) = run_trials(Task(split, [settings], forced=corpus.forced_columns), corpus.counts, y)
                 if (answered := outcome.predicted >= 0).any():  # in a tiny corpus, a fold can be left with no term
                     rows.append(split.test[answered])
                     scores.append(outcome.scores[answered])

@@ -1,8 +1,8 @@
 """From a corpus to a saved model: the stages, in order."""
 
-import warnings
 from collections.abc import Collection
 from dataclasses import asdict, replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +10,20 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Corpus
-from textfs.errors import TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings, TrainSettings
-from textfs.text.counting import CountedCorpus, count_corpus
+from textfs.text.boilerplate import with_boilerplate
+from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.summary import ReadSummary
 from textfs.training.calibrating import calibrate
+from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import holdout_split, learnable
 from textfs.training.selecting import build_selector, choose_terms, classes_spoken_for
 from textfs.training.tuning import Tuning, tune
-
-TINY_CLASS = 5
 
 
 class Recipe(NamedTuple):
@@ -46,22 +45,37 @@ class Training(NamedTuple):
 
 
 def run_pipeline(corpus: Corpus, recipe: Recipe, workers: Workers, output: Path | None = None) -> Training:
-    settings, held_out, tuning = recipe.settings, None, None
+    settings, tuning = recipe.settings, None
     build_selector(settings)  # a wrong name is better found before the reading than after
-    counted, reading = count_corpus(corpus, recipe.text, workers)
-    if recipe.holdout is not None:
-        learnable(counted)  # says what is wrong better than the split could
-        counted, held_out = map(counted.take, holdout_split(counted, recipe.holdout, settings.seed))
+    counted, held_out, reading = _read(corpus, recipe, workers)
+    check_forced_terms(counted, settings)
     if recipe.auto:
         tuning = tune(counted, settings, recipe.fixed, workers)
-        features, settings = tuning.choice
-        counted, held_out = counted.with_features(features), held_out and held_out.with_features(features)
+        settings = tuning.choice
     workers.release()
     model = fit_model(counted, settings, workers.run.jobs)
     model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
     if output is not None:
         model.save(output)
+    warn_of_boilerplate(model, corpus, counted)
     return Training(model, reading, tuning, counted, held_out)
+
+
+def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorpus, CountedCorpus | None, ReadSummary]:
+    """The documents to learn from, and those held out."""
+    encoding = corpus.settings.encoding
+    text = with_boilerplate(recipe.text, corpus, workers, encoding)
+    counted, reading = count_corpus(corpus, text, workers)
+    if recipe.holdout is None:
+        return counted, None, reading
+    learnable(counted)  # says what is wrong better than the split could
+    train, test = holdout_split(counted, recipe.holdout, recipe.settings.seed)
+    # Not even the repeated lines may be learned from held-out documents.
+    if text.boilerplate:
+        documents = compress(corpus, np.isin(np.arange(len(counted)), train))
+        if (own := with_boilerplate(text, documents, workers, encoding)) != text:
+            counted = count_documents(corpus, own, workers, encoding)[0]
+    return counted.take(train), counted.take(test), reading
 
 
 def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None = None) -> Model:
@@ -69,17 +83,17 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
     documents = learnable(corpus, settings.keep_duplicates)
     labels, y, sizes = np.unique(documents.labels, return_inverse=True, return_counts=True)
     with threadpool_limits(1, user_api="blas"):
-        space, candidates, selector = choose_terms(documents.counts, y, settings, jobs)
+        space, scores, candidates, selector = choose_terms(documents.counts, y, settings, corpus.forced_columns, jobs)
         X = space.vectors(documents.counts)
         with stage("Fitting the classifier"):
             scorer = fit_scorer(X, y, settings)
         calibration = calibrate(documents, y, settings, len(space.columns))
-    _warn_of_shortages(corpus, dict(zip(labels, sizes, strict=True)), len(candidates.columns), settings)
+    warn_of_shortages(corpus, dict(zip(labels, sizes, strict=True)), len(candidates.columns), settings)
     return Model(
         labels=labels.tolist(),
         terms=documents.terms[space.columns].tolist(),
         idf=space.idf,
-        term_scores=selector.scores_[selector.selected_].astype(np.float32),
+        term_scores=scores.astype(np.float32),
         document_frequency=space.frequency,
         term_classes=classes_spoken_for(X, y),
         scorer=replace(scorer, ids=documents.ids.tolist()) if isinstance(scorer, NeighborScorer) else scorer,
@@ -87,7 +101,7 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         text=corpus.settings,
         fingerprints=np.unique(corpus.fingerprints),
         training={
-            "settings": asdict(settings),
+            "settings": asdict(settings) | {"nb_alpha": settings.smoothing},
             "class_sizes": sizes.tolist(),
             "left_out": len(corpus) - len(documents),
             "candidates": len(candidates.columns),
@@ -95,15 +109,3 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
             "stopped_early": bool(getattr(selector, "stopped_early_", False)),
         },
     )
-
-
-def _warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: int, settings: TrainSettings) -> None:
-    messages = []
-    if lost := sorted(set(corpus.labels) - set(sizes)):
-        messages.append(f"Classes with only empty documents are left out: {listing(lost)}.")
-    if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
-        messages.append(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")
-    if settings.terms is not None and candidates < settings.terms:
-        messages.append(f"There are only {candidates:,} candidate terms, fewer than the {settings.terms:,} asked for.")
-    for message in messages:
-        warnings.warn(message, TextfsWarning, stacklevel=3)

@@ -1,5 +1,6 @@
 """From training settings to a selector, and from counts to the chosen terms."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Chosen(NamedTuple):
     """`space` holds the kept terms, best first. `candidates` holds the columns that `selector` was fitted on."""
 
     space: VectorSpace
+    scores: np.ndarray
     candidates: VectorSpace
     selector: Selector
 
@@ -44,7 +46,8 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
         "fitness": fitness,
         "random_state": settings.seed,
         "n_jobs": jobs or -1,
-        **{name: getattr(settings, name) for name in ("max_time", "nb_alpha", "neighbors", "svm_c")},
+        "nb_alpha": settings.nb_alpha or own.get("nb_alpha"),
+        **{name: getattr(settings, name) for name in ("max_time", "neighbors", "svm_c")},
     }
     selector.set_params(**{name: implied[name] for name in own.keys() & implied.keys() - set(settings.selector_params)})
     cap = selector.k
@@ -62,16 +65,22 @@ def plain(shared: TrainSettings, selector: str, terms: int | None) -> TrainSetti
     )
 
 
-def choose_terms(counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, jobs: int | None = 1) -> Chosen:
-    """Learn the candidates, their IDF and the selection from these documents alone."""
+def choose_terms(
+    counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, forced: Sequence[int] = (), jobs: int | None = 1
+) -> Chosen:
+    """Learn the candidates, their IDF and the selection from these documents alone. The columns `forced` are kept."""
     selector = build_selector(settings, jobs)
     # Classes are numbered as they first occur, so that their names cannot steer the selector's random draws.
     _, first_rows, y = np.unique(y, return_index=True, return_inverse=True)
     y = np.argsort(np.argsort(first_rows))[y]
     with stage("Selecting terms"):
-        candidates = learn_space(counts, settings)
+        candidates = learn_space(counts, settings, forced)
         selector.fit(candidates.vectors(counts), y)
-    return Chosen(candidates.keep(selector.selected_), candidates, selector)
+    kept, is_forced = selector.selected_, np.isin(candidates.columns, forced)
+    if len(added := np.setdiff1d(np.flatnonzero(is_forced), kept)):
+        room = (settings.terms or len(is_forced)) - is_forced.sum()
+        kept = np.concatenate([kept[is_forced[kept] | (np.cumsum(~is_forced[kept]) <= room)], added])
+    return Chosen(candidates.keep(kept), selector.scores_[kept], candidates, selector)
 
 
 def classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`--auto`: choose what the user left open, one decision at a time, by cross-validation on the training documents."""
 
+import math
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -8,13 +9,12 @@ from typing import Any
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
-from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, TrainSettings
+from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
-from textfs.training.validating import Choice, CrossValidation, Trial
+from textfs.training.validating import CrossValidation, Trial
 
-_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 _LARGEST_SEARCH = 3000
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
 
@@ -23,7 +23,7 @@ _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
 class Tuning:
     """The choice, and every trial in the order run. Trial scores chose the winner, so they flatter it."""
 
-    choice: Choice
+    choice: TrainSettings
     trials: list[Trial]
     stopped_early: bool
     """Whether Ctrl-C or the clock cost trials or folds."""
@@ -31,7 +31,7 @@ class Tuning:
 
 
 def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str], workers: Workers) -> Tuning:
-    """`fixed` names the fields of `settings` that must stay, and "features" if those of `corpus` must.
+    """`fixed` names the fields of `settings` that must stay.
 
     It ends in time for the final fit to be done within `settings.max_time` too.
     """
@@ -39,7 +39,8 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     documents = learnable(corpus, settings.keep_duplicates)
     with stage("Tuning", stoppable=True) as progress:
         validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
-        plan = _Plan(validation, fixed, _first_guess(corpus, replace(settings, max_time=None), fixed))
+        first = _first_guess(replace(settings, max_time=None), fixed)
+        plan = _Plan(validation, fixed, first, len(documents.forced_columns))
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
     return Tuning(plan.preferred(), list(validation.trials.values()), validation.cut_short, len(validation.splits))
@@ -50,36 +51,37 @@ def _usual_selector(terms: int | None) -> str:
     return "none" if terms is None else "igisca" if terms < DEFAULT_TERMS else "rfe"
 
 
-def _first_guess(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str]) -> Choice:
+def _first_guess(settings: TrainSettings, fixed: Collection[str]) -> TrainSettings:
     """What usually wins, and so what is used if there is no time to try anything."""
     if "classifier" not in fixed:
         implied = [name for name, classifier in CLASSIFIERS.items() if classifier.parameter in fixed]
         settings = replace(settings, classifier=implied[0] if implied else "svm")
     if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
-        settings = replace(settings, selector=_usual_selector(settings.terms))
-    elif "selector" not in fixed and "sample_weights" in fixed:
-        settings = replace(settings, selector="rfe")
-    return Choice(corpus.settings.features if "features" in fixed else "words", settings)
+        return replace(settings, selector=_usual_selector(settings.terms))
+    return replace(settings, selector="rfe") if "selector" not in fixed and "sample_weights" in fixed else settings
 
 
 class _Plan:
     """Proposes choices in order of what they usually gain. Each is scored before the next is drawn."""
 
-    def __init__(self, validation: CrossValidation, fixed: Collection[str], first: Choice) -> None:
+    def __init__(self, validation: CrossValidation, fixed: Collection[str], first: TrainSettings, least: int) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
+        self._sizes = [size for size in VOCABULARY_SIZES if size >= least]
         # Options of a selector belong to that selector.
         self._selector_is_open = not {"selector", *_SELECTOR_OPTIONS} & set(fixed)
-        has_size = self._selector_is_open or "k" in make_selector(first.settings.selector).get_params()
-        self._size_is_open = has_size and "terms" not in fixed and "k" not in first.settings.selector_params
+        has_size = self._selector_is_open or "k" in make_selector(first.selector).get_params()
+        self._size_is_open = has_size and "terms" not in fixed and "k" not in first.selector_params
 
     def _best(self) -> Trial:
         return max(self._validation.trials.values(), key=lambda trial: trial.score)
 
-    def _varied(self, **changes: Any) -> Choice:
+    def _varied(self, **changes: Any) -> TrainSettings:
         best = self._best().choice
-        return Choice(changes.pop("features", best.features), replace(best.settings, **changes))
+        if changes.get("classifier", best.classifier) != best.classifier:  # what suits one does not suit another
+            changes["nb_alpha"] = self._first.nb_alpha
+        return replace(best, **changes)
 
-    def preferred(self) -> Choice:
+    def preferred(self) -> TrainSettings:
         """The smallest vocabulary among the trials that tie with the best."""
         if not self._validation.trials:
             return self._first
@@ -88,57 +90,46 @@ class _Plan:
         small = [trial for trial in tied if trial.terms <= 1.1 * min(other.terms for other in tied)]
         return max(small, key=lambda trial: trial.score).choice
 
-    def choices(self) -> Iterator[Choice]:
+    def choices(self) -> Iterator[TrainSettings]:
         yield self._first
         if not self._validation.trials:
             return
-        richer = self._first._replace(features=self._first.features if "features" in self._fixed else "both")
-        # Character grams gain little on long texts until they are thinned out, and unthinned they are slow to fit.
-        yield self._sized(richer, _SIZES[1]) if self._size_is_open and self._selector_is_open else richer
+        classifiers = () if "classifier" in self._fixed else CLASSIFIERS
+        if classifiers:
+            yield self._varied(classifier=TrainSettings.classifier)
+        if self._selector_is_open and self._size_is_open and "min_df" not in self._fixed:
+            yield self._varied(min_df=1)
         yield from self._smaller()
         yield from self._parameter()
-        if self._selector_is_open and self._size_is_open:
-            yield self._sized(self._best().choice, _SIZES[0])
-            yield self._varied(selector="none", terms=None, features=richer.features)
-        if "features" not in self._fixed and self._best().choice.features == "both":
-            yield self._varied(features="chars")
-        if "classifier" not in self._fixed:
-            for classifier in CLASSIFIERS:
-                yield self._varied(classifier=classifier)
-        if self._selector_is_open and (self._best().choice.settings.terms or _SIZES[0]) <= _LARGEST_SEARCH:
+        for classifier in classifiers:
+            yield self._varied(classifier=classifier)
+        if self._selector_is_open and (self._best().choice.terms or math.inf) <= _LARGEST_SEARCH:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
                 yield self._varied(selector=selector)
-        if self._selector_is_open and self._size_is_open and "min_df" not in self._fixed:
-            yield self._varied(selector="none", terms=None, min_df=1)
         yield from self._parameter()
         yield from self._smaller()
 
-    def _parameter(self) -> Iterator[Choice]:
+    def _parameter(self) -> Iterator[TrainSettings]:
         """Walk the classifier's parameter up, or failing that down, for as long as it helps."""
-        _, name, values, _ = classifier_of(self._best().choice.settings)
+        _, name, values, _ = classifier_of(start := self._best().choice)
         if name in self._fixed:
             return
-        start = values.index(getattr(self._best().choice.settings, name))
-        for direction in (values[start + 1 :], values[:start][::-1]):
+        place = values.index(getattr(start, name) or start.smoothing)
+        for direction in (values[place + 1 :], values[:place][::-1]):
             for value in direction:
                 yield (choice := self._varied(**{name: value}))
                 if self._best().choice != choice:
                     break
-            if getattr(self._best().choice.settings, name) != values[start]:
+            if self._best().choice != start:
                 return
 
-    def _sized(self, choice: Choice, terms: int) -> Choice:
-        settings = replace(choice.settings, terms=terms)
-        if self._selector_is_open:
-            settings = replace(settings, selector=_usual_selector(terms))
-        return choice._replace(settings=settings)
-
-    def _smaller(self) -> Iterator[Choice]:
+    def _smaller(self) -> Iterator[TrainSettings]:
         """Shrink the vocabulary until that clearly costs."""
         best = self._best()
         # Most selectors are slow at the largest sizes, so one that the user chose is tried from the middle down.
-        limit = best.terms if self._selector_is_open else min(best.choice.settings.pool or _SIZES[1], _SIZES[1])
-        for terms in (size for size in _SIZES if size < limit and self._size_is_open):
-            yield (choice := self._sized(best.choice, terms))
+        limit = best.terms if self._selector_is_open else min(best.choice.pool or math.inf, VOCABULARY_SIZES[1])
+        for terms in (size for size in self._sizes if size < limit and self._size_is_open):
+            selector = _usual_selector(terms) if self._selector_is_open else best.choice.selector
+            yield (choice := replace(best.choice, terms=terms, selector=selector))
             if (trial := self._validation.trial(choice)) and not trial.ties_with(self._best(), slack=2):
                 return

@@ -2,10 +2,9 @@
 
 import time
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from textfs.errors import CorpusError
 from textfs.runtime.progress import Observer
@@ -22,21 +21,16 @@ _HEAVY_COUNTS = 4_000_000
 _TOY_DOCUMENTS = 500
 _F1_SHARE = 0.1
 _WIDEST_TIE = 0.002
-_OPENING_TRIALS = 2  # words, then words with character grams
+_OPENING_TRIALS = 2  # the SVM, then weighted naive Bayes
 _TRIAL_SHARE = 1 / 6  # of the whole time
 _TRIAL_SHARE_IF_FEW = 1 / 3
 _FEW_HELD_OUT = 1500
 _FINAL_FIT_IN_FOLDS = 1.6  # all the documents, then the folds that calibrate
 
 
-class Choice(NamedTuple):
-    features: str
-    settings: TrainSettings
-
-
 @dataclass(frozen=True)
 class Trial:
-    choice: Choice
+    choice: TrainSettings
     accuracy: float
     macro_f1: float
     terms: int
@@ -54,12 +48,8 @@ class Trial:
         return best.score - self.score <= slack * min(metrics.paired_error(self.right, best.right), _WIDEST_TIE)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "features": self.choice.features,
-            "settings": asdict(self.choice.settings),
-            "terms": self.terms,
-            "selection_score": self.score,
-        }
+        settings = asdict(self.choice) | {"nb_alpha": self.choice.smoothing}
+        return {"settings": settings, "terms": self.terms, "selection_score": self.score}
 
 
 class CrossValidation:
@@ -73,7 +63,6 @@ class CrossValidation:
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
         self._whole_time = deadline - time.monotonic()
         self._y = np.unique(corpus.labels, return_inverse=True)[1]
-        self._counts: dict[str, sparse.csr_array] = {}
         is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
@@ -82,15 +71,13 @@ class CrossValidation:
         self.cut_short = False
         self.trials: dict[str, Trial] = {}
 
-    def trial(self, choice: Choice) -> Trial | None:
+    def trial(self, choice: TrainSettings) -> Trial | None:
         return self.trials.get(repr(choice))
 
-    def run(self, choice: Choice) -> None:
+    def run(self, choice: TrainSettings) -> None:
         """Score `choice`, unless a stop was asked for, or it would take the time that others or the final fit need."""
         if repr(choice) in self.trials:
             return
-        if choice.features not in self._counts:
-            self._counts[choice.features] = self._corpus.with_features(choice.features).counts
         started, outcomes = time.monotonic(), self._run_folds(choice)
         self.cut_short |= len(outcomes) < len(self.splits)
         if not outcomes:
@@ -111,7 +98,7 @@ class CrossValidation:
         slowest = max((trial.fold_seconds for trial in self.trials.values()), default=0)
         return min(left / (rounds + _FINAL_FIT_IN_FOLDS), (left - _FINAL_FIT_IN_FOLDS * slowest) / rounds)
 
-    def _run_folds(self, choice: Choice) -> list[Outcome]:
+    def _run_folds(self, choice: TrainSettings) -> list[Outcome]:
         """The outcome of every fold or of none; for an opening trial, of as many as are affordable."""
         is_opening, width = len(self.trials) < _OPENING_TRIALS, self._workers.width
         limit = self._fold_limit(1 if is_opening else self._rounds(len(self.splits)))
@@ -120,11 +107,10 @@ class CrossValidation:
         if self._progress.stop_requested or limit <= min((t.fold_seconds for t in self.trials.values()), default=0):
             return []
         done: list[Outcome] = []
+        forced = self._corpus.forced_columns
         for start in range(0, len(self.splits), width):
-            tasks = [Task(split, [choice.settings], limit) for split in self.splits[start : start + width]]
-            outcomes = [
-                each for (each,) in self._workers.map(run_trials, tasks, self._counts[choice.features], self._y)
-            ]
+            tasks = [Task(split, [choice], limit, forced=forced) for split in self.splits[start : start + width]]
+            outcomes = [each for (each,) in self._workers.map(run_trials, tasks, self._corpus.counts, self._y)]
             for outcome in outcomes:
                 if outcome.failure and not isinstance(outcome.failure, CorpusError | TimeoutError):
                     raise outcome.failure
@@ -141,7 +127,7 @@ class CrossValidation:
                 return []
         return done
 
-    def _record(self, choice: Choice, outcomes: list[Outcome], fold_seconds: float) -> None:
+    def _record(self, choice: TrainSettings, outcomes: list[Outcome], fold_seconds: float) -> None:
         truth = np.concatenate([self._y[split.test] for split in self.splits])
         predicted = np.concatenate([outcome.predicted for outcome in outcomes])
         self.trials[repr(choice)] = Trial(

@@ -1,5 +1,6 @@
 """The vector space that training documents define."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,13 +37,16 @@ def require_terms(counts: sparse.csr_array) -> None:
         )
 
 
-def learn_space(counts: sparse.csr_array, settings: TrainSettings) -> VectorSpace:
+def learn_space(counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = ()) -> VectorSpace:
     """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
     frequency = np.zeros(counts.shape[1], dtype=np.int32)
     np.add.at(frequency, counts.indices, np.int32(1))
     columns = np.flatnonzero(frequency >= (settings.min_df or 2))
     if settings.min_df is None and len(columns) < DEFAULT_TERMS:
         columns = np.flatnonzero(frequency)
+    if len(forced):
+        occurring = np.intersect1d(forced, np.flatnonzero(frequency))
+        columns = occurring if settings.only_forced_terms else np.union1d(columns, occurring)
     if not len(columns):
         require_terms(counts)
         raise CorpusError(f"No term occurs in {settings.min_df} documents: lower --min-df.")

@@ -13,10 +13,12 @@ from textfs.selection.sine_cosine.bayes_fitness import BayesFitness
 from textfs.selection.sine_cosine.fitness import GuidingFitness, Mapper
 from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
+from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
 from textfs.settings import (
     DEFAULT_TERMS,
     SEARCH_SAMPLES,
+    SMOOTHING,
     TrainSettings,
     require_choice,
     require_number,
@@ -47,6 +49,8 @@ class IGISCA(SineCosineSearch):
     mean of the better half. fitness = alpha * loss + (1 - alpha) * kept / pool. With `iterations=0` the result is the
     starting ranking. A kept term's score is its final position.
 
+    With `k=None` that fitness, taken on held-out folds, first chooses the size, `size_`: a lower `alpha` keeps fewer.
+
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> sorted(IGISCA(k=2).fit(X, [0, 1] * 10).selected_.tolist())
     [0, 1]
@@ -61,11 +65,11 @@ class IGISCA(SineCosineSearch):
         iterations: int = 24,
         w_max: float = 0.9,
         w_min: float = 0.3,
-        alpha: float = 0.98,
+        alpha: float = 0.995,
         guidance: float = 0.4,
         max_time: float | None = None,
         max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = TrainSettings.nb_alpha,
+        nb_alpha: float = SMOOTHING["nb"],
         svm_c: float = TrainSettings.svm_c,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -93,7 +97,8 @@ class IGISCA(SineCosineSearch):
         require_number("svm_c", self.svm_c)
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
-        size = self.pool or max(2 * (self.k or DEFAULT_TERMS), _HABITS[self.fitness].smallest_pool)
+        self.size_ = self.k or choose_size(X, y, self.pool, self.alpha, self._is_late)
+        size = self.pool or max(2 * self.size_, _HABITS[self.fitness].smallest_pool)
         if self.fitness == "svm":  # so wide a pool by class alone would hold too many rare terms of the small classes
             return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
         return balanced_ranking(X, y, size)
@@ -114,7 +119,7 @@ class IGISCA(SineCosineSearch):
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
     ) -> Iterator[Found]:
         pool = X.shape[1]
-        size = min(self.k, pool) if self.k else (pool + 1) // 2
+        size = min(self.size_, pool)
         start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
         guide = self._guide(X, y, rng, mapper)
         best = Found(start > 0, start, self._fitness(guide.losses(start[None] > 0), start[None] > 0)[0])

@@ -65,7 +65,7 @@ class SineCosineSearch(Selector):
         return Selection(pool.order[best.mask], pool.scores)
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        started = time.monotonic()
+        self._started = time.monotonic()
         self._check_parameters()
         rng = generator(self.random_state)
         X = sparse.csr_array(X, dtype=np.float32)
@@ -83,11 +83,14 @@ class SineCosineSearch(Selector):
             for best in self._generations(X, y, rng, threads.map if jobs > 1 else map):
                 convergence.append(best.fitness)
                 progress.advance()
-                if progress.stop_requested or (self.max_time and time.monotonic() - started >= self.max_time):
+                if progress.stop_requested or self._is_late():
                     break
         self.pool_, self.convergence_ = pool.order, np.array(convergence)
         self.stopped_early_ = len(convergence) <= self.iterations
         return self._report(pool, best)
+
+    def _is_late(self) -> bool:
+        return self.max_time is not None and time.monotonic() - self._started >= self.max_time
 
     def _check_parameters(self) -> None:
         require_given(self, *sorted(self.get_params(deep=False).keys() - _OPTIONAL))

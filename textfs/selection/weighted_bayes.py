@@ -1,0 +1,130 @@
+"""Naive Bayes with a weight for each term and class (compare Zaidi et al., 2013, and Jiang et al., 2019).
+
+    score[c] = bias[c] + sum over t of x[t] * ratio[t, c] * (exp(s + u[c] + w[t]) + v[t, c])
+
+Plain naive Bayes counts twice what two terms say together. The weights mend that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from textfs.runtime.progress import stage
+from textfs.settings import SMOOTHING
+
+FOLDS = 5
+_STEPS = 20
+_SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
+# Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
+_PAIR_PENALTY = 40.0
+_MOST_PAIRS = 2**22  # past this, v would take gigabytes, and stays 0
+
+
+class _Fold(NamedTuple):
+    """Held-out rows over the `columns` that they use, and the `ratios` that the other rows give."""
+
+    X: sparse.csr_array
+    y: np.ndarray
+    shares: np.ndarray
+    columns: np.ndarray
+    ratios: np.ndarray
+
+
+def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
+    """(terms, classes)."""
+    members = sparse.csr_array((np.ones(len(y), np.float32), (y, np.arange(len(y)))), shape=(classes, len(y)))
+    return np.ascontiguousarray((members @ X).toarray().T)
+
+
+def log_ratios(sums: np.ndarray, smoothing: float) -> np.ndarray:
+    """ln P(term | class) - ln P(term | other classes), centred over the classes."""
+    inside = np.maximum(sums, 0) + np.float32(smoothing)
+    outside = np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0) + np.float32(smoothing)
+    ratios = np.log(inside / inside.sum(axis=0)) - np.log(outside / outside.sum(axis=0))
+    return ratios - ratios.mean(axis=1, keepdims=True)
+
+
+def dealt_folds(y: np.ndarray) -> np.ndarray:
+    """Each class's rows in `FOLDS` even runs, since copies of a text are next to each other."""
+    folds = np.empty(len(y), np.intp)
+    for label in np.unique(y):
+        rows = np.flatnonzero(y == label)
+        folds[rows] = (np.arange(len(rows)) * FOLDS // len(rows) + rows[0]) % FOLDS
+    return folds
+
+
+class Objective:
+    """The penalised log loss, with each document scored by the ratios of the other folds.
+
+    A point holds bias, s, u, w and v, each in units that make the loss about equally curved in every direction.
+    """
+
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, smoothing: float) -> None:
+        terms, classes = X.shape[1], int(y.max()) + 1
+        sums, fold_of = class_sums(X, y, classes), dealt_folds(y)
+        self.ratios = log_ratios(sums, smoothing)
+        # Half way between accuracy and the mean recall of the classes.
+        shares = np.bincount(y)[y] ** -0.5
+        shares = (shares / shares.mean()).astype(np.float32)
+        self._folds = []
+        for rows in (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)):
+            held = X[rows]
+            columns = np.flatnonzero(np.bincount(held.indices, minlength=terms))
+            ratios = log_ratios(sums - class_sums(held, y[rows], classes), smoothing)[columns]
+            self._folds.append(_Fold(held[:, columns], y[rows], shares[rows], columns, ratios))
+        pair_penalty, overall = _PAIR_PENALTY * len(y) / max(X.nnz, 1), 3 / len(y) ** 0.5
+        pairs = (terms, classes) if terms * classes <= _MOST_PAIRS else (1, 1)
+        self._shapes = [(1, classes), (1, 1), (1, classes), (terms, 1), pairs]
+        self._penalties = [0.0, _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY, pair_penalty]
+        self._units = [overall * classes**0.5, overall, overall * classes**0.5, (2 * _TERM_PENALTY) ** -0.5]
+        self._units.append((2 * pair_penalty) ** -0.5 * (pairs != (1, 1)))
+        self.size = sum(rows * columns for rows, columns in self._shapes)
+
+    def parameters(self, point: np.ndarray) -> list[np.ndarray]:
+        ends = np.cumsum([rows * columns for rows, columns in self._shapes])
+        parts = zip(np.split(point.astype(np.float32), ends[:-1]), self._shapes, self._units, strict=True)
+        return [unit * part.reshape(shape) for part, shape, unit in parts]
+
+    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        parameters = self.parameters(point)
+        bias, s, u, w, v = parameters
+        weights = (scales := _scales(s + u, w)) + v
+        loss, by_bias, by_weight = 0.0, np.zeros_like(bias), np.zeros_like(weights)
+        for fold in self._folds:
+            scores, truth = fold.X @ (fold.ratios * weights[fold.columns]) + bias, (np.arange(len(fold.y)), fold.y)
+            scores -= scores.max(axis=1, keepdims=True)
+            errors = np.exp(np.maximum(scores, -30))  # no slow subnormals
+            totals = errors.sum(axis=1)
+            loss += np.sum(fold.shares * (np.log(totals) - scores[truth]), dtype=np.float64)
+            errors *= (fold.shares / totals)[:, None]
+            errors[truth] -= fold.shares
+            by_bias += errors.sum(axis=0)
+            by_weight[fold.columns] += (fold.X.T @ errors) * fold.ratios
+        by_log, slopes = by_weight * scales, []
+        by_part = (by_bias, by_log, by_log, by_log, by_weight)
+        for part, slope, penalty, unit in zip(parameters, by_part, self._penalties, self._units, strict=True):
+            shared = tuple(axis for axis, length in enumerate(part.shape) if length == 1)
+            loss += penalty * np.square(part).sum(dtype=np.float64)
+            slopes.append((unit * (slope.sum(axis=shared, keepdims=True) + 2 * penalty * part)).ravel())
+        return float(loss), np.concatenate(slopes, dtype=np.float64)
+
+
+def _scales(by_class: np.ndarray, by_term: np.ndarray) -> np.ndarray:
+    """Bounded, since a line search can try a step that would overflow."""
+    return np.exp(np.minimum(by_class, 15)) * np.exp(np.minimum(by_term, 15))
+
+
+def fit_weighted_bayes(
+    X: sparse.csr_array, y: np.ndarray, smoothing: float = SMOOTHING["weighted-nb"]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A linear scorer for unit rows and class numbers from 0: weights (terms, classes) and bias (classes,)."""
+    objective = Objective(sparse.csr_array(X, dtype=np.float32), y, smoothing)
+    with stage("Weighing terms", _STEPS) as progress:
+        point = minimize(
+            objective, np.zeros(objective.size), jac=True, method="L-BFGS-B",
+            callback=lambda _: progress.advance(), options={"maxiter": _STEPS, "maxcor": 4},
+        ).x  # fmt: skip
+    bias, s, u, w, v = objective.parameters(point)
+    return objective.ratios * (_scales(s + u, w) + v), bias.ravel()

@@ -1,0 +1,54 @@
+"""Learn a corpus's repeated header and footer lines, and find the terms that lean on them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from textfs.corpus import Document
+from textfs.runtime.progress import stage
+from textfs.runtime.workers import Workers
+from textfs.settings import TextSettings
+from textfs.text.analyzer import analyzer_for
+from textfs.text.batches import Batch, batched, decoded
+from textfs.text.cleaning import cleaned
+from textfs.text.normalizing import digest
+from textfs.text.repeated_lines import LineTally, line_shapes, without_lines
+
+
+def _shapes(batch: Batch, settings: TextSettings, encoding: str | None) -> list[tuple[int, list[str]]]:
+    texts = (cleaned(decoded(document, encoding)[0], settings) for document in batch.documents)
+    return [(digest("".join(text.split()).encode(errors="replace")), line_shapes(text)) for text in texts]
+
+
+def with_boilerplate(
+    settings: TextSettings, documents: Iterable[Document], workers: Workers, encoding: str | None
+) -> TextSettings:
+    """The settings with the repeated lines of these documents, if they ask for that."""
+    if "boilerplate" not in settings.strip:
+        return settings
+    tally, seen = LineTally(), set()
+    with stage("Finding repeated lines") as progress:
+        for found in workers.map(_shapes, batched(documents), replace(settings, boilerplate=()), encoding):
+            for text, shapes in found:
+                if text not in seen:  # copies of a document do not make its lines boilerplate
+                    seen.add(text)
+                    tally.add(shapes, "")
+            progress.advance(len(found))
+    return replace(settings, boilerplate=tuple(sorted(line.line for line in tally.repeated())))
+
+
+def leaning_terms(texts: Sequence[str], settings: TextSettings) -> set[str]:
+    """The terms that, in most of the texts that hold them, stand only in repeated lines."""
+    texts, tally = list({cleaned(text, settings) for text in texts}), LineTally()
+    for text in texts:
+        tally.add(line_shapes(text), "")
+    if not (shapes := tuple(line.line for line in tally.repeated())):
+        return set()
+    analyzer = analyzer_for(replace(settings, strip=(), drop_lines=None))
+    holders: Counter[str] = Counter()
+    leaning: Counter[str] = Counter()
+    for text in texts:
+        whole, body = analyzer.terms(text), analyzer.terms(without_lines(text, shapes))
+        holders.update(whole.keys())
+        leaning.update(whole.keys() - body.keys())
+    return {term for term, count in leaning.items() if count > max(1, holders[term] / 2)}

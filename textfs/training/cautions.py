@@ -1,0 +1,67 @@
+"""What a user should know about a model that was trained without error."""
+
+import warnings
+
+import numpy as np
+
+from textfs.corpus import Corpus
+from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.model.model import Model
+from textfs.settings import TrainSettings
+from textfs.text.analyzer import described
+from textfs.text.batches import decoded
+from textfs.text.boilerplate import leaning_terms
+from textfs.text.counting import CountedCorpus
+
+TINY_CLASS = 5
+_SAMPLE = 300
+_LONGEST_SAMPLED = 200_000
+_BEST_TERMS, _LEANING_TERMS = 10, 3
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, TextfsWarning, stacklevel=3)
+
+
+def _named(terms: list[str]) -> str:
+    return listing(list(dict.fromkeys(described(term)["term"] for term in terms)))
+
+
+def check_forced_terms(corpus: CountedCorpus, settings: TrainSettings) -> None:
+    found = set(corpus.terms[corpus.forced_columns])
+    absent = [term for term in corpus.settings.forced_terms if term not in found]
+    if settings.only_forced_terms and not found:
+        raise SettingsError(
+            f"No term of --vocabulary occurs in the documents ({_named(absent)}): "
+            "give one term a line, or a table with a column named term."
+        )
+    if settings.terms is not None and len(found) > settings.terms:
+        raise SettingsError(f"{len(found):,} terms are to be kept, but --terms is {settings.terms:,}: raise it.")
+    if absent:
+        _warn(f"Terms that never occur in the training documents are left out ({len(absent):,}): {_named(absent)}.")
+
+
+def warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: int, settings: TrainSettings) -> None:
+    if lost := sorted(set(corpus.labels) - set(sizes)):
+        _warn(f"Classes with only empty documents are left out: {listing(lost)}.")
+    if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
+        _warn(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")
+    if settings.terms is not None and candidates < settings.terms:
+        _warn(f"There are only {candidates:,} candidate terms, fewer than the {settings.terms:,} asked for.")
+
+
+def warn_of_boilerplate(model: Model, corpus: Corpus, counted: CountedCorpus) -> None:
+    """Judged on a sample of the documents."""
+    if "boilerplate" in model.text.strip:
+        return
+    wanted = set(counted.ids[np.argsort(counted.fingerprints, kind="stable")[:_SAMPLE]])
+    sample = (each for each in corpus if each.id in wanted and len(each.content) < _LONGEST_SAMPLED)
+    with warnings.catch_warnings(action="ignore", category=TextfsWarning):  # the first reading gave them
+        leaning = leaning_terms([decoded(each, corpus.settings.encoding)[0] for each in sample], model.text)
+    found = [[term for term in best if term in leaning] for best in model.top_terms(_BEST_TERMS).values()]
+    if any(len(terms) >= _LEANING_TERMS for terms in found):
+        named = _named([term for terms in found for term in terms])
+        _warn(
+            f"Some of the best terms come mostly from repeated header or footer lines: {named}. "
+            "If new documents will lack those lines, add --strip boilerplate."
+        )
