@@ -120,8 +120,9 @@ def sample_texts(sample):
 def model_files(cli, sample, tmp_path_factory):
     """A model of the sample corpus for each classifier. A filter selects, so tuning the search changes none."""
     files = {name: tmp_path_factory.mktemp("models") / f"{name}.textfs" for name in ("nb", "knn", "svm")}
+    words = "--features", "words"
     for name, path in files.items():
-        finished = cli("train", sample / "train", "-o", path, "--selector", "ig-balanced", "--classifier", name)
+        finished = cli("train", sample / "train", "-o", path, "--selector", "ig-balanced", "--classifier", name, *words)
         assert finished.status == 0, finished.err
     return files
 

@@ -12,7 +12,7 @@ from textfs import TextClassifier, TextfsError
 
 @pytest.fixture(scope="module")
 def fitted(sample_texts):
-    return TextClassifier(selector="ig-balanced").fit(*sample_texts["train"])
+    return TextClassifier(selector="ig-balanced", features="words", classifier="nb").fit(*sample_texts["train"])
 
 
 def test_a_clone_has_the_parameters_and_not_the_model(fitted):

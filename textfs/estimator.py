@@ -38,6 +38,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     sample_weights: bool = False
     min_df: int | None = None
     classifier: str | None = None
+    smoothing: float | None = None
     nb_alpha: float | None = None
     neighbors: int | None = None
     svm_c: float | None = None

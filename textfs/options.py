@@ -81,9 +81,8 @@ _SELECTORS = {
     "param": Option(Several, "[SELECTOR.]NAME=VALUE", "For every selector that has it, or for one; repeatable."),
 }
 _FITTING = {
-    "nb_alpha": Option(
-        float, "X", "NB's smoothing.", ", ".join(f"{x} for {name}" for name, x in settings.SMOOTHING.items())
-    ),
+    "smoothing": Option(float, "X", "weighted-nb's smoothing, in occurrences.", TrainSettings.smoothing),
+    "nb_alpha": Option(float, "X", "nb's smoothing. Given alone, it chooses nb.", TrainSettings.nb_alpha),
     "neighbors": Option(int, "K", "KNN's neighbours.", TrainSettings.neighbors),
     "svm_c": Option(float, "C", "The SVM's cost of errors.", TrainSettings.svm_c),
     "keep_duplicates": _switch("Train on repeated copies of a text too."),
@@ -233,7 +232,8 @@ class Given(dict[str, Any]):
     def fixed(self) -> dict[str, Any]:
         """The fields of `TrainSettings` that were set."""
         parameters = {"selector_params": _parameters(self["param"])} if self["param"] else {}
-        return self.among(*(field.name for field in fields(TrainSettings))) | parameters
+        implied = {"classifier": "nb"} if "nb_alpha" in self and not self.among("smoothing", "auto") else {}
+        return implied | self.among(*(field.name for field in fields(TrainSettings))) | parameters
 
     def running(self) -> RunSettings:
         return RunSettings(self["jobs"], not self["no_cache"], self["scheduler"])

@@ -23,8 +23,8 @@ SEGMENTERS = ("fast", "jieba", "whitespace")
 
 DEFAULT_TERMS = 1000
 VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
+LARGEST_SEARCH = 3000  # past this, a search keeps no better terms than a ranking does
 DEFAULT_STOPWORDS = "hit"
-SMOOTHING = {"nb": 0.01, "weighted-nb": 0.3}
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
 CLOSEST_DISTANCE = 1e-6  # caps the vote of an identical neighbour
@@ -144,17 +144,14 @@ class TrainSettings:
     sample_weights: bool = False
     min_df: int | None = None
     classifier: str = "weighted-nb"
-    nb_alpha: float | None = None
+    nb_alpha: float = 0.01
     neighbors: int = 10
     svm_c: float = 1.0
     keep_duplicates: bool = False
     max_time: float | None = None
     seed: int = 0
+    smoothing: float = 2.0
     only_forced_terms: bool = False
-
-    @property
-    def smoothing(self) -> float:
-        return self.nb_alpha or SMOOTHING.get(self.classifier, SMOOTHING["nb"])
 
     def __post_init__(self) -> None:
         for name in ("terms", "pool", "min_df", "neighbors"):
@@ -162,7 +159,7 @@ class TrainSettings:
         require_whole("ensemble", self.ensemble, 2)
         require_whole("seed", self.seed, 0)
         require_number("seed", self.seed, 0, 2**32 - 1, closed=True)
-        for name in ("nb_alpha", "svm_c", "max_time"):
+        for name in ("nb_alpha", "smoothing", "svm_c", "max_time"):
             require_number(name, getattr(self, name))
 
 

@@ -20,7 +20,7 @@ def test_json_has_a_row_for_each_combination_after_the_baselines(compare):
     assert rows[0]["terms"] > 1000
     for row in rows:
         assert (row["scored_on"], row["documents"]) == ("unseen", 60)
-        assert all(0 < row[key] <= 1 for key in ("accuracy", "macro_f1", "accuracy_std", "macro_f1_std"))
+        assert all(0 < row[key] <= 1 and (row[f"{key}_std"] > 0) == (row[key] < 1) for key in ("accuracy", "macro_f1"))
         assert "seconds" in row
 
 
@@ -68,7 +68,7 @@ def test_wrapped_selectors_are_named_apart_from_the_baseline(compare):
     ("options", "message"),
     [
         (["--selectors", "ig,best"], "choose from none, df"),
-        (["--classifiers", "nb,tree"], "choose from nb, knn, svm"),
+        (["--classifiers", "nb,tree"], "choose from weighted-nb, nb, knn, svm"),
         (["--terms", "10,many"], "whole numbers"),
         (["--terms", "0"], "at least 1"),
         (["--folds", "1"], "at least 2"),

@@ -14,7 +14,7 @@ from textfs.settings import RunSettings, TextSettings, TrainSettings
 
 HERE = RunSettings(jobs=1, cache=False)
 CACHED = RunSettings(jobs=1)
-SPACED = TextSettings(segmenter="whitespace")
+SPACED = TextSettings(features="words", segmenter="whitespace")
 WORDS = [chr(0x4E00 + number) + "词" for number in range(600)]
 
 

@@ -12,7 +12,7 @@ from textfs.text.normalizing import normalize
 
 
 def terms(text, **settings):
-    return analyzer_for(TextSettings(**settings)).terms(text)
+    return analyzer_for(TextSettings(**{"features": "words"} | settings)).terms(text)
 
 
 def test_terms_need_a_letter_and_can_be_one_character():

@@ -47,12 +47,6 @@ def test_each_row_holds_the_terms_of_its_document(documents, sample_texts):
     assert (summary.empty, summary.damaged) == ([documents[-3].id], [documents[-2].id])
 
 
-@pytest.mark.parametrize("features", ["words", "chars"])
-def test_one_kind_of_feature_can_be_taken_from_both(documents, features):
-    alone, _ = count(documents, TextSettings(features=features, stopwords=BOTH.stopwords))
-    assert contents(count(documents)[0].with_features(features)) == contents(alone)
-
-
 def test_counts_can_be_laid_over_other_terms():
     corpus, _ = count([Document("1", "猫 鱼 鱼"), Document("2", "狗")], TextSettings())
     assert corpus.over_terms(["鱼", "肉", "猫"]).toarray().tolist() == [[2, 0, 1], [0, 0, 0]]

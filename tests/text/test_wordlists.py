@@ -53,6 +53,7 @@ def test_lists_reach_every_worker_and_outlive_their_files(cli, write_corpus, tmp
     (stopwords := tmp_path / "stop.txt").write_bytes("发布会\r\n比赛\r\n".encode("utf-8-sig"))
     (dictionary := tmp_path / "words.txt").write_bytes("量子茶壶\r\n".encode("gbk"))
     options = ["--stopwords", stopwords, "--user-dict", dictionary, "--selector", "none", "--no-cache"]
+    options += ["--features", "words"]
     assert cli("train", corpus, "-o", tmp_path / "m", *options, "--jobs", jobs).status == 0
     stopwords.unlink()
     dictionary.unlink()

@@ -41,9 +41,9 @@ def easy():
 
 def test_of_equal_scores_the_smaller_vocabulary_wins(easy):
     tuning = tuned(*easy, features="words")
-    assert tuning.trials[0].choice.settings.selector == "none"
+    assert tuning.trials[0].choice.selector == "none"
     assert tuning.trials[0].accuracy == 1
-    assert tuning.choice.settings.terms == 100
+    assert tuning.choice.terms == 100
 
 
 def unrepeated_words(documents):
@@ -51,18 +51,22 @@ def unrepeated_words(documents):
     return [chr(0x3400 + row) + label + chr(0x5000 + row) for row, label in enumerate(labels)], labels
 
 
-def test_characters_are_chosen_where_no_word_recurs():
-    assert tuned(*unrepeated_words(60)).choice.features != "words"
+def test_auto_keeps_to_readable_terms_unless_grams_are_asked_for(sample):
+    options = {"auto": True, "terms": 50, "selector": "chi2", "classifier": "nb"}
+    for features, has_grams in ((None, False), ("both", True)):
+        model = textfs.train(sample / "test", features=features, **options)
+        assert any(term.startswith("CHAR:") for term in model.terms) == has_grams
+        assert {trial["features"] for trial in model.to_dict()["auto"]["trials"]} == {features or "readable"}
 
 
 @pytest.fixture
 def clock(monkeypatch):
-    """A clock that only folds move: ten seconds for one on single words, and twenty with character grams."""
+    """A clock that only folds move: ten seconds for one with the SVM, and twenty for any other."""
     clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
     run_trials = validating.run_trials
 
     def slow_fold(task, counts, y):
-        seconds = 10 if counts.nnz == len(y) else 20
+        seconds = 10 if task.variants[0].classifier == "svm" else 20
         clock.now += seconds
         return [outcome._replace(seconds=seconds) for outcome in run_trials(task, counts, y)]
 
@@ -75,7 +79,7 @@ def clock(monkeypatch):
 def test_a_trial_far_slower_than_the_last_is_given_up_and_later_ones_still_run(clock, monkeypatch):
     choose_terms = held_out.choose_terms
 
-    def slow_search(counts, y, settings):
+    def slow_search(counts, y, settings, forced):
         if settings.selector == "igisca":
             with progress.stage("Searching") as searching:
                 for _ in range(1000):
@@ -86,16 +90,16 @@ def test_a_trial_far_slower_than_the_last_is_given_up_and_later_ones_still_run(c
     monkeypatch.setattr(held_out, "choose_terms", slow_search)
     tuning = tuned(*unrepeated_words(60), time=700, terms=1000, classifier="nb", nb_alpha=1.0)
     assert tuning.stopped_early
-    assert {trial.choice.settings.selector for trial in tuning.trials} == {"rfe", "ig-balanced", "fsa-dfi"}
-    assert 250 + 20 < clock.now < 700 - 1.6 * 20
+    assert {trial.choice.selector for trial in tuning.trials} == {"rfe", "ig-balanced", "fsa-dfi"}
+    assert 250 < clock.now < 700 - 1.6 * 20
 
 
 @pytest.mark.parametrize(
     ("documents", "seconds", "folds"), [(60, 130, 2), (60, 370, 5), (2600, 370, 3), (2600, 9000, 10)]
 )
-def test_short_time_costs_folds_and_not_the_character_grams(clock, documents, seconds, folds):
+def test_short_time_costs_folds_and_not_the_second_classifier(clock, documents, seconds, folds):
     tuning = tuned(*unrepeated_words(documents), time=seconds, terms=5, selector="chi2")
-    assert tuning.choice.features != "words"
+    assert [trial.choice.classifier for trial in tuning.trials[:2]] == ["svm", "weighted-nb"]
     assert (tuning.folds, tuning.stopped_early) == (folds, seconds < 9000)
     assert {len(trial.right) for trial in tuning.trials} == {documents // 5 * folds}
     assert clock.now + 20 < seconds
@@ -113,8 +117,7 @@ def test_short_time_costs_folds_and_not_the_character_grams(clock, documents, se
 def test_what_the_user_fixed_holds_in_every_trial(easy, fixed):
     tuning = tuned(*easy, features="words", **fixed)
     assert len(tuning.trials) > 1
-    for features, settings in [tuning.choice, *(trial.choice for trial in tuning.trials)]:
-        assert features == "words"
+    for settings in [tuning.choice, *(trial.choice for trial in tuning.trials)]:
         assert {name: getattr(settings, name) for name in fixed} == fixed
 
 
@@ -122,7 +125,7 @@ def test_with_no_time_it_still_chooses(easy):
     tuning = tuned(*easy, time=1e-9, terms=5)
     assert tuning.stopped_early
     assert not tuning.trials
-    assert (tuning.choice.settings.terms, tuning.choice.settings.classifier) == (5, "svm")
+    assert (tuning.choice.terms, tuning.choice.classifier) == (5, "svm")
 
 
 def test_two_documents_are_enough():
@@ -148,7 +151,7 @@ def test_the_printed_command_trains_the_same_model(sample, tmp_path):
 
 
 def test_the_printed_command_keeps_a_cost_that_only_steers_the_selector(easy, monkeypatch):
-    choice = validating.Choice("words", TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0))
+    choice = TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0)
     monkeypatch.setattr("textfs.training.pipeline.tune", lambda *_: tuning_module.Tuning(choice, [], False, 0))
     assert "--svm-c 10.0" in textfs.train(*easy, auto=True).command
 

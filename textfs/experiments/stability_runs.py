@@ -47,7 +47,7 @@ class Variations(NamedTuple):
         return [
             {
                 **method,
-                **described(term),
+                **described(term, self.data.data.features),
                 "frequency": by_data.get(column, 0.0),
                 "seed_frequency": by_seed.get(column, 0.0),
             }

@@ -77,8 +77,8 @@ class Model(Result):
         return [
             VocabularyEntry(
                 rank,
-                described(term)["term"],
-                described(term)["kind"],
+                described(term, self.text.features)["term"],
+                described(term, self.text.features)["kind"],
                 float(f"{score:.6g}"),
                 frequency,
                 round(idf, 5),

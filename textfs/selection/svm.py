@@ -22,3 +22,10 @@ def fit_svm(X: Matrix, y: np.ndarray, c: float, seed: int | None, weights: np.nd
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         return svm.fit(X, y, sample_weight=weights)
+
+
+def svm_weights(svm: LinearSVC) -> tuple[np.ndarray, np.ndarray]:
+    """Weights (terms, classes) and bias (classes,), with a column for each class even if there are two."""
+    if len(svm.classes_) == 2:
+        return np.vstack([-svm.coef_, svm.coef_]).T, np.concatenate([-svm.intercept_, svm.intercept_])
+    return svm.coef_.T, svm.intercept_

@@ -2,7 +2,8 @@
 
     score[c] = bias[c] + sum over t of x[t] * ratio[t, c] * (exp(s + u[c] + w[t]) + v[t, c])
 
-Plain naive Bayes counts twice what two terms say together. The weights mend that.
+Plain naive Bayes counts twice what two terms say together. The weights mend that. A linear SVM's margin is
+then added to the score (compare Wang and Manning, 2012): the two err on different documents.
 """
 
 from typing import NamedTuple
@@ -12,10 +13,12 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from textfs.runtime.progress import stage
-from textfs.settings import SMOOTHING
+from textfs.selection.svm import fit_svm, svm_weights
+from textfs.settings import TrainSettings
 
 FOLDS = 5
 _STEPS = 20
+_MARGIN_SHARE = 3.0
 _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
 # Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
 _PAIR_PENALTY = 40.0
@@ -64,6 +67,7 @@ class Objective:
     def __init__(self, X: sparse.csr_array, y: np.ndarray, smoothing: float) -> None:
         terms, classes = X.shape[1], int(y.max()) + 1
         sums, fold_of = class_sums(X, y, classes), dealt_folds(y)
+        smoothing *= float(X.data.mean()) if X.nnz else 1  # in occurrences, which weigh less in a long document
         self.ratios = log_ratios(sums, smoothing)
         # Half way between accuracy and the mean recall of the classes.
         shares = np.bincount(y)[y] ** -0.5
@@ -117,7 +121,7 @@ def _scales(by_class: np.ndarray, by_term: np.ndarray) -> np.ndarray:
 
 
 def fit_weighted_bayes(
-    X: sparse.csr_array, y: np.ndarray, smoothing: float = SMOOTHING["weighted-nb"]
+    X: sparse.csr_array, y: np.ndarray, smoothing: float = TrainSettings.smoothing
 ) -> tuple[np.ndarray, np.ndarray]:
     """A linear scorer for unit rows and class numbers from 0: weights (terms, classes) and bias (classes,)."""
     objective = Objective(sparse.csr_array(X, dtype=np.float32), y, smoothing)
@@ -127,4 +131,5 @@ def fit_weighted_bayes(
             callback=lambda _: progress.advance(), options={"maxiter": _STEPS, "maxcor": 4},
         ).x  # fmt: skip
     bias, s, u, w, v = objective.parameters(point)
-    return objective.ratios * (_scales(s + u, w) + v), bias.ravel()
+    margins, offsets = svm_weights(fit_svm(X, y, TrainSettings.svm_c, seed=0))
+    return objective.ratios * (_scales(s + u, w) + v) + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets

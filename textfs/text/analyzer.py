@@ -12,7 +12,7 @@ from textfs.errors import import_extra
 from textfs.settings import TextSettings
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
-from textfs.text.segmenting import Segmented, Segmenter, is_dictionary_word, make_segmenter
+from textfs.text.segmenting import RARE_IDEOGRAPH, Segmented, Segmenter, is_dictionary_word, make_segmenter
 
 # Text is lower-cased, so no word can start like this.
 CHARACTER_PREFIX = "CHAR:"
@@ -25,6 +25,7 @@ _NEGATORS = frozenset(
 )
 _NEGATION = re.compile(r"[不没沒无無未]")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
+_IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
 _POINT_BITS = np.uint64(21)
 _CONVERTED_PIECE = 4096
 
@@ -34,8 +35,10 @@ def spelling(term: str) -> str:
     return term.removeprefix(CHARACTER_PREFIX).replace(" ", "")
 
 
-def described(term: str) -> dict[str, str]:
-    kind = "chars" if term.startswith(CHARACTER_PREFIX) else "phrase" if " " in term else "word"
+def described(term: str, features: str) -> dict[str, str]:
+    """Among readable terms, a single ideograph counts wherever it stands, and needs no prefix: it is never a word."""
+    is_gram = term.startswith(CHARACTER_PREFIX) or (features == "readable" and _IDEOGRAPH.fullmatch(term))
+    kind = "chars" if is_gram else "phrase" if " " in term else "word"
     return {"term": term.removeprefix(CHARACTER_PREFIX), "kind": kind}
 
 
@@ -43,7 +46,7 @@ class Analyzer:
     """Applies text settings. Get one from `analyzer_for`, since building it can take a second.
 
     >>> list(analyzer_for(TextSettings()).terms("不满意的，2024"))
-    ['不', '满意', '不 满意', 'CHAR:不', 'CHAR:意', 'CHAR:满']
+    ['满意', '不 满意', '不', '意', '满']
     """
 
     def __init__(self, settings: TextSettings) -> None:
@@ -55,6 +58,7 @@ class Analyzer:
         self._stopwords = {self.spelled(word).strip() for word in settings.stopwords}
         if self._is_readable:
             self._stopwords = {word for word in self._stopwords - _NEGATORS if not _NEGATION.match(word)}
+        self._can_pair = lru_cache(2**16)(self._is_plain_word)
         self._forced = frozenset(settings.forced_terms)
         self._phrase_heads = {term.partition(" ")[0] for term in self._forced if " " in term}
         self._phrase_heads |= _NEGATORS if self._is_readable else set()
@@ -82,9 +86,7 @@ class Analyzer:
         if text == term:
             is_whole = bool if self.settings.segmenter == "whitespace" else is_dictionary_word
             return features != "chars" and len(words := term.split(" ")) <= 2 and all(map(is_whole, words))
-        if self._is_readable:
-            return len(text) == 1 and bool(_is_ideograph(code_points(text))[0])
-        return features != "words" and len(text) <= 2
+        return features in ("chars", "both") and len(text) <= 2
 
     def spelled(self, text: str) -> str:
         """Normalised, and simplified if the settings say so."""
@@ -124,12 +126,15 @@ class Analyzer:
             if second == " " and first.isascii() and place + 2 < len(words) and words[place + 2].isascii():
                 second = words[place + 2]  # in English a space parts words, and in Chinese clauses
             is_wanted = every or (self._is_readable and first in _NEGATORS)
-            if (is_wanted and self._is_word(first) and self._is_word(second)) or f"{first} {second}" in self._forced:
+            if (is_wanted and self._can_pair(first) and self._can_pair(second)) or f"{first} {second}" in self._forced:
                 phrases.append(f"{first} {second}")
         return phrases
 
     def _is_word(self, token: str) -> bool:
         return token not in self._stopwords and _LETTER.search(token) is not None
+
+    def _is_plain_word(self, token: str) -> bool:
+        return self._is_word(token) and not RARE_IDEOGRAPH.match(token)  # the fast engine sets those apart
 
     def is_allowed(self, term: str) -> bool:
         """Whether it is clear of the banned terms. A longer word that holds one is another word."""
@@ -163,11 +168,22 @@ class Analyzer:
         pairs = (points[1:] << _POINT_BITS | points[:-1])[inside[1:] & inside[:-1]]
         return np.unique(np.concatenate([points[inside], pairs]), return_counts=True)
 
+    def gram_terms(self, grams: np.ndarray) -> list[str]:
+        """The terms that gram numbers stand for."""
+        points = np.column_stack([grams & (np.uint64(1) << _POINT_BITS) - np.uint64(1), grams >> _POINT_BITS])
+        prefix = "" if self._is_readable else CHARACTER_PREFIX
+        return [prefix + gram for gram in np.ascontiguousarray(points, "<u4").view("<U2").ravel().tolist()]
+
+    def is_token_term(self, token: str) -> bool:
+        """As `is_term`, for what `tokens` gave."""
+        return not (self._is_readable and _IDEOGRAPH.fullmatch(token)) and self.is_term(token)
+
     def terms(self, text: str) -> Counter[str]:
         """Every term of `text`, with its count."""
-        grams, counts = self.character_grams(body := self.body(text))
-        found = {**self.tokens(body), **dict(zip(gram_terms(grams), counts.tolist(), strict=True))}
-        return Counter({term: count for term, count in found.items() if self.is_term(term)})
+        numbers, counts = self.character_grams(body := self.body(text))
+        grams = zip(self.gram_terms(numbers), counts.tolist(), strict=True)
+        words = {token: count for token, count in self.tokens(body).items() if self.is_token_term(token)}
+        return Counter(words | {gram: count for gram, count in grams if self.is_term(gram)})
 
 
 def _is_ideograph(points: np.ndarray) -> np.ndarray:
@@ -178,12 +194,6 @@ def _as_pattern(text: str) -> str:
     """Matches the text, with or without its spaces, but not inside a longer English word."""
     before, after = (bool(re.match("[a-z]", end)) for end in (text[0], text[-1]))
     return "(?<![a-z])" * before + " *".join(map(re.escape, text.split())) + "(?![a-z])" * after
-
-
-def gram_terms(grams: np.ndarray) -> list[str]:
-    """The terms that gram numbers stand for."""
-    points = np.column_stack([grams & (np.uint64(1) << _POINT_BITS) - np.uint64(1), grams >> _POINT_BITS])
-    return [CHARACTER_PREFIX + gram for gram in np.ascontiguousarray(points, "<u4").view("<U2").ravel().tolist()]
 
 
 @lru_cache(maxsize=4)

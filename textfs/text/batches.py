@@ -11,7 +11,7 @@ import numpy as np
 from textfs.corpus import Document, decode
 from textfs.errors import LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
-from textfs.text.analyzer import analyzer_for, gram_terms
+from textfs.text.analyzer import analyzer_for
 from textfs.text.near_copies import SKETCH_SIZE, sketch
 from textfs.text.normalizing import digest, fingerprint
 
@@ -99,12 +99,12 @@ def count_batch(
     numbers.default_factory = None  # it refers to itself, which would keep it alive
 
     all_grams = np.unique(np.concatenate([row for row, _ in grams]), return_counts=True)[0]
-    terms = [*numbers, *gram_terms(all_grams)]
+    terms = [*numbers, *(gram_terms := analyzer.gram_terms(all_grams))]
     parts: list[tuple[np.ndarray, np.ndarray]] = []
     for word_row, (row, gram_counts) in zip(words, grams, strict=True):
         parts += [word_row, (len(numbers) + np.searchsorted(all_grams, row), gram_counts)]
     indices, counts = (np.concatenate(arrays).astype(np.int32) for arrays in zip(*parts, strict=True))
-    is_term = np.fromiter(map(analyzer.is_term, terms), bool, len(terms))
+    is_term = np.array([*map(analyzer.is_token_term, numbers), *map(analyzer.is_term, gram_terms)], bool)
     kept = np.flatnonzero(is_term[indices])
     return BatchCounts(
         terms=list(compress(terms, is_term.tolist())),

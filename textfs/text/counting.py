@@ -48,8 +48,9 @@ class CountedCorpus:
         return replace(self, **{name: getattr(self, name)[rows] for name in ("counts", "ids", "labels", *_IDENTITIES)})
 
     @property
-    def is_gram(self) -> np.ndarray:
-        return np.fromiter((term.startswith(CHARACTER_PREFIX) for term in self.terms), bool, len(self.terms))
+    def is_ordered(self) -> np.ndarray:
+        """Whether each term depends on the order of the words."""
+        return np.array([term.startswith(CHARACTER_PREFIX) or " " in term for term in self.terms], bool)
 
     @cached_property
     def forced_columns(self) -> list[int]:

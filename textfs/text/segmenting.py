@@ -16,7 +16,7 @@ WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
 _LONGEST_RUN = 1000
 _RUN_REST = re.compile(f"{WORD_CHARACTER}{{{_LONGEST_RUN}}}")
 # rjieba joins these ideographs into words, and jieba leaves each alone.
-_RARE_IDEOGRAPH = re.compile(r"[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+RARE_IDEOGRAPH = re.compile(r"[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 # rjieba keeps runs such as www.example.org whole, and jieba cuts them into these pieces.
 _JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
 _ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?")
@@ -89,7 +89,7 @@ def _fast_engine(user_words: UserWords) -> _Engine:
                     engine.add_word(word[0], 1, None)
             engine.add_word(word, frequency, None)
         cut = engine.cut
-    return lambda text: cut(_RARE_IDEOGRAPH.sub(r" \g<0> ", _break_long_runs(text)))
+    return lambda text: cut(RARE_IDEOGRAPH.sub(r" \g<0> ", _break_long_runs(text)))
 
 
 def _jieba_engine(user_words: UserWords) -> _Engine:

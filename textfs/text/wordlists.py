@@ -10,7 +10,7 @@ from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.tables import WORKBOOK_SUFFIXES
 from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
 from textfs.settings import DEFAULT_STOPWORDS, ReadSettings, TextSettings, named_stopwords, stopword_lists
-from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, spelling
+from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, described, spelling
 from textfs.text.normalizing import normalize
 from textfs.text.segmenting import WORD_CHARACTER, UserWords
 
@@ -91,7 +91,8 @@ def load_terms(source: TermList | None, analyzer: Analyzer) -> tuple[str, ...]:
         prefix = CHARACTER_PREFIX * entry.strip().startswith(CHARACTER_PREFIX)
         text = " ".join(analyzer.spelled(entry.strip().removeprefix(prefix)).split())
         if text := _FORMULA_GUARD.sub("", text):
-            terms.add(prefix + text)
+            is_bare = described(text, analyzer.settings.features)["kind"] == "chars"
+            terms.add(text if is_bare else prefix + text)
     return tuple(sorted(terms))
 
 

@@ -1,5 +1,7 @@
 """Learn from held-out training folds how often a given lead over the other classes is right."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -17,10 +19,13 @@ _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 def calibrate(corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int) -> Calibration:
     """Each fold selects its own terms, since scores on documents that chose the terms are overconfident.
 
-    A slow selector is stood in for by `ig-balanced` with as many terms.
+    A slow selector is stood in for by a ranking with as many terms.
     """
-    selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
-    settings = plain(settings, selector, None if selector == "none" else terms)
+    if settings.selector_params.get("k", 0) is None:  # with nothing to eliminate, rfe is the search's pre-selection
+        settings = replace(plain(settings, "rfe", terms), pool=terms)
+    else:
+        selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
+        settings = plain(settings, selector, None if selector == "none" else terms)
     rows, scores = out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
     return fit_calibration(scores, y[rows])
 

@@ -8,7 +8,7 @@ from textfs.corpus import Corpus
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.settings import TrainSettings
-from textfs.text.analyzer import described
+from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import decoded
 from textfs.text.boilerplate import leaning_terms
 from textfs.text.counting import CountedCorpus
@@ -24,7 +24,7 @@ def _warn(message: str) -> None:
 
 
 def _named(terms: list[str]) -> str:
-    return listing(list(dict.fromkeys(described(term)["term"] for term in terms)))
+    return listing(list(dict.fromkeys(term.removeprefix(CHARACTER_PREFIX) for term in terms)))
 
 
 def check_forced_terms(corpus: CountedCorpus, settings: TrainSettings) -> None:

@@ -19,22 +19,21 @@ class Classifier(NamedTuple):
 
 
 def _linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
-    return LinearScorer(np.ascontiguousarray(weights.T, np.float32), bias.astype(np.float32))
+    return LinearScorer(np.ascontiguousarray(weights, np.float32), bias.astype(np.float32))
 
 
 def _naive_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     from scipy import sparse  # the libraries load only for a fit: `info` and `--help` read this table too
 
     members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
-    sums = (members @ X).toarray() + settings.smoothing
-    return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)), np.log(np.bincount(y) / len(y)))
+    sums = (members @ X).toarray() + settings.nb_alpha
+    return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)).T, np.log(np.bincount(y) / len(y)))
 
 
 def _weighted_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     from textfs.selection.weighted_bayes import fit_weighted_bayes
 
-    weights, bias = fit_weighted_bayes(X, y, settings.smoothing)
-    return _linear(weights.T, bias)
+    return _linear(*fit_weighted_bayes(X, y, settings.smoothing))
 
 
 def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
@@ -42,16 +41,13 @@ def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
 
 
 def _svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
-    from textfs.selection.svm import fit_svm
+    from textfs.selection.svm import fit_svm, svm_weights
 
-    svm = fit_svm(X, y, settings.svm_c, settings.seed)
-    if len(svm.classes_) == 2:
-        return _linear(np.vstack([-svm.coef_, svm.coef_]), np.concatenate([-svm.intercept_, svm.intercept_]))
-    return _linear(svm.coef_, svm.intercept_)
+    return _linear(*svm_weights(fit_svm(X, y, settings.svm_c, settings.seed)))
 
 
 CLASSIFIERS = {
-    "weighted-nb": Classifier(_weighted_bayes, "nb_alpha", (0.03, 0.1, 0.3, 1.0, 3.0), "nb"),
+    "weighted-nb": Classifier(_weighted_bayes, "smoothing", (0.2, 0.6, 2.0, 6.0, 20.0), "nb"),
     "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb"),
     "knn": Classifier(_neighbors, "neighbors", (1, 3, 5, 10, 20, 40, 80), "knn"),
     "svm": Classifier(_svm, "svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "svm"),

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from textfs.errors import CorpusError, TextfsError, TextfsWarning, listing
 from textfs.model.decision import NO_TERMS, decide
 from textfs.runtime.progress import stage, time_limit
-from textfs.settings import TrainSettings
+from textfs.settings import TextSettings, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
@@ -40,6 +40,7 @@ class HeldOut:
     scored: list[np.ndarray]
     far: list[np.ndarray]
     scored_on: Literal["folds", "resamples", "unseen", "all"]
+    features: str = TextSettings.features
 
 
 class Task(NamedTuple):
@@ -142,8 +143,9 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
     counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
     split = Split(np.arange(len(train)), np.arange(len(train), len(y)))
     scored = unseen if len(unseen) else np.arange(len(test))
+    scored_on: Literal["unseen", "all"] = "unseen" if len(unseen) else "all"
     return HeldOut(
-        train.terms, labels.tolist(), counts, y, [split], [scored], [far], "unseen" if len(unseen) else "all"
+        train.terms, labels.tolist(), counts, y, [split], [scored], [far], scored_on, train.settings.features
     )
 
 
@@ -155,4 +157,14 @@ def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np
 def _within(corpus: CountedCorpus, splits: list[Split], scored_on: Literal["folds", "resamples"]) -> HeldOut:
     labels, y = np.unique(corpus.labels, return_inverse=True)
     scored, far = zip(*(_new_rows(*map(corpus.take, split)) for split in splits), strict=True)
-    return HeldOut(corpus.terms, labels.tolist(), corpus.counts, y, splits, list(scored), list(far), scored_on)
+    return HeldOut(
+        corpus.terms,
+        labels.tolist(),
+        corpus.counts,
+        y,
+        splits,
+        list(scored),
+        list(far),
+        scored_on,
+        corpus.settings.features,
+    )

@@ -101,7 +101,7 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         text=corpus.settings,
         fingerprints=np.unique(corpus.fingerprints),
         training={
-            "settings": asdict(settings) | {"nb_alpha": settings.smoothing},
+            "settings": asdict(settings),
             "class_sizes": sizes.tolist(),
             "left_out": len(corpus) - len(documents),
             "candidates": len(candidates.columns),

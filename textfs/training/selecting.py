@@ -46,8 +46,7 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
         "fitness": fitness,
         "random_state": settings.seed,
         "n_jobs": jobs or -1,
-        "nb_alpha": settings.nb_alpha or own.get("nb_alpha"),
-        **{name: getattr(settings, name) for name in ("max_time", "neighbors", "svm_c")},
+        **{name: getattr(settings, name) for name in ("max_time", "nb_alpha", "neighbors", "svm_c")},
     }
     selector.set_params(**{name: implied[name] for name in own.keys() & implied.keys() - set(settings.selector_params)})
     cap = selector.k

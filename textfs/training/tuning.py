@@ -9,13 +9,12 @@ from typing import Any
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
-from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, VOCABULARY_SIZES, TrainSettings
+from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, LARGEST_SEARCH, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
 from textfs.training.validating import CrossValidation, Trial
 
-_LARGEST_SEARCH = 3000
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
 
 
@@ -76,10 +75,7 @@ class _Plan:
         return max(self._validation.trials.values(), key=lambda trial: trial.score)
 
     def _varied(self, **changes: Any) -> TrainSettings:
-        best = self._best().choice
-        if changes.get("classifier", best.classifier) != best.classifier:  # what suits one does not suit another
-            changes["nb_alpha"] = self._first.nb_alpha
-        return replace(best, **changes)
+        return replace(self._best().choice, **changes)
 
     def preferred(self) -> TrainSettings:
         """The smallest vocabulary among the trials that tie with the best."""
@@ -103,7 +99,7 @@ class _Plan:
         yield from self._parameter()
         for classifier in classifiers:
             yield self._varied(classifier=classifier)
-        if self._selector_is_open and (self._best().choice.terms or math.inf) <= _LARGEST_SEARCH:
+        if self._selector_is_open and (self._best().choice.terms or math.inf) <= LARGEST_SEARCH:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
                 yield self._varied(selector=selector)
         yield from self._parameter()
@@ -114,7 +110,7 @@ class _Plan:
         _, name, values, _ = classifier_of(start := self._best().choice)
         if name in self._fixed:
             return
-        place = values.index(getattr(start, name) or start.smoothing)
+        place = values.index(getattr(start, name))
         for direction in (values[place + 1 :], values[:place][::-1]):
             for value in direction:
                 yield (choice := self._varied(**{name: value}))

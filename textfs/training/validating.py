@@ -48,8 +48,7 @@ class Trial:
         return best.score - self.score <= slack * min(metrics.paired_error(self.right, best.right), _WIDEST_TIE)
 
     def to_dict(self) -> dict[str, Any]:
-        settings = asdict(self.choice) | {"nb_alpha": self.choice.smoothing}
-        return {"settings": settings, "terms": self.terms, "selection_score": self.score}
+        return {"settings": asdict(self.choice), "terms": self.terms, "selection_score": self.score}
 
 
 class CrossValidation:

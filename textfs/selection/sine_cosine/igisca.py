@@ -17,8 +17,8 @@ from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
 from textfs.settings import (
     DEFAULT_TERMS,
+    LARGEST_SEARCH,
     SEARCH_SAMPLES,
-    SMOOTHING,
     TrainSettings,
     require_choice,
     require_number,
@@ -50,6 +50,7 @@ class IGISCA(SineCosineSearch):
     starting ranking. A kept term's score is its final position.
 
     With `k=None` that fitness, taken on held-out folds, first chooses the size, `size_`: a lower `alpha` keeps fewer.
+    Above 3,000 the pre-selection then stands as it is.
 
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> sorted(IGISCA(k=2).fit(X, [0, 1] * 10).selected_.tolist())
@@ -69,7 +70,7 @@ class IGISCA(SineCosineSearch):
         guidance: float = 0.4,
         max_time: float | None = None,
         max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = SMOOTHING["nb"],
+        nb_alpha: float = TrainSettings.nb_alpha,
         svm_c: float = TrainSettings.svm_c,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -97,9 +98,12 @@ class IGISCA(SineCosineSearch):
         require_number("svm_c", self.svm_c)
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
-        self.size_ = self.k or choose_size(X, y, self.pool, self.alpha, self._is_late)
+        self.size_ = self.k or choose_size(X, y, self.pool, self.alpha, self._must_stop)
         size = self.pool or max(2 * self.size_, _HABITS[self.fitness].smallest_pool)
-        if self.fitness == "svm":  # so wide a pool by class alone would hold too many rare terms of the small classes
+        if self.k is None and self.size_ > LARGEST_SEARCH:
+            size = self.size_
+        # A wide pool by class alone would hold too many rare terms of the small classes.
+        if self.fitness == "svm" or self.k is None:
             return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
         return balanced_ranking(X, y, size)
 
@@ -120,6 +124,9 @@ class IGISCA(SineCosineSearch):
     ) -> Iterator[Found]:
         pool = X.shape[1]
         size = min(self.size_, pool)
+        if size == pool and self.k is None:  # there is only one subset
+            yield Found(np.ones(pool, bool), _positions(-np.arange(pool), size), np.nan)
+            return
         start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
         guide = self._guide(X, y, rng, mapper)
         best = Found(start > 0, start, self._fitness(guide.losses(start[None] > 0), start[None] > 0)[0])

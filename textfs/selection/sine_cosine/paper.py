@@ -11,7 +11,7 @@ from textfs.selection.filters import information_gain
 from textfs.selection.sine_cosine.fitness import Mapper
 from textfs.selection.sine_cosine.holdout_fitness import holdout_accuracy
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
-from textfs.settings import DEFAULT_TERMS, SEARCH_SAMPLES, SMOOTHING, TrainSettings, require_whole
+from textfs.settings import DEFAULT_TERMS, SEARCH_SAMPLES, TrainSettings, require_whole
 
 
 class PaperIGISCA(SineCosineSearch):
@@ -39,7 +39,7 @@ class PaperIGISCA(SineCosineSearch):
         alpha: float = 0.9,
         max_time: float | None = None,
         max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = SMOOTHING["nb"],
+        nb_alpha: float = TrainSettings.nb_alpha,
         neighbors: int = TrainSettings.neighbors,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -107,7 +107,7 @@ class IGSCA(PaperIGISCA):
         alpha: float = 1.0,
         max_time: float | None = None,
         max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = SMOOTHING["nb"],
+        nb_alpha: float = TrainSettings.nb_alpha,
         neighbors: int = TrainSettings.neighbors,
         random_state: int | None = 0,
         n_jobs: int | None = None,

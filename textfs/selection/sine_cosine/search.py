@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.runtime.processes import job_count
-from textfs.runtime.progress import stage
+from textfs.runtime.progress import current_observer, stage
 from textfs.selection.base import Matrix, Selection, Selector, best_first
 from textfs.selection.matrices import generator, require_given, require_jobs
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
@@ -69,28 +69,27 @@ class SineCosineSearch(Selector):
         self._check_parameters()
         rng = generator(self.random_state)
         X = sparse.csr_array(X, dtype=np.float32)
-        pool = self._preselect(X, y)
-        X = X[:, pool.order]
-        if len(y) > self.max_samples:
-            rows = stratified_sample(y, self.max_samples, rng)
-            X, y = X[rows], y[rows]
-        X.sort_indices()
-        convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
-        with (
-            ThreadPoolExecutor(jobs) as threads,
-            stage("Searching", self.iterations + 1, stoppable=True) as progress,
-        ):
-            for best in self._generations(X, y, rng, threads.map if jobs > 1 else map):
-                convergence.append(best.fitness)
-                progress.advance()
-                if progress.stop_requested or self._is_late():
-                    break
-        self.pool_, self.convergence_ = pool.order, np.array(convergence)
-        self.stopped_early_ = len(convergence) <= self.iterations
+        with stage("Searching", self.iterations + 1, stoppable=True) as progress:
+            pool = self._preselect(X, y)
+            X = X[:, pool.order]
+            if len(y) > self.max_samples:
+                rows = stratified_sample(y, self.max_samples, rng)
+                X, y = X[rows], y[rows]
+            X.sort_indices()
+            convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
+            with ThreadPoolExecutor(jobs) as threads:
+                for best in self._generations(X, y, rng, threads.map if jobs > 1 else map):
+                    convergence.append(best.fitness)
+                    progress.advance()
+                    if is_stopped := self._must_stop():
+                        break
+        self.pool_, self.convergence_ = pool.order, np.array(convergence)[~np.isnan(convergence)]
+        self.stopped_early_ = is_stopped and len(convergence) <= self.iterations
         return self._report(pool, best)
 
-    def _is_late(self) -> bool:
-        return self.max_time is not None and time.monotonic() - self._started >= self.max_time
+    def _must_stop(self) -> bool:
+        is_late = self.max_time is not None and time.monotonic() - self._started >= self.max_time
+        return is_late or current_observer().stop_requested
 
     def _check_parameters(self) -> None:
         require_given(self, *sorted(self.get_params(deep=False).keys() - _OPTIONAL))

@@ -14,7 +14,7 @@ from textfs.settings import VOCABULARY_SIZES
 _ENOUGH_DOCUMENTS = 1200
 _MOST_WEIGHTS = 2**24
 _WIDEST_TIE = 0.003  # however noisy the corpus
-_MORE_UNANSWERED = 0.001
+_SILENCE_COST = 5  # users mind no answer more than a wrong one
 _SHARPNESS = 4.0
 
 
@@ -27,18 +27,17 @@ def choose_size(X: sparse.csr_array, y: np.ndarray, pool: int | None, alpha: flo
     sizes = [largest, *(size for size in VOCABULARY_SIZES if size < 0.8 * largest)]
     folds = _ranked_folds(X, y, largest) if len(sizes) > 1 else []
     chosen, best, fewest_unanswered = largest, None, 1.0
-    with stage("Choosing the size", len(sizes), stoppable=True) as progress:
+    with stage("Choosing the size", len(sizes)) as progress:
         for size in sizes if folds else ():
-            if progress.stop_requested or hurry():
+            if hurry():
                 break
             errors, unanswered = np.hstack([_errors(X[:, order[:size]], y, *rows) for *rows, order in folds])
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
             tie = min(np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
-            # No answer counts as an error, but users mind it more: it can cost no more than the size saves.
-            allowed = max(_MORE_UNANSWERED, (1 - alpha) / 5)
-            if fitness.mean() > best.mean() + tie or unanswered.mean() > fewest_unanswered + allowed:
+            is_silent = _SILENCE_COST * alpha * (unanswered.mean() - fewest_unanswered) > 1 - alpha
+            if fitness.mean() > best.mean() + tie or is_silent:
                 break
             chosen = size
             progress.advance()

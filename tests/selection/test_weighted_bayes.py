@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.special import log_softmax
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.preprocessing import normalize
+
+from textfs.selection import IGISCA
+from textfs.selection.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
+
+
+def bags(seed, documents=60, terms=12, classes=3):
+    rng = np.random.default_rng(seed)
+    y = np.r_[np.arange(classes), rng.integers(classes, size=documents - classes)]
+    rates = rng.random((classes, terms))
+    return sparse.csr_array(normalize(rng.poisson(rates[y])), dtype=np.float32), y
+
+
+def plain_ratios(X, y, classes, smoothing):
+    columns = [
+        MultinomialNB(alpha=smoothing).partial_fit(X, y == label, [False, True]).feature_log_prob_
+        for label in range(classes)
+    ]
+    ratios = np.array([inside - outside for outside, inside in columns]).T
+    return ratios - ratios.mean(axis=1, keepdims=True)
+
+
+@given(st.integers(0, 1000), st.integers(2, 4))
+def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
+    X, y = bags(seed, classes=classes)
+    assert log_ratios(class_sums(X, y, classes), 0.3) == pytest.approx(plain_ratios(X, y, classes, 0.3), abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_the_loss_and_its_slope_equal_a_plain_version():
+    X, y = bags(0)
+    objective, folds = Objective(X, y, 2.0), dealt_folds(y)
+    ratios = [plain_ratios(X[folds != fold], y[folds != fold], 3, 2 * X.data.mean()) for fold in range(5)]
+    shares = np.bincount(y)[y] ** -0.5
+
+    def plain_loss(point):
+        bias, s, u, w, v = (part.astype(float) for part in objective.parameters(point))
+        scores = [
+            row @ (ratios[fold] * (np.exp(s + u + w) + v)) + bias[0]
+            for row, fold in zip(X.toarray(), folds, strict=True)
+        ]
+        loss = -(shares / shares.mean()) @ log_softmax(scores, axis=1)[np.arange(len(y)), y]
+        return loss + 0.1 * (s**2).sum() + (u**2).sum() + 5 * (w**2).sum() + 40 * len(y) / X.nnz * (v**2).sum()
+
+    point = np.random.default_rng(0).normal(0, 0.3, objective.size)
+    loss, slope = objective(point)
+    assert loss == pytest.approx(plain_loss(point), rel=1e-4)
+    steps = 0.01 * np.eye(len(point))
+    assert slope == pytest.approx([(plain_loss(point + h) - plain_loss(point - h)) / 0.02 for h in steps], abs=0.01)
+
+
+def test_terms_that_say_the_same_thing_are_not_counted_again():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=3000)
+    weak, strong = (np.where(rng.random(len(y)) < share, y, 1 - y) for share in (0.65, 0.9))
+    X = sparse.csr_array(normalize(np.hstack([np.eye(2)[weak]] * 8 + [np.eye(2)[strong]])))
+    weights, bias = fit_weighted_bayes(X[:2000], y[:2000])
+    assert np.mean((X[2000:] @ weights + bias).argmax(axis=1) == y[2000:]) > 0.87
+    assert MultinomialNB().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) < 0.7
+
+
+def test_one_document_a_class_is_enough():
+    weights, bias = fit_weighted_bayes(sparse.csr_array(np.eye(3)), np.arange(3))
+    assert (weights + bias).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def topics(useful, documents=3000):
+    """Each document has three of its class's `useful` terms, and some noise."""
+    rng = np.random.default_rng(0)
+    y = np.arange(documents) % 2
+    columns = np.c_[
+        2 * rng.integers(useful // 2, size=(documents, 3)) + y[:, None], rng.integers(1500, 2000, (documents, 3))
+    ]
+    X = sparse.csr_array((np.ones(columns.size), (np.repeat(np.arange(documents), 6), columns.ravel())))
+    return normalize(X), y
+
+
+@pytest.mark.parametrize(("useful", "size"), [(60, 100), (250, 300), (900, 1000)])
+def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
+    assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
+
+
+def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
+    X, y = topics(900)
+    assert len(IGISCA(k=None, alpha=0.3, iterations=2).fit(X, y).selected_) < 1000
+    assert len(IGISCA(k=500, alpha=0.3, iterations=2).fit(X, y).selected_) == 500
