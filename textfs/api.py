@@ -1,6 +1,6 @@
 """All that the commands do.
 
-A corpus is a path, a data frame, or texts with their labels. A model is a `Model` or the path of one. Options are
+A corpus is one or more paths, a data frame, or texts with labels. A model is a `Model` or the path of one. Options are
 keywords with the names and defaults of the flags, and files are written before a function returns.
 
 Each function imports what it needs when it runs, so that classifying never waits for scikit-learn.
@@ -12,7 +12,7 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -48,7 +48,7 @@ def _with_options(function: Function) -> Function:
 @_with_options
 def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`."""
-    from textfs.corpus.labelled import open_any, open_parts
+    from textfs.corpus.opening import open_parts
     from textfs.experiments.evaluation import evaluate_counts
     from textfs.experiments.trained import TrainedModel, all_terms_baseline
     from textfs.runtime.workers import Workers
@@ -62,9 +62,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     settings, fixed = given.training()
     recipe = Recipe(given.text(), settings, given["holdout"], bool(given["auto"]), fixed)
     _check_destinations(given, [corpus, given["test"]])
-    source, own_test = open_parts(corpus, labels, given.reading())
-    test = given.get("test", None if "holdout" in given else own_test)
-    test_source = None if test is None else open_any(test, None, given.reading())
+    source, test_source = open_parts(corpus, labels, given.reading(), given["test"], own_test="holdout" not in given)
     with Workers(given.running()) as workers:
         model, reading, tuning, learned, held_out = run_pipeline(source, recipe, workers, given["output"])
         if test_source is not None:
@@ -82,10 +80,12 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
 
 def _plain_command(corpus: Any, given: Given, settings: TrainSettings) -> str:
     """The user's own options, without `--auto` and its time limit, and with the choices filled in."""
+    from textfs.corpus.opening import corpus_paths
+
     usual = asdict(given.training()[0]) | {"selector": "none" if "vocabulary" in given else None, "classifier": None}
     chosen = {name: value for name, value in asdict(settings).items() if value != usual[name]}
     plain = Given("train", {"output": "model.textfs", **given, **chosen, "auto": None, "max_time": None})
-    return plain.command_line("train", str(corpus) if isinstance(corpus, str | Path) else "CORPUS")
+    return plain.command_line("train", *(list(map(str, corpus_paths(corpus))) or ["CORPUS"]))
 
 
 def _remedies(given: Given) -> list[str]:
@@ -125,12 +125,13 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     index = getattr(inputs, "index", None)
     wanted = AnswerSettings(**given.among("top", "threshold", "explain"))
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
+    read = replace(read, like=(loaded := _model(model)).layout)
     documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
     piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
     with Workers(given.running()) as workers:
         documents, printed = checked(documents, bool(given["strict"])), not keep and not output
         batches = answer_all(
-            _model(model), documents, answers, workers, read.encoding, piped=piped, keep=keep, staged=not printed
+            loaded, documents, answers, workers, read.encoding, piped=piped, keep=keep, staged=not printed
         )
         with closing(batches):
             if output or printed:
@@ -144,7 +145,8 @@ def evaluate(
     model: Any, corpus: Any = None, labels: Any = None, run: RunSettings | None = None, **options: Any
 ) -> Evaluation:
     """Score a model on labelled documents."""
-    from textfs.corpus.labelled import open_any, open_parts
+    from textfs.corpus.checks import require_shared_label
+    from textfs.corpus.opening import open_any
     from textfs.experiments.corpora import count_corpora
     from textfs.experiments.evaluation import evaluate_counts
     from textfs.runtime.workers import Workers
@@ -154,9 +156,11 @@ def evaluate(
     read, labels = (labels, None) if isinstance(labels, ReadSettings) else (read, labels)
     given = Given("evaluate", options)
     _check_destinations(given, [corpus, given["train"]], _model_file(model))
-    loaded, read = _model(model), read or given.reading()
+    loaded = _model(model)
+    read = replace(read or given.reading(), like=loaded.layout)
     sources = [open_any(corpus, labels, read)]
-    sources += [open_parts(each, None, read)[0] for each in given.among("train").values()]
+    require_shared_label(sources[0], loaded.labels)
+    sources += [open_any(each, None, read, training_part=True) for each in given.among("train").values()]
     with Workers(run or given.running()) as workers:
         counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
     evaluation = evaluate_counts(loaded, counted, *training)
@@ -173,12 +177,10 @@ def evaluate(
 def audit(corpus: Any, labels: Any = None, **options: Any) -> Audit:
     """Find what is wrong with a corpus, and say what to do about it."""
     from textfs.auditing import audit_corpus
-    from textfs.corpus.labelled import open_any, open_parts
+    from textfs.corpus.opening import open_parts
 
     given = Given("audit", options)
-    text, (source, own_test) = given.text(), open_parts(corpus, labels, given.reading())
-    test = given.get("test", own_test)
-    test_source = None if test is None else open_any(test, None, given.reading())
+    text, (source, test_source) = given.text(), open_parts(corpus, labels, given.reading(), given["test"])
     return audit_corpus(source, test_source, text, given.running(), **given.among("seed"))
 
 
@@ -217,7 +219,7 @@ def stability(corpus: Any, labels: Any = None, **options: Any) -> Stability:
 
 
 def _experiment(run: Callable[..., Any], corpus: Any, labels: Any, given: Given, own: dict[str, Any]) -> Any:
-    from textfs.corpus.labelled import open_any
+    from textfs.corpus.opening import open_any
     from textfs.report.destinations import result_format
     from textfs.report.rows import write_result
 
@@ -255,4 +257,5 @@ def _model(model: Any) -> Model:
 
 
 def _title(source: Any) -> str:
+    source = source[0] if isinstance(source, list) and isinstance(source[0], Path) else source
     return Path(source).resolve().name if isinstance(source, str | Path) else ""

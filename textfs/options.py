@@ -31,11 +31,16 @@ def _switch(help: str) -> Option:
 
 _TABLES = {
     "encoding": Option(str, "NAME", "Read all files in this encoding.", "detect"),
-    "text_column": Option(str, "COLUMN", "A table's text column: a name, or a number from 1."),
-    "label_column": Option(str, "COLUMN", "A table's label column."),
+    "text_column": Option(Several, "COLUMN", "A table's text: a name, a.dotted.path or a number from 1; repeatable."),
+    "label_column": Option(str, "COLUMN", "A table's label, or @name for the name of its file or sheet."),
     "delimiter": Option(str, "TEXT", "What separates a table's columns.", "detect"),
+    "no_header": _switch("A table's first row is a document too."),
+    "lines": _switch("Take each line as a document; in a corpus, its file or folder names its class."),
 }
-_READING = _TABLES | {"classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.')}
+_READING = _TABLES | {
+    "label_names": Option(Path, "FILE", "The names of numbered labels, one a line from 0."),
+    "classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.'),
+}
 _TERMS = {
     "features": Option(
         str,
@@ -126,7 +131,6 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         },
         "Reading": {
             "text": Option(Several, "TEXT", "Classify this text; repeatable."),
-            "lines": _switch("Take each line as a document."),
             "strict": _switch("Stop at the first document that cannot be read."),
             **_TABLES,
         },
@@ -197,7 +201,7 @@ class Given(dict[str, Any]):
             if known[name].kind is Path and isinstance(value, str | os.PathLike):
                 value = Path(value)
             elif known[name].kind is Several and not isinstance(value, Mapping):
-                value = [value] if isinstance(value, str | os.PathLike) else list(value)
+                value = [value] if isinstance(value, str | int | os.PathLike) else list(value)
             if name == "format":
                 settings.require_choice(name, value, str(known[name].metavar).split("|"))
             self[name] = value
@@ -209,8 +213,16 @@ class Given(dict[str, Any]):
         return {name: self[name] for name in names if name in self}
 
     def reading(self) -> ReadSettings:
-        classes = tuple(map(str, comma_list(self["classes"]) or ())) or None
-        return ReadSettings(classes=classes, **{name: str(value) for name, value in self.among(*_TABLES).items()})
+        from textfs.corpus import read_lines
+
+        names = read_lines(self["label_names"]) if isinstance(self["label_names"], Path) else self["label_names"] or ()
+        return ReadSettings(
+            classes=tuple(map(str, comma_list(self["classes"]) or ())) or None,
+            text_column=tuple(map(str, self["text_column"] or ())) or None,
+            label_names=tuple(filter(None, map(str.strip, names))),
+            label_column=str(self["label_column"]) if "label_column" in self else None,
+            **self.among("encoding", "delimiter", "no_header", "lines"),
+        )
 
     def text(self) -> TextSettings:
         from textfs.text.wordlists import text_settings
@@ -240,7 +252,7 @@ class Given(dict[str, Any]):
 
     def word_files(self) -> Iterator[Path]:
         yield from (Path(name) for name in self["stopwords"] or () if name not in ("none", *settings.stopword_lists()))
-        lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary").values()
+        lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "label_names").values()
         yield from (each for each in lists if isinstance(each, Path))
 
     def command_line(self, *words: str) -> str:

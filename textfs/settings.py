@@ -36,6 +36,11 @@ STABILITY_HOLDOUT = 0.2
 MAX_DOCUMENT_BYTES = 32 * 2**20
 MAX_JSON_DEPTH = 100
 MAX_WORKBOOK_BYTES = 2**30
+MAX_SHEET_CELLS = 2**26
+MAX_ARCHIVE_BYTES = 2**32
+MAX_ARCHIVE_FILES = 10**6
+MAX_WORD_BYTES = 2**28
+MAX_PDF_PAGES = 10_000
 MAX_MODEL_BYTES = 2 * 2**30
 MAX_MODEL_HEADER_BYTES = 128 * 2**20
 MAX_DENSE_BYTES = 2 * 2**30
@@ -79,14 +84,38 @@ def named_stopwords(name: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """How a corpus turned out to be read. `columns` are those of its first table, and `named` is if it had a header."""
+
+    columns: tuple[str, ...] = ()
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    named: bool = False
+    delimiter: str | None = None
+    lines: bool = False
+    label_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class ReadSettings:
-    """How files become documents. None means: find it from the file."""
+    """How files become documents. None means: as in `like` if the file is alike, and else find it from the file.
+
+    `label_names` holds the lines of such a list.
+    """
 
     encoding: str | None = None
     classes: tuple[str, ...] | None = None
-    text_column: str | None = None
+    text_column: str | tuple[str, ...] | None = None
     label_column: str | None = None
     delimiter: str | None = None
+    no_header: bool = False
+    lines: bool = False
+    label_names: tuple[str, ...] = ()
+    like: Layout = Layout()
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return (self.text_column,) if isinstance(self.text_column, str) else tuple(self.text_column or ())
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -104,7 +133,8 @@ class ReadSettings:
 class TextSettings:
     """How text becomes terms. It holds the words themselves, so a model needs no other file.
 
-    `boilerplate` holds the shapes of the lines that were learned for `strip`.
+    `boilerplate` holds the shapes of the lines that were learned for `strip`. `rules` is the model format whose way of
+    cutting and converting text applies.
     """
 
     features: str = "readable"
@@ -117,6 +147,7 @@ class TextSettings:
     boilerplate: tuple[str, ...] = ()
     banned_terms: tuple[str, ...] = ()
     forced_terms: tuple[str, ...] = ()
+    rules: int = 2
 
     def __post_init__(self) -> None:
         require_choice("features", self.features, FEATURES)

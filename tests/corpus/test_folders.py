@@ -28,7 +28,7 @@ def test_every_real_document_is_read_in_order(tmp_path):
         "体育 新闻/1.TXT": "足球",
         "体育 新闻/2": "没有后缀",
         "体育 新闻/2024/春/3.txt": "子目录",
-        "体育 新闻/4.html": "<p>网页</p>",
+        "体育 新闻/4.md": "# 标题",
         "财经/empty.txt": "",
         "财经/nul.txt": "央行\0降息",
         "财经/x.dat": "BMW 销量上升",
@@ -45,7 +45,7 @@ def test_every_real_document_is_read_in_order(tmp_path):
 
 def test_litter_gives_no_class_and_no_document(tmp_path):
     litter = [".DS_Store", "__MACOSX/a/1.txt", "a/Thumbs.db", "a/._1.txt", "a/.ipynb_checkpoints/1.txt", "a/~$1.docx"]
-    binaries = {"a/r.pdf": b"", "a/r.DOCX": b"x", "a/pdf.txt": b"%PDF-1.7", "a/word": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a"}
+    binaries = {"a/r.png": b"", "a/r.DOC": b"x", "a/pdf.txt": b"%PDF-1.7", "a/word": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a"}
     make(tmp_path, [*litter, "a/1.txt", "README.md"])
     (tmp_path / "b").mkdir()
     corpus = open_corpus(make(tmp_path, binaries))
@@ -136,9 +136,14 @@ def test_a_folder_around_one_corpus_stands_for_it(tmp_path, files, only):
     assert next(iter(open_corpus(tmp_path))).label == "体育"
 
 
-@pytest.mark.parametrize("files", [["a.csv", "b.csv"], ["train_0.csv", "train_1.csv"], ["dev/a/1", "test/a/1"]])
-def test_an_unclear_split_is_not_guessed(tmp_path, files):
+@pytest.mark.parametrize("files", [["a.csv", "b.csv"], ["train_0.csv", "train_1.csv"]])
+def test_the_tables_of_a_folder_are_one_corpus(tmp_path, files):
     assert find_split(make(tmp_path, files)) is None
+    assert len(list(open_corpus(tmp_path))) == 4
+
+
+def test_an_unclear_split_is_not_guessed(tmp_path):
+    assert find_split(make(tmp_path, ["dev/a/1", "test/a/1"])) is None
     with pytest.raises(CorpusError, match="several corpora"):
         open_corpus(tmp_path)
 

@@ -10,6 +10,7 @@ from textfs.auditing.findings import Audit, ClassSize, Leak, Member, Overlap, Pa
 from textfs.auditing.mislabels import FOLDS, cross_validate
 from textfs.auditing.survey import Entry, Survey
 from textfs.corpus import Corpus
+from textfs.corpus.checks import check_labels, check_texts
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
@@ -28,6 +29,8 @@ def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: Ru
         counted = count_documents(
             excerpts, replace(text, drop_lines=None, simplify=False, strip=(), boilerplate=()), workers
         )[0]
+        check_labels(train)
+        check_texts(train, text.strip)
         if testing is not None:
             with stage("Reading test documents") as progress:
                 for _ in testing.read(text, workers, for_training=False):

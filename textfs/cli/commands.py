@@ -16,6 +16,9 @@ from textfs.runtime.display import Table, plural, safe
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder with a subfolder per class, or a table file.")]
+CorpusPaths = Annotated[
+    list[Path], Argument(metavar="CORPUS...", help="Folders with a subfolder per class, tables, or zip archives.")
+]
 Inputs = Annotated[
     list[Path] | None, Argument(metavar="[FILE|FOLDER|-]...", help="Documents or tables; - is standard input.")
 ]
@@ -23,7 +26,7 @@ Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List everything that was skipped or found, not only a few.")]
 
 
-def train(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+def train(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
     """Train a model on labelled documents."""
     with watching(verbose) as observer:
         model = textfs.train(corpus, **options)
@@ -55,7 +58,7 @@ def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, 
 
 
 def evaluate(
-    model: ModelPath, corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any
+    model: ModelPath, corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any
 ) -> None:
     """Score a model on labelled documents."""
     with watching(verbose):
@@ -64,7 +67,7 @@ def evaluate(
     say_json(evaluation.to_dict()) if as_json else say(evaluation.blocks())
 
 
-def audit(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+def audit(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
     """Find what is wrong with a corpus, and say what to do about it."""
     with watching(verbose):
         found = textfs.audit(corpus, **options)
@@ -134,7 +137,14 @@ def info(model: ModelPath, as_json: Json = False) -> None:
     unused = {each.parameter for each in CLASSIFIERS.values()}
     unused -= {each.parameter for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
     rows = [
-        (name, ("no", "yes")[value] if isinstance(value, bool) else ",".join(value) if name == "strip" else value)
+        (
+            name,
+            ("no", "yes")[value]
+            if isinstance(value, bool)
+            else ",".join(value)
+            if isinstance(value, list | tuple)
+            else value,
+        )
         for name, value in (facts | facts["settings"] | facts).items()
         if value not in (None, {}, [], {"k": None})
         and name not in {"classes", "labels", "settings", "only_forced_terms", *unused}

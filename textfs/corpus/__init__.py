@@ -3,8 +3,9 @@
 from textfs.corpus.decoding import Decoded, decode
 from textfs.corpus.document import Document, Skipped
 from textfs.corpus.inputs import read_inputs
-from textfs.corpus.labelled import Corpus, open_corpus
+from textfs.corpus.labelled import Corpus
 from textfs.corpus.lines import read_lines
+from textfs.corpus.opening import open_corpus
 from textfs.corpus.splits import find_split
 
 __all__ = [

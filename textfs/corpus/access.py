@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import ZipFile
 
 from textfs.corpus.decoding import decode
-from textfs.errors import CorpusError, LimitError
+from textfs.errors import CorpusError, LimitError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
 STREAM_NAME = "-"
+UNPACKED: dict[str, str] = {}
+"""For each temporary folder, the archive that it holds, which is what users know its files by."""
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -23,6 +26,8 @@ class AccessError(CorpusError):
 def readable_name(path: Path | str) -> str:
     """A path as text. Unpacking a Windows archive elsewhere often leaves names in GBK."""
     name = str(path)
+    for folder, archive in UNPACKED.items():
+        name = name.replace(folder, archive, 1)
     if not _ESCAPED_BYTE.search(name):
         return name
     return str(Path(*(decode(os.fsencode(p)).text if _ESCAPED_BYTE.search(p) else p for p in Path(name).parts)))
@@ -40,6 +45,23 @@ def reading(name: Path | str) -> Iterator[None]:
             f"Cannot read {readable_name(name)}: {error.strerror or error}. "
             "Check the path and its permissions, and if it is open in Excel or another program, close it."
         ) from error
+
+
+@contextmanager
+def parsing(name: str, kind: str, remedy: str) -> Iterator[None]:
+    """Libraries pass on whatever their zip and XML parsers raise, and one in Rust may panic."""
+    try:
+        yield
+    except BaseException as error:
+        is_damage = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, TextfsError | MemoryError) or not is_damage:
+            raise
+        raise CorpusError(f"{name} is damaged, has a password or is not {kind}: {remedy}.") from error
+
+
+def require_unpacked_size(archive: ZipFile, name: str, limit: int, remedy: str) -> None:
+    if sum(member.file_size for member in archive.infolist()) > limit:
+        raise LimitError(f"{name} unpacks to over the limit of {limit >> 20:,} MB: {remedy}.")
 
 
 @contextmanager

@@ -16,11 +16,13 @@ TEXT_NAMES = _tiers(
     "text texts texta content contents body sentence review comment document article message "
     "文本 内容 內容 正文 文本内容 文本內容 内文 內文 句子 评论 評論 评论内容 評論內容 评价内容 新闻内容 文章",
     "title headline abstract summary description query question 标题 標題 摘要 描述 问题 問題",
+    "data.text data.content data.sentence data.review data.文本 data.内容",  # Label Studio
 )
 LABEL_NAMES = _tiers(
     "label labels class category 标签 標籤 标记 类别 類別 分类 分類",
     "labeldesc labelname classname categoryname cat topic tag target type sentiment intent "
     "类型 類型 种类 種類 类目 主题 主題 情感 意图 类别名称 分类名称",
+    "annotations.result.value.choices completions.result.value.choices cats annotations.label",  # Label Studio, doccano
 )
 
 
@@ -38,3 +40,8 @@ def matching(columns: Iterable[str], flag: str | None, vocabulary: Vocabulary) -
         if found := [column for column, name in plain.items() if name in tier]:
             return found
     return []
+
+
+def resembling(columns: Iterable[str], vocabulary: Vocabulary) -> list[str]:
+    """The columns whose names end in a first-choice one, as 答复内容 and 一级分类 do."""
+    return [column for column in columns if plain_name(column).endswith(tuple(vocabulary[0]))]

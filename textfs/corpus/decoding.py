@@ -13,6 +13,8 @@ EVIDENCE_BYTES = 128
 # GB18030 and Big5 characters may end in an ASCII digit or letter.
 _RUN = re.compile(rb"(?:[\x80-\xff]++[\x30-\x7e]?)++")
 _REPEATED_PAIR = re.compile(rb"([\x80-\xff]{2})\1++")
+# Big5 is valid GB18030, but comes out full of private characters.
+GARBLED = re.compile("(?:[^\ue000-\uf8ff]{0,12}[\ue000-\uf8ff]){8}")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -54,15 +56,16 @@ def detect_encoding(content: bytes) -> str:
     return "big5" if name == "big5hkscs" else name
 
 
-def codec_for(encoding: str) -> str:
-    """Big5 files come from Windows, whose version has a few more characters than Python's."""
-    return "cp950" if encoding == "big5" else encoding
+def codec_for(encoding: str, is_named: bool) -> str:
+    """What chardet calls Big5 has Hong Kong's characters. Those who name it mean Windows' version, with the euro."""
+    return encoding if encoding != "big5" else "cp950" if is_named else "big5hkscs"
 
 
 def decode(content: bytes, encoding: str | None = None) -> Decoded:
     """Decode a file. Bytes that are not valid become U+FFFD and mark it as damaged."""
-    encoding = codecs.lookup(encoding).name if encoding else detect_encoding(content)
-    text = content.decode(codec_for(encoding), errors="replace")
+    is_named, encoding = bool(encoding), codecs.lookup(encoding).name if encoding else detect_encoding(content)
+    text = content.decode(codec := codec_for(encoding, is_named), errors="replace")
     # A file may also hold a properly encoded U+FFFD.
-    damaged = "\ufffd" in text and len(content.decode(codec_for(encoding), errors="ignore")) < len(text)
+    damaged = "\ufffd" in text and len(content.decode(codec, errors="ignore")) < len(text)
+    damaged |= encoding == _DEFAULT and not is_named and bool(GARBLED.match(text))
     return Decoded(text.removeprefix("\ufeff"), encoding, damaged)

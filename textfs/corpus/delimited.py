@@ -10,9 +10,10 @@ from textfs.corpus.lines import Line
 from textfs.corpus.quoting import Quoting, RowParser
 from textfs.corpus.rows import SAMPLE_ROWS, Cells, Table
 from textfs.errors import SettingsError
-from textfs.settings import ReadSettings
+from textfs.settings import Layout, ReadSettings
 
 _CANDIDATES = ("\t", ",", ";", "|")
+_MADE_UP = re.compile(r"_[!|#]_|[|#:@$^~;]{2,8}|[\x01\x02\x1f]")
 _SAMPLE_CHARACTERS = 2**22
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 
@@ -59,14 +60,18 @@ def _sample_lines(lines: Iterator[Line], settings: ReadSettings, is_pipe: bool) 
 def _settles_columns(line: Line, settings: ReadSettings) -> bool:
     typed = _typed_delimiter(settings.delimiter)
     rows = [cells.values for each in ([typed] if typed else _CANDIDATES) for cells in _try_parsing([line], each)]
-    numbered = (settings.text_column or "").isdecimal()
+    numbered = "".join(settings.text_columns).isdecimal()
     return any(names_found(row, settings) or (numbered and len(row) > 1) for row in rows)
 
 
 def _find_delimiter(head: list[Line], suffix: str, settings: ReadSettings) -> str:
     """The delimiter that reveals a header, or else the one that parts most rows alike."""
     expected = "," if suffix == ".csv" else "\t"
-    trials = {each: _try_parsing(head, each) for each in dict.fromkeys((expected, *_CANDIDATES))}
+    like = settings.like
+    if like.delimiter and len(like.columns) > 1 and _is_alike(_try_parsing(head, like.delimiter), like):
+        return like.delimiter
+    made_up = _MADE_UP.findall(head[0].text)[:3] if head else []
+    trials = {each: _try_parsing(head, each) for each in dict.fromkeys((expected, *made_up, *_CANDIDATES))}
 
     def merit(delimiter: str) -> tuple[int, float]:
         rows = trials[delimiter]
@@ -76,10 +81,21 @@ def _find_delimiter(head: list[Line], suffix: str, settings: ReadSettings) -> st
             return names, float(delimiter == expected)
         share = _evenness(rows[start:])
         parted = sum(len(cells.values) > 1 for cells in rows[start:]) / max(1, len(rows) - start)
-        # Texts are full of commas but seldom hold a tab.
-        return names, (share + parted + 0.5 * (delimiter == "\t") if parted > 0.5 else 0.0)
+        if delimiter in made_up and min(share, parted) < 0.8:
+            return 0, 0.0
+        # Texts are full of commas but seldom hold a tab, or _!_.
+        rarity = 0.5 if delimiter == "\t" else 0.4 * (delimiter in made_up and suffix != ".csv")
+        return names, (share + parted + rarity if parted > 0.5 else 0.0)
 
     return max(trials, key=merit)
+
+
+def _is_alike(rows: list[Cells], like: Layout) -> bool:
+    if like.named:
+        return bool(rows) and len(rows[0].values) > 1 and set(like.text_columns) <= set(rows[0].values)
+    if len(like.columns) == 2 and _label_side(rows) is not None:
+        return True
+    return sum(len(cells.values) == len(like.columns) for cells in rows) > 0.8 * len(rows)
 
 
 def _evenness(rows: list[Cells]) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from textfs.corpus.access import readable_name, reading, too_large
-from textfs.corpus.document import Document, Skipped
+from textfs.corpus.document import Skipped
 from textfs.corpus.litter import MAGIC_BYTES, is_binary, is_litter
 from textfs.errors import CorpusError
 from textfs.settings import MAX_DOCUMENT_BYTES
@@ -56,30 +56,15 @@ def walk(folder: Path, on_skip: OnSkip) -> Iterator[Path]:
             open_folders.pop()
 
 
-def read_content(file: BinaryIO, name: str) -> bytes | None:
-    """All the bytes of one document, or None for a binary file."""
+def read_content(file: BinaryIO, name: str, *, is_packed: bool = False) -> bytes | None:
+    """All the bytes of one document, or None for a binary file that is not known to be a packed one."""
     blocks: list[bytes] = []
     size = 0
     while block := file.read(_BLOCK_BYTES):
-        if not blocks and is_binary(name, block[:MAGIC_BYTES]):
+        if not blocks and not is_packed and is_binary(name, block[:MAGIC_BYTES]):
             return None
         blocks.append(block)
         size += len(block)
         if size > MAX_DOCUMENT_BYTES:
             raise too_large(name, "Split it; if each line is a document, read it as a table or with --lines.")
     return None if not blocks and is_binary(name, b"") else b"".join(blocks)
-
-
-def read_folder(folder: Path, label: str | None, on_skip: OnSkip) -> Iterator[Document]:
-    for path in walk(folder, on_skip):
-        name = readable_name(path)
-        try:
-            with path.open("rb") as file:
-                content = read_content(file, name)
-        except OSError:
-            on_skip(Skipped(name, NO_ACCESS))
-            continue
-        if content is None:
-            on_skip(Skipped(name, NOT_TEXT))
-        else:
-            yield Document(name, content, label)

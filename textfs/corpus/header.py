@@ -10,25 +10,28 @@ from textfs.corpus.column_names import LABEL_NAMES, TEXT_NAMES, matching
 from textfs.corpus.document import Skipped
 from textfs.corpus.rows import MAX_COLUMNS, Cells, Row, Table, cell_text, is_blank, is_number
 from textfs.errors import LimitError
-from textfs.settings import ReadSettings
+from textfs.settings import Layout, ReadSettings
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
+_DIGITS = re.compile(r"\d+")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
 
 
 def names_found(cells: Sequence[str], settings: ReadSettings) -> int:
     """How many of the text and label columns these cells would name: 0, 1 or 2."""
+    like = settings.like if settings.like.named else Layout()
+    texts, labels = (*settings.text_columns, *like.text_columns), (settings.label_column, like.label_column)
     return sum(
-        bool(matching(cells, None, vocabulary) or (flag and not flag.isdecimal() and matching(cells, flag, vocabulary)))
-        for flag, vocabulary in ((settings.text_column, TEXT_NAMES), (settings.label_column, LABEL_NAMES))
+        any(matching(cells, name, vocabulary) for name in {None, *names} if not (name or "").isdecimal())
+        for names, vocabulary in ((texts, TEXT_NAMES), (labels, LABEL_NAMES))
     )
 
 
 def find_header(sample: Sequence[Cells], settings: ReadSettings) -> tuple[int, bool]:
     """The index of the table's first row, below any titles, and whether that row is a header."""
     rows = [[cell_text(value).strip() for value in cells.values[:MAX_COLUMNS]] for cells in sample]
-    if not rows:
+    if not rows or settings.no_header:
         return 0, False
     filled = [sum(map(bool, row)) for row in rows]
     usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
@@ -58,7 +61,7 @@ def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -
     ]
     if len(row) > 1 and [name for name in row if name] == [str(number) for number in range(max(2, len(columns)))]:
         return True  # what pandas writes over columns without names
-    flags = {settings.text_column, settings.label_column}
+    flags = {*settings.text_columns, settings.label_column}
     if any(name in flags and not name.isdecimal() for name, _ in columns):
         return True
     # A class may well be called 评论 or "review"; then it comes again further down.
@@ -68,7 +71,15 @@ def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -
         return all(len(name) <= _LONGEST_NAME and not name.endswith(("。", "！")) for name, _ in columns)
     if len(columns) < 2 or any(is_number(name) or len(name) > _LONGEST_NAME for name, _ in columns):
         return False
+    if (not settings.like.named and len(settings.like.columns) == len(row)) or any(map(_is_numbered_like, columns)):
+        return False
     return any(len(values) > 1 and _stands_out(name, values) for name, values in columns)
+
+
+def _is_numbered_like(column: tuple[str, list[str]]) -> bool:
+    """As u1 is, above u2 and u3."""
+    name, values = column
+    return _DIGITS.sub("0", name) != name and {_DIGITS.sub("0", each) for each in values} == {_DIGITS.sub("0", name)}
 
 
 def _stands_out(name: str, values: list[str]) -> bool:
@@ -134,7 +145,8 @@ def name_columns(
             yield Row(cells.line, named_cells, cells.damaged, fault, cells.error)
 
     titles = [Skipped(f"{name}:{cells.line}", "above the header") for cells in sample[:start]]
-    return Table(list(names.reach(width)), rows(), named, delimiter, left_out=titles)
+    doubtful = sample[start].line if named and not names_found(header, settings) else None
+    return Table(list(names.reach(width)), rows(), named, delimiter, doubtful, titles)
 
 
 def _title_lines(sample: Sequence[Cells]) -> Iterator[int]:

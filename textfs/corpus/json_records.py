@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from textfs.corpus.access import too_large
-from textfs.corpus.column_names import LABEL_NAMES, matching
+from textfs.corpus.column_names import LABEL_NAMES, TEXT_NAMES, matching
 from textfs.corpus.lines import repair
-from textfs.corpus.rows import SAMPLE_ROWS, Row, SpelledFloat, Table
+from textfs.corpus.rows import SAMPLE_ROWS, Row, SpelledFloat, Table, record_table
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH
 
@@ -17,6 +17,7 @@ _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _CONTINUATION = re.compile(r"[ \t]+[^\s{]|\}")
+_SPREAD = re.compile(r"[\[{] *\r?\n")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
@@ -27,8 +28,23 @@ def read_json(pieces: Iterable[str], name: str, suffix: str, *, is_pipe: bool) -
         sample.append(row)
         if is_pipe and not row.error:
             break
-    columns = list(dict.fromkeys(key for row in sample for key in row.cells))
-    return Table(columns, chain(sample, rows))
+    return record_table(rows, sample)
+
+
+def _records_in(whole: dict[str, Any]) -> list[Any]:
+    """The records of a file that is one object: around an array of them, or as pandas lays out a frame."""
+    values = list(whole.values())
+    if isinstance(names := whole.get("columns"), list) and isinstance(rows := whole.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)]
+    if len(values) > 1 and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        if not all(map(str.isdecimal, values[0])) and not matching(whole, None, TEXT_NAMES):
+            return values
+        return [{name: column[index] for name, column in whole.items()} for index in values[0]]
+    lists = [value for value in values if isinstance(value, list) and len(value) > 1]
+    if len(lists) == len(values) > 1 and len(set(map(len, lists))) == 1 and matching(whole, None, TEXT_NAMES):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
+    arrays = [value for value in lists if all(isinstance(item, dict) for item in value)]
+    return arrays[0] if len(arrays) == 1 and not matching(whole, None, LABEL_NAMES) else []
 
 
 def _integer(spelling: str) -> int | float:
@@ -108,14 +124,8 @@ class _Scanner:
                 return
 
     def _unwrapped(self, row: Row) -> Iterator[Row]:
-        """A file that is one object around one array of records, such as {"data": [...]}, stands for that array."""
-        arrays = [
-            value
-            for value in row.cells.values()
-            if isinstance(value, list) and len(value) > 1 and all(isinstance(item, dict) for item in value)
-        ]
-        if len(arrays) == 1 and self._is_first and not matching(row.cells, None, LABEL_NAMES) and not self._peek():
-            yield from (Row(row.line, record, row.damaged and "\ufffd" in str(record)) for record in arrays[0])
+        if self._is_first and (records := _records_in(row.cells)) and not self._peek():
+            yield from (Row(row.line, record, row.damaged and "\ufffd" in str(record)) for record in records)
         else:
             yield row
         self._is_first = False
@@ -150,7 +160,9 @@ class _Scanner:
                 cut = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN >= len(self._text)
                 if not cut or not self._widen():
                     stop = len(self._text[: error.pos].rstrip())
-                    line = self._line + self._text.count("\n", self._at, stop) * (not self._one_a_line)
+                    # A record written on one line is blamed there: a cut string runs into the next.
+                    is_spread = not self._one_a_line and _SPREAD.match(self._text, self._at)
+                    line = self._line + self._text.count("\n", self._at, stop) * bool(is_spread)
                     raise self._invalid(error.msg.removesuffix(" at").removesuffix(" starting").lower(), line) from None
 
     def _widen(self) -> bool:

@@ -73,7 +73,7 @@ class TextStream:
                 return
             block = self._gather_evidence(block)
             self.encoding = detect_encoding(block)
-        decoder = codecs.getincrementaldecoder(codec_for(self.encoding))(_MARK_DAMAGE)
+        decoder = codecs.getincrementaldecoder(codec_for(self.encoding, self._encoding_named))(_MARK_DAMAGE)
         try:
             while block:
                 yield decoder.decode(block)

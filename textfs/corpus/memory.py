@@ -1,20 +1,23 @@
 """Texts, labels and data frames that are already in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from textfs.corpus.columns import choose_columns
 from textfs.corpus.document import Document
-from textfs.corpus.rows import Row, Table, cell_text
+from textfs.corpus.rows import SAMPLE_ROWS, Row, Table, cell_text, field_of, record_table
 from textfs.errors import CorpusError
 from textfs.settings import ReadSettings
 
 FRAME_NAME = "the data frame"
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """A Python value, with None for every library's way to say that it is missing."""
     value = value.item() if getattr(value, "ndim", None) == 0 else value
+    if getattr(value, "ndim", None) == 1:  # pandas holds a Parquet file's lists as arrays
+        return value.tolist()
     is_missing = type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value)
     return None if is_missing else value
 
@@ -25,7 +28,7 @@ def label_text(value: Any) -> str:
     >>> [label_text(value) for value in (10.0, 1.5, float("nan"), "体育")]
     ['10', '1.5', '', '体育']
     """
-    value = _plain(value)
+    value = plain_value(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value).strip()
@@ -54,11 +57,11 @@ def frame_rows(data: Any) -> list[Row] | None:
     else:
         return None
     header = list(map(str, names))
-    return [Row(number, dict(zip(header, map(_plain, row), strict=True))) for number, row in enumerate(rows)]
+    return [Row(number, dict(zip(header, map(plain_value, row), strict=True))) for number, row in enumerate(rows)]
 
 
 def frame_table(rows: list[Row]) -> Table:
-    return Table(list(rows[0].cells), iter(rows))
+    return replace(record_table(iter(rows[SAMPLE_ROWS:]), rows[:SAMPLE_ROWS]), name=FRAME_NAME)
 
 
 def column_values(column: Any, what: str) -> list[Any]:
@@ -66,7 +69,7 @@ def column_values(column: Any, what: str) -> list[Any]:
     if isinstance(column, str | bytes) or not isinstance(column, Iterable):
         raise CorpusError(f"Expected several {what} but got a single one: wrap it in a list.")
     if (rows := frame_rows(column)) is None:
-        return list(map(_plain, column.to_pylist() if hasattr(column, "to_pylist") else column))
+        return list(map(plain_value, column.to_pylist() if hasattr(column, "to_pylist") else column))
     if rows and len(rows[0].cells) != 1:
         raise CorpusError(f"The {what} have {len(rows[0].cells)} columns: give one.")
     return [value for row in rows for value in row.cells.values()]
@@ -76,18 +79,23 @@ def documents_from_texts(texts: Any, settings: ReadSettings = ReadSettings()) ->
     """Documents named by their position, from 0. A frame's text column is found as a file's would be."""
     if (rows := frame_rows(texts)) is not None:
         if rows:
-            column = choose_columns(frame_table(rows), lambda: rows, FRAME_NAME, settings, labelled=False).text
-            yield from (Document(str(row.line), frame_text(row.cells[column]), row=row.cells) for row in rows)
+            columns = choose_columns(frame_table(rows), lambda: rows, settings, labelled=False)
+            yield from (Document(str(row.line), row_text(row, columns.text), row=row.cells) for row in rows)
         return
     is_series = hasattr(texts, "dtype") or hasattr(texts, "to_pylist")
-    is_plain = isinstance(texts, Iterable) and not isinstance(texts, str | bytes) and not is_series
-    for position, text in enumerate(texts if is_plain else column_values(texts, "texts")):
-        text = frame_text(text) if is_series else text
+    isplain_value = isinstance(texts, Iterable) and not isinstance(texts, str | bytes) and not is_series
+    for position, text in enumerate(texts if isplain_value else column_values(texts, "texts")):
+        text = _frame_text(text) if is_series else text
         if not isinstance(text, str | bytes):
             raise CorpusError(f"Text {position} is a {type(text).__name__}: give strings, with '' for a missing one.")
         yield Document(str(position), text)
 
 
-def frame_text(cell: Any) -> str | bytes:
+def row_text(row: Row, columns: tuple[str, ...]) -> str | bytes:
+    texts = [_frame_text(field_of(row.cells, column)) for column in columns]
+    return texts[0] if len(texts) == 1 else "\n".join(filter(None, map(cell_text, texts)))
+
+
+def _frame_text(cell: Any) -> str | bytes:
     """An empty cell is an empty text, and a number is what the reader of the file made of a text such as 666."""
     return cell if isinstance(cell, str | bytes) else cell_text(cell) if isinstance(cell, list) else label_text(cell)

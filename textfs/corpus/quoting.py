@@ -15,6 +15,8 @@ from textfs.errors import CorpusError, LimitError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
 _CSV_DELIMITERS = (",", ";")
+# In standard CSV, a lone quote after a backslash can only end a cell.
+_ESCAPED_QUOTE = re.compile(r'\\"(?![",;]|\s*$)')
 # The csv module takes one character, so a longer delimiter goes in as one that no decoded text holds.
 _STAND_IN = "\ud800"
 
@@ -73,9 +75,10 @@ class RowParser:
                 raise too_large(f"The row at line {first.number} of {self._name}", "Split it, or close its quote.")
 
         spaced = self._is_csv and f'{self._delimiter} "' in first.text
+        escape = "\\" if self._is_csv and _ESCAPED_QUOTE.search(first.text) else None
         error: TextfsError | None = None
         try:
-            row = next(csv.reader(feed(), delimiter=single, strict=True, skipinitialspace=spaced))
+            row = next(csv.reader(feed(), delimiter=single, strict=True, skipinitialspace=spaced, escapechar=escape))
         except LimitError as oversize:
             error = oversize
         except csv.Error:

@@ -11,6 +11,7 @@ _TRAIN = ("train", "training", "trainset", "训练", "训练集", "訓練", "訓
 # In order of preference.
 _TEST = ("test", "testing", "testset", "answer", "测试", "测试集", "測試", "測試集", "测试语料")
 _DEV = ("dev", "val", "valid", "validation", "eval", "holdout", "验证", "验证集", "驗證", "驗證集", "开发集")
+_ALSO_CLASSES = ("answer", "dev", "eval", "testing", "valid", "validation", "测试", "測試", "验证", "驗證")
 _FILLERS = ("corpus", "data", "dataset", "set")
 
 
@@ -54,16 +55,26 @@ def find_parts(root: Path) -> dict[Path, str | None]:
     }
 
 
-def find_split(path: Path | str) -> tuple[Path, Path | None] | None:
-    """The training corpus inside `path` and its test corpus, if any. None unless that is plain."""
-    root = Path(path)
+def is_held_out(name: str) -> bool:
+    """Whether a folder or sheet among others is plainly not a class or a batch."""
+    return _folder_role(Path(name)) in set(_TEST + _DEV) - set(_ALSO_CLASSES)
+
+
+def find_roles(root: Path) -> tuple[list[Path], list[Path]]:
+    """What to train on inside `root`, and what might serve as a test part, the likeliest first."""
     with reading(root):
         parts = find_parts(root) if root.is_dir() else {}
-    trains = [part for part, role in parts.items() if role in _TRAIN or (role is None and len(parts) == 1)]
-    if len(trains) != 1:
-        return None
-    for roles in (_TEST, _DEV):
-        tests = [part for part, role in parts.items() if role in roles]
-        if tests:
-            return (trains[0], tests[0]) if len(tests) == 1 else None
-    return trains[0], None
+    tests = [part for roles in (_TEST, _DEV) for part, role in parts.items() if role in roles]
+    return sorted((part for part in parts if part not in tests), key=lambda part: parts[part] is None), tests
+
+
+def has_role(path: Path) -> bool:
+    return _file_role(path) is not None
+
+
+def find_split(path: Path | str) -> tuple[Path, Path | None] | None:
+    """The training corpus inside `path` and its test corpus, if any. None unless each is one file or folder."""
+    trains, tests = find_roles(Path(path))
+    trains = list(filter(has_role, trains)) or trains * (not tests)
+    tests = [test for test in tests if _file_role(test) in _TEST] or tests
+    return (trains[0], tests[0] if tests else None) if len(trains) == 1 and len(tests) < 2 else None

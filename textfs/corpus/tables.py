@@ -1,67 +1,79 @@
 """Any table format, as documents."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
+from pathlib import PurePath
 from typing import BinaryIO
 
 from textfs.corpus.access import is_too_large, too_large
 from textfs.corpus.columns import Columns
 from textfs.corpus.delimited import read_delimited
-from textfs.corpus.document import Document
+from textfs.corpus.document import Document, Skipped
 from textfs.corpus.fasttext import has_label, read_fasttext
+from textfs.corpus.header import names_found
 from textfs.corpus.json_records import read_json
 from textfs.corpus.lines import TextStream, split_lines
-from textfs.corpus.rows import Row, Table, cell_text
+from textfs.corpus.parquet import read_parquet
+from textfs.corpus.rows import Row, Table, cell_text, field_of
 from textfs.corpus.workbook import read_workbook
+from textfs.errors import CorpusError
 from textfs.settings import ReadSettings
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES)
 
 _JSON_START = re.compile(r'\{\s*(?:"|\Z)|\[\s*(?:\{|\[\s*"|\Z)')
+_MARKUP_LINE = re.compile(r"\s*<[?!]?[A-Za-z][^\t]*>\s*")
 
 
-class TableReader:
-    """One pass over a table in whichever format it has."""
+def read_tables(file: BinaryIO, name: str, suffix: str, settings: ReadSettings) -> list[Table]:
+    """One pass over a file in whichever format it has. Of a workbook: the best sheet, and those with its columns."""
+    title = unicodedata.normalize("NFC", PurePath(name).stem)
+    if suffix == ".parquet":
+        return [replace(read_parquet(file, name), name=name, title=title)]
+    if suffix not in WORKBOOK_SUFFIXES:
+        stream = TextStream(file, name, settings.encoding)
+        table = _read_text_table(stream, suffix, settings)
+        return [replace(table, name=name, title=title, encoding=lambda: stream.encoding)]
+    sheets = read_workbook(file, name, settings) or [Table([], iter(()))]
 
-    def __init__(self, file: BinaryIO, name: str, suffix: str, settings: ReadSettings) -> None:
-        self.name = name
-        self._stream: TextStream | None = None
-        self._last_line = self._on_line = 0
-        if suffix in WORKBOOK_SUFFIXES:
-            self.table = read_workbook(file, name, settings)
-        else:
-            self._stream = TextStream(file, name, settings.encoding)
-            self.table = _read_text_table(self._stream, suffix, settings)
+    def names(sheet: Table) -> int:
+        return names_found(sheet.columns, settings) if sheet.named else 0
 
-    def id_of(self, row: Row) -> str:
-        """Call once a row for "path:line". Later records on the same line of JSON get "path:line#2" and so on."""
-        self._on_line = self._on_line + 1 if row.line == self._last_line else 1
-        self._last_line = row.line
-        return f"{self.name}:{row.line}" + (f"#{self._on_line}" if self._on_line > 1 else "")
+    best = max(sheets, key=lambda sheet: (names(sheet), min(len(sheet.columns), 2)))
+    wanted = {column for column in best.columns if not names(best) or names_found([column], settings)}
+    fits = wanted.issubset if names(best) else wanted.__eq__
+    alike = [sheet for sheet in sheets if sheet is best or (sheet.columns and fits(set(sheet.columns)))]
+    best.left_out += [Skipped(sheet.name, "another sheet") for sheet in sheets if sheet not in alike]
+    return alike if len(alike) > 1 else [replace(best, name=name, title=title)]
 
-    def rows(self, columns: Columns) -> Iterator[Row]:
-        """With at most one other column, cells to spare can only be parts of a text that holds the delimiter."""
-        names, delimiter = self.table.columns, self.table.delimiter
-        for row in self.table.rows:
-            if delimiter and len(names) <= 2 and len(row.cells) > len(names):
-                values = list(row.cells.values())
-                start = names.index(columns.text)
-                stop = start + len(values) - len(names) + 1
-                values[start:stop] = [delimiter.join(values[start:stop])]
-                yield Row(row.line, dict(zip(names, values, strict=True)), row.damaged)
-            else:
-                yield row
 
-    def document(self, row_id: str, row: Row, columns: Columns, label: str | None = None) -> Document:
-        """Without a label, the document keeps its row so that it can be written back."""
-        text = cell_text(row.cells.get(columns.text))
+def table_documents(table: Table, columns: Columns) -> Iterator[tuple[Document, Row]]:
+    """An id is "path:line". Later records on the same line of JSON get "path:line#2" and so on."""
+    last_line = on_line = 0
+    for row in table.rows:
+        last_line, on_line = row.line, on_line + 1 if row.line == last_line else 1
+        row_id, row = f"{table.name}:{row.line}" + f"#{on_line}" * (on_line > 1), _rejoined(row, table, columns)
+        text = "\n".join(filter(None, (cell_text(field_of(row.cells, column)) for column in columns.text)))
         if row.error or is_too_large(text):
-            return Document(row_id, "", error=row.error or too_large(row_id))
-        encoding = self._stream.encoding if self._stream else "utf-8"
-        return Document(row_id, text, label, encoding, row.damaged, row.cells if label is None else None)
+            yield Document(row_id, "", error=row.error or too_large(row_id)), row
+        else:
+            yield Document(row_id, text, None, table.encoding(), row.damaged), row
+
+
+def _rejoined(row: Row, table: Table, columns: Columns) -> Row:
+    """Cells to spare are parts of a text that holds the delimiter, where there is no doubt which column that is."""
+    names = table.columns
+    if not table.delimiter or len(row.cells) <= len(names) or not (columns.certain or len(names) <= 2):
+        return row
+    values, start = list(row.cells.values()), names.index(columns.text[-1])
+    stop = start + len(values) - len(names) + 1
+    values[start:stop] = [table.delimiter.join(values[start:stop])]
+    return Row(row.line, dict(zip(names, values, strict=True)), row.damaged)
 
 
 def _read_text_table(stream: TextStream, suffix: str, settings: ReadSettings) -> Table:
@@ -79,6 +91,8 @@ def _read_text_table(stream: TextStream, suffix: str, settings: ReadSettings) ->
     first = next((line for line in lines if line.text.strip()), None)
     if first is None:
         return Table([], iter(()))
+    if settings.delimiter is None and suffix != ".csv" and _MARKUP_LINE.fullmatch(first.text):
+        raise CorpusError(f"{stream.name} is XML or HTML, not a table: export its texts and labels as CSV or JSON.")
     lines = chain([first], lines)
     if settings.delimiter is None and suffix != ".csv" and has_label(first.text):
         return read_fasttext(lines)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from textfs.corpus.labelled import open_any, open_parts
+from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
@@ -120,9 +120,8 @@ def compare(
     shared = settings or TrainSettings()
     grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
     read = read or ReadSettings()
-    train, own_test = open_parts(corpus, None, read)
-    test = own_test if test is None and folds is None else test
-    sources = [train] if test is None else [train, open_any(test, None, read)]
+    train, test = open_parts(corpus, None, read, test, own_test=folds is None)
+    sources = [train] if test is None else [train, test]
     with Workers(run or RunSettings()) as workers:
         corpora = count_corpora(sources, text, workers, on_read)
         if test is not None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from textfs.corpus import Corpus
+from textfs.corpus.checks import check_labels
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.boilerplate import with_boilerplate
@@ -25,9 +26,11 @@ def count_corpora(
     text, sources = text or TextSettings(), list(sources)
     if not is_learned:
         text = with_boilerplate(text, sources[0], workers, sources[0].settings.encoding)
-    corpora = []
+    corpora: list[CountedCorpus] = []
     for source in sources:
         counted, summary = count_corpus(source, text, workers)
+        if not corpora and not is_learned:
+            check_labels(source)
         corpora.append(counted)
         if on_read is not None:
             on_read(source.path, summary)

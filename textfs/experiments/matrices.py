@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textfs.corpus.labelled import open_any
+from textfs.corpus.opening import open_any
 from textfs.experiments.corpora import count_corpora
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TrainSettings

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from textfs.corpus.labelled import open_parts
+from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
@@ -172,7 +172,7 @@ def measure_stability(
     wanted = []
     for one in grid:
         wanted += [(split, one) for split in range(runs)] + [(0, replace(one, seed=seed)) for seed in seeds]
-    source, _ = open_parts(corpus, None, read or ReadSettings())
+    source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
         data = by_resamples(count_corpora([source], text, workers, on_read)[0], holdout, seeds, shared.keep_duplicates)
         trials, cells, reused = run_cells(data, wanted, workers, with_term_scores=True)

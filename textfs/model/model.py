@@ -1,7 +1,7 @@
 """The trained model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from textfs.corpus import Document
 from textfs.corpus.memory import documents_from_texts
 from textfs.errors import SettingsError
 from textfs.model.calibration import Calibration
@@ -17,7 +16,7 @@ from textfs.model.decision import NO_TERMS, REASONS, decide
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction, VocabularyEntry
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.display import Block, Result, Table, plural
-from textfs.settings import AnswerSettings, TextSettings
+from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.analyzer import described
 from textfs.text.batches import BatchCounts, batched, count_batch
 from textfs.text.weighting import SparseRows, tfidf
@@ -29,7 +28,8 @@ _EXPLAINING_TERMS = _SHOWN_TERMS = 8
 class Model(Result):
     """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
 
-    `fingerprints` identify the training documents, and `training` records how the model was made.
+    `fingerprints` identify the training documents, `training` records how the model was made, and `layout` how its
+    corpus was read.
     """
 
     labels: list[str]
@@ -43,6 +43,7 @@ class Model(Result):
     text: TextSettings
     fingerprints: np.ndarray
     training: dict[str, Any]
+    layout: Layout = field(default=Layout(), kw_only=True)
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
@@ -57,7 +58,7 @@ class Model(Result):
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """Calibrated probabilities (texts, labels). A text with no term of the model gets the class shares."""
         blocks = [np.empty((0, len(self.labels)))]
-        for rows in self._vectors_of(documents_from_texts(texts)):
+        for rows in self._vectors_of(texts):
             blocks.append(self.calibration.probabilities(self.scorer.scores(rows)))
             sizes = np.array(self.training["class_sizes"])
             blocks[-1][np.diff(rows.indptr) == 0] = sizes / sizes.sum()
@@ -68,8 +69,7 @@ class Model(Result):
     ) -> list[Prediction]:
         """A prediction for each text, with the `top` best labels and the evidence if asked."""
         wanted = AnswerSettings(top, threshold, explain)
-        vectors = self._vectors_of(documents_from_texts(texts))
-        return [prediction for rows in vectors for prediction in self.answer(rows, wanted)]
+        return [prediction for rows in self._vectors_of(texts) for prediction in self.answer(rows, wanted)]
 
     def vocabulary(self) -> list[VocabularyEntry]:
         """The terms, best first."""
@@ -108,6 +108,7 @@ class Model(Result):
             **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
             **{name: len(value) if isinstance(value, tuple) else value for name, value in vars(self.text).items()},
             "strip": list(self.text.strip),
+            **{name: getattr(self.layout, name) or None for name in ("text_columns", "label_column", "delimiter")},
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
         }
@@ -146,7 +147,8 @@ class Model(Result):
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
-    def _vectors_of(self, documents: Iterable[Document]) -> Iterator[SparseRows]:
+    def _vectors_of(self, texts: Iterable[str]) -> Iterator[SparseRows]:
+        documents = documents_from_texts(texts, ReadSettings(like=self.layout))
         return (self.vectors(count_batch(batch, self.text, None, self.term_set)) for batch in batched(documents))
 
     def vectors(self, counted: BatchCounts) -> SparseRows:

@@ -15,7 +15,7 @@ from textfs.model.calibration import Calibration
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.files import replacing
-from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, TextSettings
+from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, Layout, TextSettings
 from textfs.text.analyzer import spelling
 
 FORMAT_VERSION = 2
@@ -50,6 +50,7 @@ def save(model: Model, path: Path) -> None:
         "labels": model.labels,
         "terms": model.terms,
         "text": asdict(model.text),
+        "layout": asdict(model.layout),
         "calibration": asdict(model.calibration),
         "scorer": {"kind": "linear"}
         if isinstance(scorer, LinearScorer)
@@ -181,23 +182,32 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         text=_text_settings(header["text"]),
         fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
         training=training,
+        layout=_layout(header.get("layout", {})),
     )
 
 
 def _text_settings(stored: dict[str, Any]) -> TextSettings:
     user_words = tuple((word, frequency) for word, frequency in stored["user_words"])
-    lists: dict[str, Any] = {"user_words": user_words}
+    lists: dict[str, Any] = {"user_words": user_words, "rules": stored.get("rules", 1)}
     # Format 1 has only the first.
     for name in {"stopwords"} | stored.keys() & {"strip", "boilerplate", "banned_terms", "forced_terms"}:
         _require(_are_strings(stored[name]) and (name == "stopwords" or all(map(spelling, stored[name]))), name)
         lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
-    _require(type(stored["simplify"]) is bool, "text settings")
+    _require(type(stored["simplify"]) is bool and stored.get("rules", 1) in (1, 2), "text settings")
     try:
         return TextSettings(**stored | lists)
     except TextfsError as error:
         raise _Disagreement("text settings") from error
+
+
+def _layout(stored: dict[str, Any]) -> Layout:
+    lists: dict[str, Any] = {name: stored.get(name, []) for name in ("columns", "text_columns", "label_names")}
+    names = [stored.get(name) or "" for name in ("label_column", "delimiter")]
+    _require(all(map(_are_strings, [names, *lists.values()])), "layout")
+    lists = {name: tuple(value) for name, value in lists.items()}
+    return Layout(**stored | lists)
 
 
 def _scorer(stored: dict[str, Any], archive: zipfile.ZipFile, terms: int, classes: int) -> Scorer:

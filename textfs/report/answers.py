@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document
+from textfs.corpus.rows import Shown
 from textfs.model.results import Prediction
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings
@@ -79,6 +80,8 @@ def answer_row(document: Document, prediction: Prediction, wanted: AnswerSetting
     score = None if prediction.score is None else round(prediction.score, _DECIMALS)
     answer: dict[str, Any] = {"label": prediction.label, "score": score}
     cells = document.row or {}
+    if format != "xlsx":
+        cells = {name: cell.plain if isinstance(cell, Shown) else cell for name, cell in cells.items()}
     if format == "jsonl":
         answer = {"id": document.id, **answer, "matched": prediction.matched}
         answer |= {"reason": prediction.reason} if prediction.reason else {}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from textfs.corpus.folders import list_folder, walk
 from textfs.corpus.litter import is_binary, is_litter
+from textfs.corpus.opening import corpus_paths
 from textfs.corpus.splits import find_parts
 from textfs.errors import CorpusError, SettingsError
 from textfs.runtime.files import check_writable, identity
@@ -38,14 +39,13 @@ def result_format(given: str | None, output: Path | None, default: str, *, whole
 
 def corpus_sources(corpus: object) -> Iterator[Path]:
     """The tables and class folders of a labelled corpus. A file beside those is not read, so a result may go there."""
-    if not isinstance(corpus, str | os.PathLike):
-        return
-    if not os.path.isdir(path := Path(corpus)):  # noqa: PTH112 (Path.is_dir can raise)
-        yield path
-    elif parts := find_parts(path):
-        yield from (source for part in parts for source in corpus_sources(part))
-    else:
-        yield from (folder for folder, is_folder in list_folder(path) if is_folder)
+    for path in corpus_paths(corpus):
+        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+            yield path
+        elif parts := find_parts(path):
+            yield from corpus_sources(list(parts))
+        else:
+            yield from [folder for folder, is_folder in list_folder(path) if is_folder] or [path]
 
 
 def check_destinations(outputs: Iterable[Path | int | None], inputs: Iterable[Path | int]) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from textfs.corpus.rows import Shown
 from textfs.errors import OutputError
 from textfs.runtime.display import Result, aligned, as_text, layout, safe, to_json
 from textfs.runtime.files import replacing
@@ -120,8 +122,14 @@ def _write_workbook(batches: Iterable[list[list[Any]]], output: Path) -> None:
     too_much = OutputError(f"{output} would pass Excel's limits on rows or cell length: write a .csv file.")
 
     def cell(value: Any) -> Any:
-        if not isinstance(value, str | list | dict):
-            return value
+        if isinstance(value, Shown):
+            written = WriteOnlyCell(sheet, value.value)
+            written.number_format = value.number_format or written.number_format
+            return written
+        # Excel keeps 15 digits, and knows no time zones.
+        is_long = isinstance(value, int) and abs(value) >= 10**15
+        if not isinstance(value, str | list | dict | bytes) and not is_long and not getattr(value, "tzinfo", None):
+            return None if isinstance(value, float) and not math.isfinite(value) else value
         text = _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], _text(value))
         if len(text) > _CELL_CHARACTERS:
             raise too_much

@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,8 +66,17 @@ def safe(text: str) -> str:
     return _ACTIVE.sub(_escape, text)
 
 
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def to_json(value: Any, indent: int | None = None) -> str:
-    return _ACTIVE_IN_JSON.sub(_escape, json.dumps(value, ensure_ascii=False, indent=indent, default=str))
+    return _ACTIVE_IN_JSON.sub(_escape, json.dumps(_finite(value), ensure_ascii=False, indent=indent, default=str))
 
 
 def percent(fraction: float | None) -> str:

@@ -8,11 +8,11 @@ from itertools import compress, filterfalse
 
 import numpy as np
 
-from textfs.errors import import_extra
 from textfs.settings import TextSettings
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
 from textfs.text.segmenting import RARE_IDEOGRAPH, Segmented, Segmenter, is_dictionary_word, make_segmenter
+from textfs.text.simplifying import simplifier
 
 # Text is lower-cased, so no word can start like this.
 CHARACTER_PREFIX = "CHAR:"
@@ -27,7 +27,6 @@ _NEGATION = re.compile(r"[不没沒无無未]")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
 _IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
 _POINT_BITS = np.uint64(21)
-_CONVERTED_PIECE = 4096
 
 
 def spelling(term: str) -> str:
@@ -51,13 +50,15 @@ class Analyzer:
 
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
-        self._converter = None
-        if settings.simplify:
-            self._converter = import_extra("opencc", "simplify", "Converting traditional script").OpenCC("t2s")
+        self._simplified = simplifier(settings.rules) if settings.simplify else str
         self._is_readable = settings.features == "readable"
         self._stopwords = {self.spelled(word).strip() for word in settings.stopwords}
         if self._is_readable:
             self._stopwords = {word for word in self._stopwords - _NEGATORS if not _NEGATION.match(word)}
+        self._takes_any = settings.rules > 1 and settings.segmenter == "whitespace"
+        if self._takes_any:  # numbers may stand for words there
+            self._stopwords = set(filterfalse(str.isdecimal, self._stopwords))
+        self._own_words = {word for word, _ in settings.user_words if settings.rules > 1}
         self._can_pair = lru_cache(2**16)(self._is_plain_word)
         self._forced = frozenset(settings.forced_terms)
         self._phrase_heads = {term.partition(" ")[0] for term in self._forced if " " in term}
@@ -70,7 +71,7 @@ class Analyzer:
     @cached_property
     def _segment(self) -> Segmenter:
         words = tuple((self.spelled(word), frequency) for word, frequency in self.settings.user_words)
-        return make_segmenter(self.settings.segmenter, words)
+        return make_segmenter(self.settings.segmenter, words, self.settings.rules)
 
     @cached_property
     def _literals(self) -> dict[str, list[tuple[str, re.Pattern[str]]]]:
@@ -90,11 +91,7 @@ class Analyzer:
 
     def spelled(self, text: str) -> str:
         """Normalised, and simplified if the settings say so."""
-        text = normalize(text)
-        if self._converter is None:
-            return text
-        pieces = re.findall(f"(?s).{{1,{_CONVERTED_PIECE}}}(?:[^\n。]{{0,{_CONVERTED_PIECE}}})", text)
-        return "".join(map(self._converter.convert, pieces))
+        return self._simplified(normalize(text))
 
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
@@ -131,7 +128,9 @@ class Analyzer:
         return phrases
 
     def _is_word(self, token: str) -> bool:
-        return token not in self._stopwords and _LETTER.search(token) is not None
+        return token not in self._stopwords and (
+            self._takes_any or token in self._own_words or bool(_LETTER.search(token))
+        )
 
     def _is_plain_word(self, token: str) -> bool:
         return self._is_word(token) and not RARE_IDEOGRAPH.match(token)  # the fast engine sets those apart

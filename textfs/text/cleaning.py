@@ -1,8 +1,8 @@
 """Take out of a text what says nothing about its subject."""
 
-import html
 import re
 
+from textfs.corpus.extracting import MARKUP, html_text
 from textfs.settings import TextSettings
 from textfs.text.repeated_lines import without_lines
 
@@ -10,9 +10,6 @@ from textfs.text.repeated_lines import without_lines
 MATCHED_LINE_LENGTH = 1000
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_HIDDEN_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
-_BLOCK_TAG = re.compile(r"</?(?:p|br|div|li|tr|td|th|h\d|title)\b[^<>]*>", re.IGNORECASE)
-_TAG = re.compile(r"</?[A-Za-z][A-Za-z\d:-]*(?:[\s/][^<>]*)?>|<[!?][^<>]*>")
 _URL = re.compile(r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]+", re.IGNORECASE | re.ASCII)
 # A name ends at a space or a mark. Where the text runs on instead, a bound keeps it from being taken for the name.
 _MENTION = re.compile(r"(?:回复|//)?(?<![A-Za-z\d._])[@＠](?:[\w·-]{1,20}(?![\w·-])[:：]?|[A-Za-z\d_-]+)")
@@ -24,8 +21,8 @@ def cleaned(text: str, settings: TextSettings) -> str:
     >>> cleaned("<p>很<b>好</b> @小王: t.cn https://t.cn/a看</p>", TextSettings(strip=("html", "mentions", "urls")))
     '\\n很好   t.cn  看\\n'
     """
-    if "html" in settings.strip:
-        text = html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n", _HIDDEN_HTML.sub("\n", text))))
+    if "html" in settings.strip and MARKUP.search(text):
+        text = html_text(text)
     if settings.drop_lines is not None:
         dropped = re.compile(settings.drop_lines)
         text = "\n".join(line for line in _LINE_END.split(text) if not dropped.search(line, 0, MATCHED_LINE_LENGTH))

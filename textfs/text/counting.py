@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.corpus import Corpus, Document
+from textfs.corpus.checks import check_texts
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
@@ -109,6 +110,7 @@ def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tu
     counted, summary = count_documents(corpus, settings, workers, corpus.settings.encoding)
     summary = replace(summary, skipped=corpus.skipped, notes=corpus.notes)
     current_observer().read(corpus.name, summary)
+    check_texts(corpus, settings.strip)
     return counted, summary
 
 

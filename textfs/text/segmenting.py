@@ -2,9 +2,12 @@
 
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 UserWords = tuple[tuple[str, int | None], ...]
@@ -12,6 +15,7 @@ _Engine = Callable[[str], list[str]]
 
 # All that jieba ever joins into a word.
 WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
+_IDEOGRAPHS = re.compile(r"[\u4e00-\u9fd5]+")
 # jieba's time is quadratic in the length of an unpunctuated run, so both engines break runs that no prose has.
 _LONGEST_RUN = 1000
 _RUN_REST = re.compile(f"{WORD_CHARACTER}{{{_LONGEST_RUN}}}")
@@ -38,8 +42,13 @@ class Segmented(NamedTuple):
 Segmenter = Callable[[str], Segmented]
 
 
-def make_segmenter(name: str, user_words: UserWords) -> Segmenter:
-    cut = _ENGINES[name](user_words)
+def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
+    # jieba cannot join symbols or spaces, and would find Latin entries inside longer words.
+    literal = {word for word, frequency in user_words if frequency != 0 and not _IDEOGRAPHS.fullmatch(word)}
+    literal = literal if rules > 1 and name != "whitespace" else set()
+    cut = _ENGINES[name](tuple(entry for entry in user_words if entry[0] not in literal))
+    if rules > 1 and name != "whitespace":
+        cut = _keeping_whole(cut, literal | (capitalised_words() - dict(user_words).keys()))
     # In jieba's format, a frequency of 0 says that the word must not come out whole.
     banned = {word for word, frequency in dict(user_words).items() if frequency == 0 and name != "whitespace"}
     whole = dict(user_words).keys() - banned
@@ -59,6 +68,37 @@ def make_segmenter(name: str, user_words: UserWords) -> Segmenter:
         return Segmented(counts, raw, pieces)
 
     return segment
+
+
+@cache
+def capitalised_words() -> frozenset[str]:
+    """The entries of jieba's dictionary that lower-casing would hide, such as A股."""
+    package = find_spec("jieba")
+    assert package is not None and package.origin is not None
+    content = Path(package.origin).with_name("dict.txt").read_bytes()
+    starts = {content.rfind(b"\n", 0, capital.start()) + 1 for capital in re.finditer(rb"[A-Z]", content)}
+    return frozenset(content[start : content.index(b" ", start)].decode().lower() for start in starts)
+
+
+def _keeping_whole(cut: _Engine, words: set[str]) -> _Engine:
+    """The longest of `words` wins, and none starts or ends inside a Latin word or a number."""
+
+    def run_of(character: str) -> str:
+        return "[a-z]" if "a" <= character <= "z" else "[0-9]" if "0" <= character <= "9" else r"[^\s\S]"
+
+    endings = defaultdict(list)
+    for word in sorted(words, key=lambda word: (-len(word), word)):
+        endings[word[0]].append(f"{re.escape(word[1:])}(?!{run_of(word[-1])})")
+    # With a literal first in each branch, the search skips quickly through other text.
+    branches = (f"{re.escape(first)}(?<!{run_of(first)}.)(?:{'|'.join(rest)})" for first, rest in endings.items())
+    pattern = re.compile(f"({'|'.join(branches)})")
+
+    def cut_around(text: str) -> list[str]:
+        if len(pieces := pattern.split(text)) == 1:
+            return cut(text)
+        return [token for place, piece in enumerate(pieces) for token in ([piece] if place % 2 else cut(piece))]
+
+    return cut_around
 
 
 def is_dictionary_word(word: str) -> bool:

@@ -12,10 +12,10 @@ from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
 from textfs.settings import DEFAULT_STOPWORDS, ReadSettings, TextSettings, named_stopwords, stopword_lists
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, described, spelling
 from textfs.text.normalizing import normalize
-from textfs.text.segmenting import WORD_CHARACTER, UserWords
+from textfs.text.segmenting import UserWords
 
 _FREQUENCY_DIGITS = 12
-_SEGMENTABLE = re.compile(f"{WORD_CHARACTER}+")
+_USUAL_TAG = re.compile(r"n[rstzx]?|vn?|eng")
 _TAG = re.compile(r"[a-z]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 
@@ -47,27 +47,19 @@ def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...
 
 def load_user_words(path: str | Path | None) -> UserWords:
     """A dictionary in jieba's format: on each line a word, then optionally its frequency and part of speech."""
-    words, unusable = [], []
+    words = []
     for number, line in enumerate([] if path is None else _entries(path), start=1):
         fields = normalize(line).split()
-        if len(fields) > 1 and _TAG.fullmatch(fields[-1]):
+        # After a Latin word, only the usual tags are tags: "machine learning" is one entry.
+        if len(fields) > 1 and (_USUAL_TAG if _TAG.fullmatch(fields[-2][-1]) else _TAG).fullmatch(fields[-1]):
             fields.pop()
         frequency = None
         if len(fields) > 1 and fields[-1].isdecimal():
             if len(fields[-1]) > _FREQUENCY_DIGITS:
                 raise SettingsError(f"{path}, line {number}: use a frequency of at most {_FREQUENCY_DIGITS} digits.")
             frequency = int(fields.pop())
-        if len(fields) == 1 and _SEGMENTABLE.fullmatch(fields[0]):
-            words.append((fields[0], frequency))
-        elif fields:
-            unusable.append(f"line {number} ({line.strip()[:40]})")
-    if unusable:
-        warnings.warn(
-            f"{path}: {len(unusable)} entries cannot take effect, such as {unusable[0]}. jieba only joins common "
-            "ideographs, ASCII letters, digits and + # & . _ % -; write each line as: word [frequency] [tag].",
-            TextfsWarning,
-            stacklevel=2,
-        )
+        if fields:
+            words.append((" ".join(fields), frequency))
     return tuple(words)
 
 

@@ -12,7 +12,7 @@ from textfs.training.held_out import out_of_fold
 from textfs.training.selecting import plain
 
 _FOLDS = 5
-_ENOUGH_DOCUMENTS = 1500
+_ENOUGH_DOCUMENTS = 3000
 _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 
 

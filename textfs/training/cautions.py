@@ -2,8 +2,6 @@
 
 import warnings
 
-import numpy as np
-
 from textfs.corpus import Corpus
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
@@ -14,8 +12,6 @@ from textfs.text.boilerplate import leaning_terms
 from textfs.text.counting import CountedCorpus
 
 TINY_CLASS = 5
-_SAMPLE = 300
-_LONGEST_SAMPLED = 200_000
 _BEST_TERMS, _LEANING_TERMS = 10, 3
 
 
@@ -50,14 +46,11 @@ def warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: 
         _warn(f"There are only {candidates:,} candidate terms, fewer than the {settings.terms:,} asked for.")
 
 
-def warn_of_boilerplate(model: Model, corpus: Corpus, counted: CountedCorpus) -> None:
+def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:
     """Judged on a sample of the documents."""
     if "boilerplate" in model.text.strip:
         return
-    wanted = set(counted.ids[np.argsort(counted.fingerprints, kind="stable")[:_SAMPLE]])
-    sample = (each for each in corpus if each.id in wanted and len(each.content) < _LONGEST_SAMPLED)
-    with warnings.catch_warnings(action="ignore", category=TextfsWarning):  # the first reading gave them
-        leaning = leaning_terms([decoded(each, corpus.settings.encoding)[0] for each in sample], model.text)
+    leaning = leaning_terms([decoded(each, corpus.settings.encoding)[0] for each in corpus.sample], model.text)
     found = [[term for term in best if term in leaning] for best in model.top_terms(_BEST_TERMS).values()]
     if any(len(terms) >= _LEANING_TERMS for terms in found):
         named = _named([term for terms in found for term in terms])

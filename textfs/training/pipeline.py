@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Corpus
+from textfs.corpus.checks import check_labels
 from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.progress import stage
@@ -53,11 +54,11 @@ def run_pipeline(corpus: Corpus, recipe: Recipe, workers: Workers, output: Path 
         tuning = tune(counted, settings, recipe.fixed, workers)
         settings = tuning.choice
     workers.release()
-    model = fit_model(counted, settings, workers.run.jobs)
+    model = replace(fit_model(counted, settings, workers.run.jobs), layout=corpus.layout)
     model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
     if output is not None:
         model.save(output)
-    warn_of_boilerplate(model, corpus, counted)
+    warn_of_boilerplate(model, corpus)
     return Training(model, reading, tuning, counted, held_out)
 
 
@@ -66,6 +67,7 @@ def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorp
     encoding = corpus.settings.encoding
     text = with_boilerplate(recipe.text, corpus, workers, encoding)
     counted, reading = count_corpus(corpus, text, workers)
+    check_labels(corpus)
     if recipe.holdout is None:
         return counted, None, reading
     learnable(counted)  # says what is wrong better than the split could

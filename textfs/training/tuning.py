@@ -13,6 +13,7 @@ from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, LARGEST_SEARCH, VOCABUL
 from textfs.text.counting import CountedCorpus
 from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
+from textfs.training.metrics import paired_error
 from textfs.training.validating import CrossValidation, Trial
 
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
@@ -71,8 +72,15 @@ class _Plan:
         has_size = self._selector_is_open or "k" in make_selector(first.selector).get_params()
         self._size_is_open = has_size and "terms" not in fixed and "k" not in first.selector_params
 
+    def _contenders(self) -> list[Trial]:
+        """Best first. The default classifier is usually the best, so another must beat it by a standard error."""
+        trials = sorted(self._validation.trials.values(), key=lambda trial: -trial.score)
+        usual = [trial for trial in trials if trial.choice.classifier == TrainSettings.classifier]
+        is_close = usual and trials[0].score - usual[0].score <= paired_error(trials[0].right, usual[0].right)
+        return usual if is_close else trials
+
     def _best(self) -> Trial:
-        return max(self._validation.trials.values(), key=lambda trial: trial.score)
+        return self._contenders()[0]
 
     def _varied(self, **changes: Any) -> TrainSettings:
         return replace(self._best().choice, **changes)
@@ -81,7 +89,7 @@ class _Plan:
         """The smallest vocabulary among the trials that tie with the best."""
         if not self._validation.trials:
             return self._first
-        tied = [trial for trial in self._validation.trials.values() if trial.ties_with(self._best())]
+        tied = [trial for trial in self._contenders() if trial.ties_with(self._best())]
         # Folds differ a little in how many terms they keep, which is no difference in size.
         small = [trial for trial in tied if trial.terms <= 1.1 * min(other.terms for other in tied)]
         return max(small, key=lambda trial: trial.score).choice

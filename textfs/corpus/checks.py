@@ -1,0 +1,87 @@
+"""One look at what was read, before any slow work: it catches a wrong guess, whatever caused it."""
+
+import re
+import warnings
+from collections.abc import Collection
+from typing import NoReturn
+
+from textfs.corpus.columns import BY_NAME
+from textfs.corpus.decoding import GARBLED, decode
+from textfs.corpus.extracting import MARKUP
+from textfs.corpus.labelled import Corpus
+from textfs.errors import CorpusError, TextfsWarning, listing
+
+_ENOUGH_DOCUMENTS = 20
+_OPENING = 2000
+_STRUCTURE = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'{]).*[\]}]\s*""", re.DOTALL)
+_DELIMITER = re.compile(r"\t|_!_|\|\||[\x01\x02\x1f]")
+_SCRAPS = "\"'\\,;|!:#_~^$@"
+_TEXT_FAULTS = (
+    (MARKUP, "hold HTML or XML, whose tags would become terms: add --strip html"),
+    (
+        re.compile(r"""\A\s*(?:\{\s*["'][^\n]*?["']\s*:|\[\s*\{)"""),
+        "are JSON: name the field of the text with --text-column",
+    ),
+    (
+        re.compile(r"(?:\\u[\da-f]{4}|\\x[\da-f]{2}|%[89a-f][\da-f]){3}", re.I),
+        "are escapes, not text: export them again as UTF-8",
+    ),
+    (GARBLED, "are garbled: name the --encoding, such as big5"),
+    (re.compile(r"\A\s*\Z"), "are empty: check the files, and for a table --text-column, which can be repeated"),
+)
+
+
+def check_texts(corpus: Corpus, stripped: Collection[str] = ()) -> None:
+    """Warn of what is in over a tenth of the texts."""
+    texts = [
+        decode(each.content[: 2 * _OPENING], corpus.settings.encoding).text
+        if isinstance(each.content, bytes)
+        else each.content[:_OPENING]
+        for each in corpus.sample
+    ]
+    for pattern, advice in _TEXT_FAULTS:
+        found = [each.id for each, text in zip(corpus.sample, texts, strict=True) if pattern.search(text)]
+        if len(found) > max(1, len(texts) / 10) and not (pattern is MARKUP and "html" in stripped):
+            message = f"Many texts of {corpus.name}, such as {found[0]}, {advice}."
+            warnings.warn(message, TextfsWarning, stacklevel=2)
+
+
+def check_labels(corpus: Corpus) -> None:
+    """Refuse a column that holds no classes. The names of folders and files are the user's own choice."""
+    labels, documents = list(corpus.sizes), corpus.sizes.total()
+
+    def refuse(
+        cause: str, examples: list[str], remedy: str = "name the column of classes with --label-column"
+    ) -> NoReturn:
+        raise CorpusError(
+            f"The labels of {corpus.name} {cause} ({listing([repr(each[:40]) for each in examples], 3)}): {remedy}."
+        )
+
+    if corpus.layout.label_column in (None, BY_NAME):
+        return
+    if found := list(filter(_STRUCTURE.fullmatch, labels)):
+        refuse("hold JSON", found, "put the name alone in the cell, or name another --label-column")
+    if corpus.layout.delimiter and len(labels) > 1:
+        edges = {labels[0][end] for end in (0, -1) if len({label[end] for label in labels}) == 1}
+        scraps = [each for each in labels if each[0] == each[-1] == '"' and each.strip(_SCRAPS) in corpus.sizes]
+        scraps += filter(_DELIMITER.search, labels)
+        if scraps or edges & set(",;|!"):
+            refuse("hold scraps of a delimiter or quote", scraps or labels, "give what parts the cells as --delimiter")
+    if len(labels) >= _ENOUGH_DOCUMENTS:
+        is_counting = all(label.isdecimal() and len(label) < 19 for label in labels) and documents < 3 * len(labels)
+        if is_counting and len(labels) > 0.5 * documents and list(map(int, labels)) == sorted(map(int, labels)):
+            refuse("are row numbers", labels)
+        if len(labels) > 0.9 * documents:
+            refuse("are nearly all different", labels)
+
+
+def require_shared_label(test: Corpus, known: Collection[str]) -> None:
+    others: dict[str, None] = {}
+    for label in test.labels():
+        if label in known:
+            return
+        others[label] = None
+    raise CorpusError(
+        f"The labels of {test.name} ({listing(list(others), 3)}) are none of those of training "
+        f"({listing(sorted(known), 3)}): check --label-column and --label-names."
+    )

@@ -1,0 +1,59 @@
+"""Whatever a user calls a corpus, to a `Corpus`."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from textfs.corpus.access import readable_name
+from textfs.corpus.checks import require_shared_label
+from textfs.corpus.labelled import Corpus, MemoryCorpus
+from textfs.corpus.sources import FileCorpus
+from textfs.errors import CorpusError
+from textfs.settings import ReadSettings
+
+
+def corpus_paths(corpus: Any) -> list[Path]:
+    """The paths, if it is one or a list of them. Strings in a list are paths only if one of them exists."""
+    items = corpus if isinstance(corpus, list | tuple) else [corpus]
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        return []
+    is_paths = items is not corpus or any(not isinstance(item, str) or os.path.lexists(item) for item in items[:9])
+    return list(map(Path, items)) if is_paths else []
+
+
+def open_corpus(path: Any, settings: ReadSettings = ReadSettings()) -> Corpus:  # noqa: B008 (frozen)
+    """Open a folder, a table, an archive, or a list of those. The documents are read when the result is iterated."""
+    return FileCorpus(list(map(Path, path if isinstance(path, list | tuple) else [path])), settings)
+
+
+def open_any(corpus: Any, labels: Any, settings: ReadSettings, *, training_part: bool = False) -> Corpus:
+    """Open paths, a data frame, or texts with labels. With `training_part`, a folder may hold a test part too."""
+    if isinstance(corpus, Corpus):
+        return corpus
+    if labels is not None and isinstance(corpus, str | os.PathLike):
+        raise CorpusError("A string is a path, which brings its own labels. If it is one text, wrap it in a list.")
+    if labels is None and (paths := corpus_paths(corpus)):
+        return FileCorpus(paths, settings, training_part=training_part)
+    return MemoryCorpus(corpus, labels, settings)
+
+
+def open_parts(
+    corpus: Any, labels: Any, settings: ReadSettings, test: Any = None, *, own_test: bool = True
+) -> tuple[Corpus, Corpus | None]:
+    """The training part, and `test` or else the corpus's own first usable test part, which is read like it."""
+    train = open_any(corpus, labels, settings, training_part=True)
+    settings = replace(settings, like=train.layout)
+    candidates = [test] if test is not None else getattr(train, "test_parts", []) * own_test
+    for place, candidate in enumerate(candidates):
+        try:
+            require_shared_label(opened := open_any(candidate, None, settings), set(train.labels()))
+        except CorpusError as error:
+            if test is not None:
+                raise
+            train.notes.append(f"{readable_name(candidate)} is not used for the score. {error}")
+        else:
+            train.notes += [f"The test part is {opened.name}."] * (len(candidates) > 1)
+            train.notes += [f"{readable_name(other)} is not used." for other in candidates[place + 1 :]]
+            return train, opened
+    return train, None

@@ -1,0 +1,276 @@
+"""A corpus on disk is a list of sources: class folders, files of lines, tables and sheets."""
+
+import io
+import re
+import stat
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textfs.corpus.access import is_pipe, opened, readable_name, reading
+from textfs.corpus.archives import unpacked
+from textfs.corpus.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
+from textfs.corpus.document import Document, Skipped
+from textfs.corpus.folders import list_folder, walk
+from textfs.corpus.inputs import passed_over, read_file
+from textfs.corpus.labelled import Corpus
+from textfs.corpus.rows import DOUBTFUL_HEADER, Row, Table, cell_text, field_of
+from textfs.corpus.splits import find_roles, has_role, is_held_out
+from textfs.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables, table_documents
+from textfs.errors import CorpusError, listing
+from textfs.settings import ReadSettings
+
+_ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
+_UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
+_EXCEL_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
+
+
+class _TableSource(NamedTuple):
+    """`table` has no rows to give, and `open` reads it anew. An `optional` one merely lies beside a training part."""
+
+    table: Table
+    open: Callable[[], AbstractContextManager[Table]]
+    optional: bool
+
+    def rows(self) -> Iterator[Row]:
+        with self.open() as table:
+            for row in table.rows:
+                if row.error:
+                    raise row.error
+                yield row
+
+
+def _table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[_TableSource]:
+    name, suffix = readable_name(path), path.suffix.lower()
+    with opened(path) as file:
+        if suffix in WORKBOOK_SUFFIXES:
+            sheets = read_tables(file, name, suffix, settings)
+            return [_TableSource(each, partial(_again, each, list(each.rows)), optional) for each in sheets]
+        piped = file.read() if is_pipe(file) else None  # a pipe can be read only once
+
+    @contextmanager
+    def reopened() -> Iterator[Table]:
+        with opened(path) if piped is None else io.BytesIO(piped) as file:
+            yield read_tables(file, name, suffix, settings)[0]
+
+    with reopened() as table:
+        return [_TableSource(table, reopened, optional)]
+
+
+def _again(table: Table, rows: list[Row]) -> AbstractContextManager[Table]:
+    return nullcontext(replace(table, rows=iter(rows)))
+
+
+class FileCorpus(Corpus):
+    """Whatever is in `paths` and is not read is listed in `skipped`."""
+
+    def __init__(self, paths: Sequence[Path], settings: ReadSettings, *, training_part: bool = False) -> None:
+        super().__init__(paths[0], settings)
+        self.name = listing(list(map(readable_name, paths)), 3)
+        self.test_parts: list[Path] = []
+        self._lines = settings.lines or settings.like.lines
+        self._training_part, self._is_several = training_part, len(paths) > 1
+        self._classes: list[tuple[str, Path]] = []
+        self._found: list[_TableSource] = []
+        self._left_out: list[Skipped] = []
+        for path in paths:
+            self._add(unpacked(path))
+        self._tables = self._with_columns(self._found)
+        if not self._tables:
+            self._require_classes({label for label, _ in self._classes})
+
+    def _skip(self, path: Path | str, reason: str) -> None:
+        self._left_out.append(Skipped(readable_name(path), reason))
+
+    def _add_class(self, name: str, path: Path) -> None:
+        label = unicodedata.normalize("NFC", readable_name(name))  # macOS may store names decomposed
+        self._classes.append((self._named(label), path))
+
+    def _add(self, path: Path, optional: bool = False) -> None:
+        with reading(path):
+            is_folder = stat.S_ISDIR(path.stat().st_mode)
+        if is_folder:
+            self._add_folder(path)
+        elif self._lines and path.suffix.lower() not in TABLE_SUFFIXES:
+            self._add_class(path.stem, path)
+        else:
+            try:
+                self._found += _table_sources(path, self.settings, optional)
+            except CorpusError:
+                if not optional:
+                    raise
+                self._skip(path, "not a table")
+
+    def _add_folder(self, folder: Path) -> None:
+        entries = list(list_folder(folder, self._left_out.append))
+        trains, tests = find_roles(folder)
+        subfolders = [path for path, is_folder in entries if is_folder]
+        if trains or tests:
+            used = self._add_parts(folder, trains, tests)
+        elif used := subfolders:
+            for path in subfolders:
+                is_apart = is_held_out(path.name) and path.name not in (self.settings.classes or ())
+                if is_apart and len(subfolders) > 2 and not any(has_role(each) for each in subfolders if each != path):
+                    self._skip(path, "not a class")
+                    self.notes.append(
+                        f"The folder {path.name} is not taken for a class. If it is one, list it in --classes."
+                    )
+                else:
+                    self._add_class(path.name, path)
+        elif self._is_several:
+            self._add_class(folder.resolve().name, folder)
+            return
+        elif self._lines:
+            for path in (used := [path for path, _ in entries if not _ABOUT.fullmatch(path.stem)]):
+                self._add_class(path.stem, path)
+        else:
+            raise CorpusError(
+                f"{readable_name(folder)} holds no class folders or tables. If each file is a class with a document "
+                "a line, add --lines. Otherwise put each class's files in a folder named after it, or pass table files."
+            )
+        for path in (path for path, _ in entries if path not in used):
+            self._skip(path, "not part of the corpus" if trains else "not in a class folder")
+
+    def _add_parts(self, folder: Path, trains: list[Path], tests: list[Path]) -> list[Path]:
+        if not trains and len(tests) == 1:
+            trains, tests = tests, []
+        if tests and not (trains and self._training_part):
+            example = f"{readable_name(trains[0])} to train on or " if trains else ""
+            raise CorpusError(
+                f"{readable_name(folder)} holds several corpora ({listing([each.name for each in trains + tests])}), "
+                f"not classes: pass one, such as {example}{readable_name(tests[0])} to test on."
+            )
+        self.test_parts += tests
+        if len(trains) == 1 and not self._is_several:
+            self.path, self.name = trains[0], readable_name(trains[0])
+        for path in trains:
+            self._add(path, optional=has_role(trains[0]) and not has_role(path))
+        return trains + tests
+
+    def _with_columns(self, sources: list[_TableSource]) -> list[tuple[_TableSource, Columns]]:
+        """Later tables are read like the first. Where several have no label column, their names are the labels."""
+        settings = self.settings
+        chosen: list[tuple[_TableSource, Columns]] = []
+        for source in sources:
+            table = source.table
+            try:
+                if (
+                    len(sources) > 1
+                    and is_held_out(table.title)
+                    and self._training_part
+                    and ":" + table.title in table.name
+                ):
+                    self._skip(table.name, "a test sheet, which --test takes as a file of its own")
+                    continue
+                columns = self._columns(source, settings, len(sources) > 1)
+            except CorpusError:
+                if not source.optional:
+                    raise
+                self._skip(table.name, "other columns")
+                continue
+            if source.optional and columns[:2] != (self.layout.text_columns, self.layout.label_column):
+                self._skip(table.name, "other columns")
+                continue
+            if chosen and (columns.label == BY_NAME) != (self.layout.label_column == BY_NAME):
+                raise ColumnError(
+                    f"Only one of {chosen[0][0].table.name} and {table.name} has a label column: add it to the other."
+                )
+            chosen.append((source, columns))
+            self._note_columns(table, columns)
+            if table.doubtful_header:
+                self.notes.append(f"Line {table.doubtful_header} of {table.name} {DOUBTFUL_HEADER}.")
+            settings = replace(settings, like=self.layout)
+        if len(chosen) > 1:
+            self.notes.insert(0, f"The tables are {listing([source.table.name for source, _ in chosen])}.")
+        return chosen
+
+    def _columns(self, source: _TableSource, settings: ReadSettings, is_one_of_several: bool) -> Columns:
+        table = source.table
+        if next(source.rows(), None) is None:
+            raise CorpusError(f"{table.name} holds no rows: give a table with a text and a label in each row.")
+        is_titled = is_one_of_several and not has_role(Path(table.title)) and not _UNNAMED_SHEET.fullmatch(table.title)
+        try:
+            columns = choose_columns(table, source.rows, settings, labelled=True)
+        except NoLabelError as error:
+            if not is_titled:
+                raise
+            if table.delimiter and Path(table.name).suffix.lower() not in TABLE_SUFFIXES:
+                raise ColumnError(f"{error} If each file is a class with a document a line, add --lines.") from None
+            return choose_columns(table, source.rows, replace(settings, label_column=BY_NAME), labelled=True)
+        if is_titled and columns.guessed and table.named and not self.layout.columns:
+            raise ColumnError(
+                f"The label of {table.name} could be its column {columns.label!r} or its name: "
+                f"give that column as --label-column, or --label-column {BY_NAME}."
+            )
+        return columns
+
+    def labels(self) -> Iterator[str]:
+        return super().labels() if self._tables else filter(self._is_wanted, dict(self._classes))
+
+    def _read(self) -> Iterator[Document]:
+        self.skipped = list(self._left_out)
+        present, found = {label for label, _ in self._classes}, False
+        for label, path in self._classes:
+            for document in self._class_documents(path) if self._is_wanted(label) else ():
+                found = True
+                yield replace(document, label=label, row=None)
+        for source, columns in self._tables:
+            for document in self._row_documents(source, columns):
+                found = True
+                present.add(label := document.label or "")
+                if self._is_wanted(label):
+                    yield document
+        if not found and self._tables:
+            cause = self.skipped[-1].reason if self.skipped else "none is left"
+            raise CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
+        if not found:
+            raise CorpusError(f"The class folders of {self.name} hold no text files: add documents as plain text.")
+        self._require_classes(present)
+
+    def _class_documents(self, place: Path) -> Iterator[Document]:
+        found = False
+        for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
+            is_table = bool(self.settings.text_columns) and path.suffix.lower() in TABLE_SUFFIXES
+            for document in read_file(path, self.settings, self._lines, self.skipped.append, is_table=is_table):
+                if document.error:
+                    self.skipped.append(passed_over(document))
+                elif not self._lines or document.content.strip():
+                    found = True
+                    yield document
+        if not found and place.is_dir():
+            self.skipped.append(Skipped(readable_name(place), "folder without documents"))
+
+    def _row_documents(self, source: _TableSource, columns: Columns) -> Iterator[Document]:
+        with source.open() as table:
+            self.skipped += table.left_out
+            for document, row in table_documents(table, columns):
+                if document.error:
+                    raise document.error
+                labels = (
+                    [table.title] if columns.label == BY_NAME else _labels(field_of(row.cells, columns.label or ""))
+                )
+                has_text = any(name in row.cells or field_of(row.cells, name) is not None for name in columns.text)
+                fault = (
+                    "several labels"
+                    if len(labels) > 1
+                    else "no label"
+                    if not labels
+                    else "no text column" * (not has_text)
+                )
+                if row.fault or fault:
+                    self.skipped.append(Skipped(document.id, row.fault or fault))
+                else:
+                    yield replace(document, label=self._named(labels[0]))
+
+
+def _labels(cell: Any) -> list[str]:
+    """The distinct names in a cell. A list or an object is never itself a name."""
+    if isinstance(cell, list | dict):
+        items = cell.values() if isinstance(cell, dict) else cell
+        return list(dict.fromkeys(label for item in items for label in _labels(item)))
+    label = cell_text(cell).strip()
+    return [label] if label and not _EXCEL_ERROR.fullmatch(label) else []
