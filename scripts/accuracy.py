@@ -1,23 +1,32 @@
-"""Held-out scores of the plain commands, calibration, and the checks that need the real corpora."""
+"""Held-out scores of the textbook pipeline, calibration, and the checks that need the real corpora."""
 
 import argparse
 import subprocess
+from dataclasses import replace
 from statistics import mean
 from typing import Any
 
+import numpy as np
 import opencc
 from harness import FUDAN_6, TEXTFS, main, pair, show, textfs_json
 
 import textfs
 from textfs.corpus import decode, open_corpus
+from textfs.runtime.workers import Workers
+from textfs.settings import RunSettings, TrainSettings
+from textfs.text.counting import count_corpus
+from textfs.training.calibrating import fit_calibration
+from textfs.training.folds import learnable
+from textfs.training.held_out import out_of_fold
 
 SPLITS = {"fudan": ("fudan/train", "fudan/answer"), "thucnews": ("thucnews/train", "thucnews/test")}
+TEXTBOOK = ("--features", "words", "--classifier", "nb", "--selector", "igisca")
 
 
 def trained(options: argparse.Namespace, corpus: str, flags: str) -> dict[str, Any]:
     """What `train --json` prints, with what `evaluate --json` prints under "test"."""
     (train, test), model = (options.corpora / part for part in SPLITS[corpus]), options.scratch / "model.textfs"
-    words = flags.split()
+    words = [*TEXTBOOK, *flags.split()]
     classes = words[-2:] if "--classes" in words else []
     return textfs_json("train", train, "-o", model, *words) | {"test": textfs_json("evaluate", model, test, *classes)}
 
@@ -34,7 +43,7 @@ def commands(options: argparse.Namespace) -> None:
         test = result["test"]
         size, error = f"{result['bytes'] / 1000:,.0f}", f"{test['calibration_error']:.3f}"
         documents = f"{test['unseen']['documents']:,}"
-        return [corpus, flags or "defaults", result["terms"], documents, pair(test["unseen"]), pair(test), error, size]
+        return [corpus, flags or "none", result["terms"], documents, pair(test["unseen"]), pair(test), error, size]
 
     header = ("corpus", "options", "terms", "unseen documents", "unseen", "all", "calibration error", "KB")
     show("Accuracy / macro-F1", header, (row(corpus, one) for corpus in flags for one in flags[corpus]))
@@ -59,14 +68,16 @@ def traditional(options: argparse.Namespace) -> None:
     def row(flags: str) -> list[str]:
         simplified = trained(options, "thucnews", flags)["test"]
         after = textfs_json("evaluate", options.scratch / "model.textfs", converted)
-        return [flags or "defaults", pair(simplified), pair(after)]
+        return [flags or "none", pair(simplified), pair(after)]
 
     show("thucnews", ("options", "simplified test", "traditional test"), map(row, ("", "--simplify")))
 
 
 def engines(options: argparse.Namespace) -> None:
     fast, slow = (
-        textfs.vectorize(options.corpora / "fudan/answer", min_df=1, stopwords="none", segmenter=segmenter)
+        textfs.vectorize(
+            options.corpora / "fudan/answer", features="words", min_df=1, stopwords="none", segmenter=segmenter
+        )
         for segmenter in ("fast", "jieba")
     )
     odd = set(fast.terms) ^ set(slow.terms)
@@ -75,6 +86,23 @@ def engines(options: argparse.Namespace) -> None:
         # Weights would overstate it: one changed IDF moves every weight of every document with that term.
         documents, terms = (fast.X.sign() != slow.X.sign()).nonzero()
         print(f"The terms of {len(set(documents))} documents differ, in: {sorted({fast.terms[t] for t in terms})}")
+
+
+def calibration(options: argparse.Namespace) -> None:
+    """The same model, calibrated with the stand-in and with the search itself."""
+
+    def row(name: str, train: str, test: str) -> list[str]:
+        model = textfs.train(options.corpora / train, terms=1000)
+        with Workers(RunSettings()) as workers:
+            documents = learnable(count_corpus(open_corpus(options.corpora / train), model.text, workers)[0])
+        y = np.unique(documents.labels, return_inverse=True)[1]
+        rows, scores = out_of_fold(documents, y, TrainSettings(terms=1000), 5, "Calibrating", 3000)
+        models = model, replace(model, calibration=fit_calibration(scores, y[rows]))
+        results = (textfs.evaluate(each, options.corpora / test).to_dict() for each in models)
+        return [name, *(f"{result['calibration_error']:.3f}" for result in results)]
+
+    splits = SPLITS | {name: (f"{name}/train.tsv", f"{name}/test.tsv") for name in ("csl", "chnsenti")}
+    show("Calibration error", ("corpus", "stand-in", "the search"), (row(name, *splits[name]) for name in splits))
 
 
 def errors(options: argparse.Namespace) -> None:
@@ -99,4 +127,4 @@ def errors(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {"commands": commands, "claim": paper_claim, "script": traditional, "engines": engines, "errors": errors}
-    main(__doc__, parts)
+    main(__doc__, parts | {"calibration": calibration})

@@ -112,7 +112,7 @@ class TiesVote(ClassifierMixin, BaseEstimator):
 
 
 def searching(options: argparse.Namespace) -> None:
-    data = textfs.vectorize(options.corpora / "fudan/train", read=ReadSettings(classes=FUDAN_6))
+    data = textfs.vectorize(options.corpora / "fudan/train", features="words", read=ReadSettings(classes=FUDAN_6))
     refitted = {
         "nb": MultinomialNB(alpha=0.01),
         "knn": KNeighborsClassifier(10, weights="distance", metric="cosine", algorithm="brute"),

@@ -44,7 +44,9 @@ def paper_cell(data: Any, classifier: str, pool: int, name: str) -> tuple[np.nda
 
 
 def paper(options: argparse.Namespace) -> None:
-    data = textfs.vectorize(*find_split(options.corpora / "fudan"), read=ReadSettings(classes=FUDAN_6))
+    data = textfs.vectorize(
+        *find_split(options.corpora / "fudan"), features="words", read=ReadSettings(classes=FUDAN_6)
+    )
     names, labels = FILTERS + SEARCHES, np.unique(data.y)
     for classifier in ("nb", "knn"):
         cells = list(product(POOLS, names))
@@ -72,7 +74,7 @@ def gain_rows(data: Any, corpus: str, terms: int) -> list[list[object]]:
 def gain(options: argparse.Namespace) -> None:
     rows = []
     for corpus in ("fudan", "thucnews", "csl"):
-        data = textfs.vectorize(*find_split(options.corpora / corpus))
+        data = textfs.vectorize(*find_split(options.corpora / corpus), features="words")
         found = Parallel(-1)(delayed(gain_rows)(data, corpus, terms) for terms in (1000, 300, 100))
         rows += sorted((row for block in found for row in block), key=lambda row: row[1:3])
     header = ("corpus", "classifier", "terms", "`rfe`", "starting ranking", "unguided search", "`igisca`")

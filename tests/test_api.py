@@ -1,5 +1,6 @@
 import inspect
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 import textfs
 from textfs.errors import CorpusError, SettingsError, TextfsWarning
 from textfs.options import options_of
-from textfs.settings import TextSettings
+from textfs.settings import Layout, TextSettings
 from textfs.text.wordlists import text_settings
 
 QUICK = {"selector": "ig", "terms": 200, "jobs": 1}
@@ -40,7 +41,7 @@ def test_every_kind_of_corpus_gives_the_model_of_the_command(cli, sample, sample
         [frame["正文"], frame["类别"].astype("category")],
         [pl.DataFrame(columns)],
     ):
-        textfs.train(*corpus, output=tmp_path / "model", **QUICK)
+        replace(textfs.train(*corpus, **QUICK), layout=Layout()).save(tmp_path / "model")
         assert (tmp_path / "model").read_bytes() == (tmp_path / "expected").read_bytes()
 
 

@@ -113,7 +113,7 @@ def test_text_options_are_stored_and_applied_when_classifying(train, trained, wr
     pytest.importorskip("opencc")
     corpus = write_corpus({"体育": ["来源 甲报\n球队比赛 进球"], "财经": ["来源 乙报\n股票银行"]})
     train(corpus, "--simplify", "--drop-lines", "^来源", "--segmenter", "whitespace", "--selector", "none")
-    assert set(trained().terms) == {"球队比赛", "进球", "球队比赛 进球", "股票银行", *"球队比赛进股票银行"}
+    assert set(trained().terms) == {"球队比赛", "进球", "球队比赛 进球", "股票银行", *"球队赛进股票银行"}
     assert trained().predict(["股票銀行", "来源 进球"]) == ["财经", None]
 
 

@@ -60,4 +60,4 @@ def test_a_broken_line_pattern_is_refused():
 
 def test_whitespace_segmenter_keeps_the_given_words():
     found = terms("球队比赛\u3000的\tGPU\n， 12", segmenter="whitespace", stopwords=("的",))
-    assert found == {"球队比赛": 1, "gpu": 1}
+    assert found == {"球队比赛": 1, "gpu": 1, ",": 1, "12": 1}

@@ -77,3 +77,8 @@ def test_strip(name, text, left):
 def test_a_field_that_is_the_text_loses_only_its_name():
     shapes = ("来源：…", "正文：…")
     assert without_lines("来源：甲报\n正文：球队昨晚赢得了比赛", shapes).split() == ["球队昨晚赢得了比赛"]
+
+
+def test_a_learned_field_is_known_however_it_is_set_off_and_its_name_is_no_term():
+    text = "（责任编辑 张三）\n责任编辑称赞了球队昨晚的比赛\n责任编辑\u3000李四"
+    assert terms(text, features="words", boilerplate=("【责任编辑】…",)).keys() == {"称赞", "球队", "昨晚", "比赛"}

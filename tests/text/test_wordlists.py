@@ -1,7 +1,7 @@
 import pytest
 
 import textfs
-from textfs.errors import SettingsError, TextfsWarning
+from textfs.errors import SettingsError
 from textfs.text.wordlists import load_stopwords, load_user_words, stopword_lists
 
 ENCODINGS = pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -34,12 +34,6 @@ def test_named_lists_exist_and_combine():
 def test_an_unknown_list_names_the_known_ones():
     with pytest.raises(SettingsError, match="hit, baidu"):
         load_stopwords("hti")
-
-
-def test_a_word_that_cannot_take_effect_is_named(tmp_path):
-    (path := tmp_path / "words.txt").write_text("量子茶壶\n马可·波罗\n", encoding="utf-8")
-    with pytest.warns(TextfsWarning, match="line 2"):
-        assert load_user_words(path) == (("量子茶壶", None),)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -11,6 +11,7 @@ import numpy as np
 from textfs.settings import TextSettings
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
+from textfs.text.repeated_lines import field_names
 from textfs.text.segmenting import RARE_IDEOGRAPH, Segmented, Segmenter, is_dictionary_word, make_segmenter
 from textfs.text.simplifying import simplifier
 
@@ -52,7 +53,9 @@ class Analyzer:
         self.settings = settings
         self._simplified = simplifier(settings.rules) if settings.simplify else str
         self._is_readable = settings.features == "readable"
-        self._stopwords = {self.spelled(word).strip() for word in settings.stopwords}
+        self._stopwords = {
+            self.spelled(word).strip() for word in (*settings.stopwords, *field_names(settings.boilerplate))
+        }
         if self._is_readable:
             self._stopwords = {word for word in self._stopwords - _NEGATORS if not _NEGATION.match(word)}
         self._takes_any = settings.rules > 1 and settings.segmenter == "whitespace"

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 EDGE_LINES = 25
 LEAST_DOCUMENTS = 5
-LEAST_SHARE = 0.02
+LEAST_SHARE = 0.01
 
 _LONGEST_LINE = 120
 _MOST_COUNTED = 500_000
@@ -52,18 +52,25 @@ def line_shapes(text: str) -> list[str]:
     return list({shape for place in _edge_lines(lines) if (shape := _shape(lines[place]))})
 
 
+def field_names(shapes: Iterable[str]) -> set[str]:
+    """Such as 作者, however it is bracketed and spaced."""
+    fields = (shape for shape in shapes if shape.endswith(_ANY_REST) and _FIELD.fullmatch(shape[:-1]))
+    return {name for field in fields if len(name := re.sub(r"\W", "", field)) > 1 and name.isalpha()}
+
+
 @lru_cache(maxsize=4)
-def _shape_set(shapes: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(shapes)
+def _recognisers(shapes: tuple[str, ...]) -> tuple[frozenset[str], re.Pattern[str]]:
+    names = "|".join(r"\s*".join(name) for name in sorted(field_names(shapes))) or "(?!)"
+    return frozenset(shapes), re.compile(rf"[【\[［〔（(]?\s*(?:{names})(?:\s*[】\]］〕:：]|\s)")
 
 
 def without_lines(text: str, shapes: tuple[str, ...]) -> str:
     """Drop the lines of these shapes. A field that is long, or is most of the text, loses only its name."""
-    lines, known = text.splitlines(), _shape_set(shapes)
+    lines, (known, named) = text.splitlines(), _recognisers(shapes)
     values = {}
     for place in _edge_lines(lines):
-        if _shape(line := lines[place].strip()) in known:
-            values[place] = line[field.end() :] if (field := _FIELD.match(line)) else ""
+        if (field := named.match(line := lines[place].strip())) or _shape(line) in known:
+            values[place] = line[field.end() :] if (field := field or _FIELD.match(line)) else ""
     others = sum(len(line.strip()) for place, line in enumerate(lines) if place not in values)
     longest = max(values.values(), key=len, default="")
     for place, value in values.items():

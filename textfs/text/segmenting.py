@@ -23,7 +23,7 @@ _RUN_REST = re.compile(f"{WORD_CHARACTER}{{{_LONGEST_RUN}}}")
 RARE_IDEOGRAPH = re.compile(r"[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 # rjieba keeps runs such as www.example.org whole, and jieba cuts them into these pieces.
 _JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
-_ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?")
+_ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?|.")
 
 
 class Segmented(NamedTuple):
