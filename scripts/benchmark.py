@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from harness import FUDAN_6, TEXTFS, Run, main, run, show
@@ -77,6 +78,23 @@ def training(options: argparse.Namespace) -> None:
     show("Training on fudan/train", HEADER, (row(name, found, seconds(usual)) for name, found in runs.items()))
     ratio = seconds(runs["usual script, jieba in two processes"]) / seconds(runs["`train`"])
     print(f"\n`train` is {ratio:.1f} times faster than the script with two processes.")
+
+
+def fastest(options: argparse.Namespace) -> None:
+    """Against the usual script with rjieba in place of jieba."""
+    corpus, answer, scratch = options.corpora / "fudan/train", options.corpora / "fudan/answer", options.scratch
+    model, pipeline = scratch / "model.textfs", scratch / "fast.joblib"
+    steps = {
+        "Training": (("train", corpus, pipeline), ("train", corpus, "-o", model, "--json")),
+        "Classifying": (("predict", answer, pipeline), ("classify", model, answer, "--format", "jsonl")),
+    }
+    with patch.dict("os.environ", SEGMENTER="rjieba"):
+        for title, (theirs, ours) in steps.items():
+            runs = {
+                "script with rjieba": [run(*USUAL, *theirs) for _ in range(options.repeats)],
+                "textfs": [cold(scratch, *ours) for _ in range(options.repeats)],
+            }
+            show(title, HEADER, (row(name, found, seconds(runs["script with rjieba"])) for name, found in runs.items()))
 
 
 def classifying(options: argparse.Namespace) -> None:
@@ -180,4 +198,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"train": training, "classify": classifying, "search": searching, "scale": scaling}, add_options)
+    main(
+        __doc__,
+        {"fastest": fastest, "train": training, "classify": classifying, "search": searching, "scale": scaling},
+        add_options,
+    )

@@ -394,3 +394,8 @@ def test_regional_spellings_are_simplified_and_simplified_text_is_unharmed():
     texts = ["隨著，意味著，衞生", "显著，著名，怎么样"]
     model = textfs.train(texts, ["a", "b"], simplify=True, stopwords="none", features="words", **QUICK)
     assert set(model.terms) == {"随着", "意味着", "卫生", "显著", "著名", "怎么样"}
+
+
+def test_a_sheet_that_is_still_empty_is_passed_over(rows, tmp_path):
+    header = [("text", "label")]
+    assert classes(write_book(tmp_path / "a.xlsx", {"1月": header, "2月": header + rows})) == EVEN

@@ -166,6 +166,9 @@ class FileCorpus(Corpus):
                 ):
                     self._skip(table.name, "a test sheet, which --test takes as a file of its own")
                     continue
+                if len(sources) > 1 and next(source.rows(), None) is None:
+                    self._skip(table.name, "no rows")
+                    continue
                 columns = self._columns(source, settings, len(sources) > 1)
             except CorpusError:
                 if not source.optional:
@@ -227,6 +230,8 @@ class FileCorpus(Corpus):
         if not found and self._tables:
             cause = self.skipped[-1].reason if self.skipped else "none is left"
             raise CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
+        if not found and not self._classes:
+            raise CorpusError(f"{self.name} holds no rows: give a table with a text and a label in each row.")
         if not found:
             raise CorpusError(f"The class folders of {self.name} hold no text files: add documents as plain text.")
         self._require_classes(present)
