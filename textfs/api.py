@@ -74,7 +74,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     command = _plain_command(corpus, given, tuning.choice) if tuning else None
     return TrainedModel(
         **vars(model), reading=reading, path=given["output"], tuning=tuning, command=command,
-        remedies=_remedies(given), test=scores, baseline=baseline,
+        remedies=_remedies(given, model.describe()["classifier"]), test=scores, baseline=baseline,
     )  # fmt: skip
 
 
@@ -88,10 +88,10 @@ def _plain_command(corpus: Any, given: Given, settings: TrainSettings) -> str:
     return plain.command_line("train", *(list(map(str, corpus_paths(corpus))) or ["CORPUS"]))
 
 
-def _remedies(given: Given) -> list[str]:
+def _remedies(given: Given, classifier: str) -> list[str]:
     if given["auto"]:
         return ["give --auto more time", "fix fewer options"]
-    other_classifier = ["--classifier svm"] * (given["classifier"] != "svm")
+    other_classifier = ["--classifier svm"] * (classifier != "svm")
     return ["try --auto", *other_classifier] + ["more --terms"] * ("terms" in given)
 
 
@@ -126,6 +126,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     wanted = AnswerSettings(**given.among("top", "threshold", "explain"))
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
     read = replace(read, like=(loaded := _model(model)).layout)
+    answers.separator = loaded.layout.label_separator or answers.separator
     documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
     piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
     with Workers(given.running()) as workers:
@@ -135,7 +136,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
         )
         with closing(batches):
             if output or printed:
-                write_rows(map(AnswerRows(wanted, format).batch, batches), format, output)
+                write_rows(map(AnswerRows(wanted, format, answers.separator).batch, batches), format, output)
             deque(batches, maxlen=0)
     return answers
 

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from textfs.api import train
-from textfs.corpus.memory import column_values, label_text
+from textfs.corpus.memory import column_values, is_matrix, label_text
 from textfs.selection.base import check_labels
 from textfs.settings import TextSettings, TrainSettings
 
@@ -59,10 +59,20 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     scheduler: str | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from texts (documents,) and their labels (documents,), which the model stores as strings."""
-        labels = column_values(y, "labels")
-        check_labels(present := np.array([label for label in labels if label_text(label)]))
-        self.model_ = train(X, labels, **self.get_params(deep=False))
+        """Learn from texts (documents,) and their labels (documents,), which the model stores as strings.
+
+        With lists of labels, `predict` gives lists; with an indicator matrix (documents, labels), such a matrix.
+        """
+        self._is_matrix = is_matrix(y)
+        y = y if self._is_matrix else column_values(y, "labels")
+        if self._is_matrix or any(isinstance(each, list | tuple | set) for each in y):
+            self.model_ = train(X, y, **self.get_params(deep=False))
+            self.classes_ = np.array(
+                getattr(y, "columns", range(y.shape[1])) if self._is_matrix else self.model_.labels
+            )
+            return self
+        check_labels(present := np.array([label for label in y if label_text(label)]))
+        self.model_ = train(X, y, **self.get_params(deep=False))
         self.classes_ = np.unique(present)
         return self
 
@@ -77,6 +87,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each text."""
+        check_is_fitted(self)
+        if self._is_matrix:
+            given = [[answer] if isinstance(answer, str) else answer or () for answer in self.model_.predict(X)]
+            return np.array([[label_text(label) in each for label in self.classes_] for each in given], int)
+        if self.model_.layout.label_sets:
+            return np.fromiter(self.model_.predict(X), object)
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

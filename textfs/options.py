@@ -32,13 +32,15 @@ def _switch(help: str) -> Option:
 _TABLES = {
     "encoding": Option(str, "NAME", "Read all files in this encoding.", "detect"),
     "text_column": Option(Several, "COLUMN", "A table's text: a name, a.dotted.path or a number from 1; repeatable."),
-    "label_column": Option(str, "COLUMN", "A table's label, or @name for the name of its file or sheet."),
+    "label_column": Option(Several, "COLUMN", "A table's label, or @name for its file or sheet; repeatable."),
     "delimiter": Option(str, "TEXT", "What separates a table's columns.", "detect"),
     "no_header": _switch("A table's first row is a document too."),
     "lines": _switch("Take each line as a document; in a corpus, its file or folder names its class."),
 }
 _READING = _TABLES | {
     "label_names": Option(Path, "FILE", "The names of numbered labels, one a line from 0."),
+    "label_separator": Option(str, "TEXT", "What joins a document's several labels in one cell."),
+    "level_separator": Option(str, "TEXT", "What joins a label's levels; nested folders are then levels too."),
     "classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.'),
 }
 _TERMS = {
@@ -92,7 +94,14 @@ _FITTING = {
     "svm_c": Option(float, "C", "The SVM's cost of errors.", TrainSettings.svm_c),
     "keep_duplicates": _switch("Train on repeated copies of a text too."),
 }
-_CLASSIFIER = {"classifier": Option(str, "NAME", "weighted-nb, nb, knn or svm.", TrainSettings.classifier)} | _FITTING
+_CLASSIFIER = {
+    "classifier": Option(
+        str,
+        "NAME",
+        "weighted-nb, nb, knn or svm.",
+        f"{TrainSettings.classifier}; {settings.LABEL_SET_CLASSIFIER} for several labels",
+    )
+} | _FITTING
 _CLASSIFIERS = {
     "classifiers": Option(str, "A,B", "Any of weighted-nb, nb, knn and svm.", TrainSettings.classifier)
 } | _FITTING
@@ -220,8 +229,8 @@ class Given(dict[str, Any]):
             classes=tuple(map(str, comma_list(self["classes"]) or ())) or None,
             text_column=tuple(map(str, self["text_column"] or ())) or None,
             label_names=tuple(filter(None, map(str.strip, names))),
-            label_column=str(self["label_column"]) if "label_column" in self else None,
-            **self.among("encoding", "delimiter", "no_header", "lines"),
+            label_column=tuple(map(str, self["label_column"] or ())) or None,
+            **self.among("encoding", "delimiter", "no_header", "lines", "label_separator", "level_separator"),
         )
 
     def text(self) -> TextSettings:

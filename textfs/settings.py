@@ -24,6 +24,7 @@ SEGMENTERS = ("fast", "jieba", "whitespace")
 DEFAULT_TERMS = 1000
 VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 LARGEST_SEARCH = 3000  # past this, a search keeps no better terms than a ranking does
+LABEL_SET_CLASSIFIER = "svm"
 DEFAULT_STOPWORDS = "hit"
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
@@ -89,11 +90,14 @@ class Layout:
 
     columns: tuple[str, ...] = ()
     text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
+    label_columns: tuple[str, ...] = ()
     named: bool = False
     delimiter: str | None = None
     lines: bool = False
     label_names: tuple[str, ...] = ()
+    label_sets: bool = False
+    label_separator: str | None = None
+    level_separator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,18 @@ class ReadSettings:
     encoding: str | None = None
     classes: tuple[str, ...] | None = None
     text_column: str | tuple[str, ...] | None = None
-    label_column: str | None = None
+    label_column: str | tuple[str, ...] | None = None
     delimiter: str | None = None
     no_header: bool = False
     lines: bool = False
     label_names: tuple[str, ...] = ()
+    label_separator: str | None = None
+    level_separator: str | None = None
     like: Layout = Layout()
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return (self.label_column,) if isinstance(self.label_column, str) else tuple(self.label_column or ())
 
     @property
     def text_columns(self) -> tuple[str, ...]:
@@ -125,8 +135,11 @@ class ReadSettings:
                 raise SettingsError(
                     f"Unknown encoding {self.encoding!r}: use a name such as utf-8, gb18030, big5 or utf-16."
                 ) from None
-        if self.delimiter == "":
-            raise SettingsError("The delimiter is empty: give one or more characters.")
+        for name in ("delimiter", "label_separator", "level_separator"):
+            if getattr(self, name) == "":
+                raise SettingsError(f"The {name.replace('_', ' ')} is empty: give one or more characters.")
+        if self.level_separator and self.level_separator == self.label_separator:
+            raise SettingsError("--label-separator and --level-separator are the same: give each its own text.")
 
 
 @dataclass(frozen=True)

@@ -210,7 +210,7 @@ def test_a_first_row_is_never_dropped_without_a_word(cli, model_files, tmp_path)
     [
         (lambda n, label: f"GD{n * 7919}", "nearly all different.*--label-column"),
         (lambda n, label: n, "row numbers.*--label-column"),
-        (lambda n, label: json.dumps({"choices": [label]}), "hold JSON"),
+        (lambda n, label: json.dumps({"name": label}), "hold JSON"),
         (lambda n, label: f";{label}", "scraps.*--delimiter"),
     ],
 )

@@ -148,10 +148,12 @@ def test_labels_stay_as_typed(table):
 
 
 def test_records_without_one_label_or_a_text_are_counted(table):
-    odd = [{"label": None, "text": "一"}, {"label": ["a", "b"], "text": "二"}, {"label": "a"}]
+    odd = [{"label": None, "text": "一"}, {"label": "a"}]
     corpus = table("data.json", json.dumps([*odd, {"label": ["a"], "text": "三\ud83d"}]))
     assert [(each.label, each.content, each.damaged) for each in corpus] == [("a", "三\ufffd", True)]
-    assert [skipped.reason for skipped in corpus.skipped] == ["no label", "several labels", "no text column"]
+    assert [skipped.reason for skipped in corpus.skipped] == ["no label", "no text column"]
+    corpus = table("sets.json", json.dumps([*odd, {"label": ["b", "a"], "text": "二"}]))
+    assert [each.labels for each in corpus] == [[], ["a", "b"]]
 
 
 def test_a_class_named_like_a_column_is_not_a_header(table):

@@ -11,6 +11,7 @@ from textfs.auditing.mislabels import FOLDS, cross_validate
 from textfs.auditing.survey import Entry, Survey
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels, check_texts
+from textfs.corpus.labels import names_in
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
@@ -50,7 +51,9 @@ def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: Ru
         label_conflicts=[_members(group) for group in everywhere if _disagrees(group)],
         overlap=_overlap(training, testing, cluster_of) if testing else None,
         repeated_lines=training.lines.repeated(),
-        cross_validation=cross_validate(_judgeable(counted, training.entries, copies), validation),
+        cross_validation=None
+        if train.layout.label_sets
+        else cross_validate(_judgeable(counted, training.entries, copies), validation),
     )
 
 
@@ -63,7 +66,7 @@ def _groups(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[
 
 
 def _members(group: list[Entry]) -> list[Member]:
-    return [Member(entry.id, entry.label) for entry in group]
+    return [Member(entry.id, "|".join(names_in(entry.label))) for entry in group]
 
 
 def _disagrees(group: list[Entry]) -> bool:
@@ -71,7 +74,9 @@ def _disagrees(group: list[Entry]) -> bool:
 
 
 def _part(survey: Survey) -> Part:
-    distinct = Counter(label for label, _ in {(entry.label, entry.fingerprint) for entry in survey.entries})
+    distinct = Counter(
+        label for label, _ in {(name, each.fingerprint) for each in survey.entries for name in names_in(each.label)}
+    )
     classes = {label: ClassSize(count, distinct[label]) for label, count in Counter(survey.labels).most_common()}
     copies = _groups(survey.entries, lambda entry: entry.fingerprint)
     duplicates = [[entry.id for entry in group] for group in copies if len(group) > 1]
@@ -87,7 +92,7 @@ def _overlap(training: Survey, testing: Survey, cluster_of: dict[int, int]) -> O
             copies.append(Leak(entry.id, same[entry.fingerprint]))
         elif cluster_of[entry.fingerprint] in similar:
             near_copies.append(Leak(entry.id, similar[cluster_of[entry.fingerprint]]))
-    unknown = sorted(set(testing.labels) - {entry.label for entry in training.entries})
+    unknown = sorted(set(testing.labels) - {name for entry in training.entries for name in names_in(entry.label)})
     new_blank = bool(testing.summary.empty) and not training.summary.empty  # to `evaluate`, one more text
     return Overlap(len(copies), len(testing.sketches.keys() - same.keys()) + new_blank, copies, near_copies, unknown)
 

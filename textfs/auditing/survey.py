@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textfs.corpus import Corpus, Document
+from textfs.corpus.labels import names_in
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
@@ -75,13 +76,13 @@ class Survey:
                 document, label = reading.document, reading.document.label or ""
                 is_empty = reading.fingerprint == EMPTY_FINGERPRINT
                 self.summary.add(document.id, document.encoding, document.damaged, empty=is_empty)
-                self.labels.append(label)
+                self.labels += names_in(label)
                 if is_empty:
                     continue
                 self.entries.append(Entry(document.id, label, reading.fingerprint))
                 is_new = reading.fingerprint not in self.sketches
                 if is_new:
                     self.sketches[reading.fingerprint] = reading.sketch
-                    self.lines.add(reading.lines, label)
+                    self.lines.add(reading.lines, "|".join(names_in(label)))
                 yield Document(document.id, reading.excerpt if is_new else "", label)
         self.summary.skipped, self.summary.notes = self.corpus.skipped, self.corpus.notes

@@ -15,6 +15,7 @@ _ENOUGH_DOCUMENTS = 20
 _OPENING = 2000
 _STRUCTURE = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'{]).*[\]}]\s*""", re.DOTALL)
 _DELIMITER = re.compile(r"\t|_!_|\|\||[\x01\x02\x1f]")
+_SEPARATORS = ("|", "#", ",", "，", ";", "；", "、", "/", "+", "&", " ")
 _SCRAPS = "\"'\\,;|!:#_~^$@"
 _TEXT_FAULTS = (
     (MARKUP, "hold HTML or XML, whose tags would become terms: add --strip html"),
@@ -48,7 +49,7 @@ def check_texts(corpus: Corpus, stripped: Collection[str] = ()) -> None:
 
 def check_labels(corpus: Corpus) -> None:
     """Refuse a column that holds no classes. The names of folders and files are the user's own choice."""
-    labels, documents = list(corpus.sizes), corpus.sizes.total()
+    labels, documents = list(corpus.sizes), corpus.documents
 
     def refuse(
         cause: str, examples: list[str], remedy: str = "name the column of classes with --label-column"
@@ -57,10 +58,11 @@ def check_labels(corpus: Corpus) -> None:
             f"The labels of {corpus.name} {cause} ({listing([repr(each[:40]) for each in examples], 3)}): {remedy}."
         )
 
-    if corpus.layout.label_column in (None, BY_NAME):
+    _warn_of_joined_labels(corpus)
+    if corpus.layout.label_columns in ((), (BY_NAME,)):
         return
     if found := list(filter(_STRUCTURE.fullmatch, labels)):
-        refuse("hold JSON", found, "put the name alone in the cell, or name another --label-column")
+        refuse("hold JSON", found, "put a name or a JSON list of names in the cell, or name another --label-column")
     if corpus.layout.delimiter and len(labels) > 1:
         edges = {labels[0][end] for end in (0, -1) if len({label[end] for label in labels}) == 1}
         scraps = [each for each in labels if each[0] == each[-1] == '"' and each.strip(_SCRAPS) in corpus.sizes]
@@ -71,8 +73,21 @@ def check_labels(corpus: Corpus) -> None:
         is_counting = all(label.isdecimal() and len(label) < 19 for label in labels) and documents < 3 * len(labels)
         if is_counting and len(labels) > 0.5 * documents and list(map(int, labels)) == sorted(map(int, labels)):
             refuse("are row numbers", labels)
-        if len(labels) > 0.9 * documents:
+        if len(labels) > 0.9 * max(documents, corpus.sizes.total()):
             refuse("are nearly all different", labels)
+
+
+def _warn_of_joined_labels(corpus: Corpus) -> None:
+    for separator in _SEPARATORS * (not corpus.layout.label_separator):
+        split = {label: list(map(str.strip, label.split(separator))) for label in corpus.sizes if separator in label}
+        if joined := [label for label, parts in split.items() if all(part in corpus.sizes for part in parts)]:
+            warnings.warn(
+                f"Some labels look like several joined ({listing(joined, 3)}), and each is taken for one class. "
+                f'If a document can have several labels, add --label-separator "{separator}".',
+                TextfsWarning,
+                stacklevel=3,
+            )
+            return
 
 
 def require_shared_label(test: Corpus, known: Collection[str]) -> None:

@@ -32,7 +32,7 @@ class Columns(NamedTuple):
     """The text columns are `certain` if the user or a like corpus named them. A `guessed` label bears no known name."""
 
     text: tuple[str, ...]
-    label: str | None
+    labels: tuple[str, ...]
     certain: bool = False
     guessed: bool = False
 
@@ -73,22 +73,22 @@ def choose_columns(
     """Go by the flags, a like corpus, the header, and only then by what `rows` hold. Refuse to guess."""
     chooser = _Chooser(table, rows)
     texts = [chooser.flagged(flag, "--text-column") for flag in settings.text_columns]
-    flag = settings.label_column if labelled else None
-    labels = [] if flag is None else [flag if flag == BY_NAME else chooser.flagged(flag, "--label-column")]
+    flags = settings.label_columns * labelled
+    labels = [flag if flag == BY_NAME else chooser.flagged(flag, "--label-column") for flag in flags]
     like = settings.like
     if like.named == table.named and (table.named or len(like.columns) == len(table.columns)):
         known = {*table.columns, BY_NAME} - {*texts, *labels}
-        labels = labels or [column for column in known if column == like.label_column]
+        labels = labels or (list(like.label_columns) if known >= set(like.label_columns) else [])
         texts = texts or (list(like.text_columns) if known >= set(like.text_columns) else [])
     is_certain = bool(texts)
     named_labels = labels or matching([each for each in table.columns if each not in texts], None, LABEL_NAMES)
     texts = texts or [chooser.text([each for each in table.columns if each not in named_labels], labelled)]
     if not labelled:
-        return Columns(tuple(texts), None, is_certain)
-    label = labels[0] if labels else chooser.label([each for each in table.columns if each not in texts])
-    if label in texts:
+        return Columns(tuple(texts), (), is_certain)
+    labels = labels or [chooser.label([each for each in table.columns if each not in texts])]
+    if set(labels) & set(texts):
         raise chooser.unclear("One column cannot be both text and label", "another --text-column or --label-column")
-    return Columns(tuple(texts), label, is_certain, label not in named_labels)
+    return Columns(tuple(texts), tuple(labels), is_certain, labels[0] not in named_labels)
 
 
 class _Chooser:

@@ -23,6 +23,13 @@ class Document:
     row: Mapping[str, Any] | None = None
     error: TextfsError | None = None
 
+    @property
+    def labels(self) -> list[str]:
+        """In a corpus of label sets, `label` packs any number of names."""
+        from textfs.corpus.labels import names_in
+
+        return [] if self.label is None else names_in(self.label)
+
 
 @dataclass(frozen=True, slots=True)
 class Skipped:

@@ -21,7 +21,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
 def names_found(cells: Sequence[str], settings: ReadSettings) -> int:
     """How many of the text and label columns these cells would name: 0, 1 or 2."""
     like = settings.like if settings.like.named else Layout()
-    texts, labels = (*settings.text_columns, *like.text_columns), (settings.label_column, like.label_column)
+    texts, labels = (*settings.text_columns, *like.text_columns), (*settings.label_columns, *like.label_columns)
     return sum(
         any(matching(cells, name, vocabulary) for name in {None, *names} if not (name or "").isdecimal())
         for names, vocabulary in ((texts, TEXT_NAMES), (labels, LABEL_NAMES))
@@ -61,7 +61,7 @@ def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -
     ]
     if len(row) > 1 and [name for name in row if name] == [str(number) for number in range(max(2, len(columns)))]:
         return True  # what pandas writes over columns without names
-    flags = {*settings.text_columns, settings.label_column}
+    flags = {*settings.text_columns, *settings.label_columns}
     if any(name in flags and not name.isdecimal() for name, _ in columns):
         return True
     # A class may well be called 评论 or "review"; then it comes again further down.

@@ -99,3 +99,9 @@ def row_text(row: Row, columns: tuple[str, ...]) -> str | bytes:
 def _frame_text(cell: Any) -> str | bytes:
     """An empty cell is an empty text, and a number is what the reader of the file made of a text such as 666."""
     return cell if isinstance(cell, str | bytes) else cell_text(cell) if isinstance(cell, list) else label_text(cell)
+
+
+def is_matrix(labels: Any) -> bool:
+    """Whether there is a column for each label."""
+    shape: Any = getattr(labels, "shape", ())
+    return len(shape) == 2 and shape[1] > 1

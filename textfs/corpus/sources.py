@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textfs.corpus.access import is_pipe, opened, readable_name, reading
 from textfs.corpus.archives import unpacked
@@ -18,7 +19,8 @@ from textfs.corpus.document import Document, Skipped
 from textfs.corpus.folders import list_folder, walk
 from textfs.corpus.inputs import passed_over, read_file
 from textfs.corpus.labelled import Corpus
-from textfs.corpus.rows import DOUBTFUL_HEADER, Row, Table, cell_text, field_of
+from textfs.corpus.labels import as_set, cell_labels, flagged, is_flag
+from textfs.corpus.rows import DOUBTFUL_HEADER, Row, Table, field_of
 from textfs.corpus.splits import find_roles, has_role, is_held_out
 from textfs.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables, table_documents
 from textfs.errors import CorpusError, listing
@@ -26,7 +28,7 @@ from textfs.settings import ReadSettings
 
 _ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
 _UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
-_EXCEL_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
+_SEARCHED_ROWS = 5000  # of a delimited file, for a cell that holds a JSON list
 
 
 class _TableSource(NamedTuple):
@@ -80,6 +82,8 @@ class FileCorpus(Corpus):
         for path in paths:
             self._add(unpacked(path))
         self._tables = self._with_columns(self._found)
+        self._has_flags = False
+        self._look_at_labels()
         if not self._tables:
             self._require_classes({label for label, _ in self._classes})
 
@@ -175,10 +179,10 @@ class FileCorpus(Corpus):
                     raise
                 self._skip(table.name, "other columns")
                 continue
-            if source.optional and columns[:2] != (self.layout.text_columns, self.layout.label_column):
+            if source.optional and columns[:2] != (self.layout.text_columns, self.layout.label_columns):
                 self._skip(table.name, "other columns")
                 continue
-            if chosen and (columns.label == BY_NAME) != (self.layout.label_column == BY_NAME):
+            if chosen and (BY_NAME in columns.labels) != (BY_NAME in self.layout.label_columns):
                 raise ColumnError(
                     f"Only one of {chosen[0][0].table.name} and {table.name} has a label column: add it to the other."
                 )
@@ -206,27 +210,29 @@ class FileCorpus(Corpus):
             return choose_columns(table, source.rows, replace(settings, label_column=BY_NAME), labelled=True)
         if is_titled and columns.guessed and table.named and not self.layout.columns:
             raise ColumnError(
-                f"The label of {table.name} could be its column {columns.label!r} or its name: "
+                f"The label of {table.name} could be its column {columns.labels[0]!r} or its name: "
                 f"give that column as --label-column, or --label-column {BY_NAME}."
             )
         return columns
 
     def labels(self) -> Iterator[str]:
-        return super().labels() if self._tables else filter(self._is_wanted, dict(self._classes))
+        is_plain = not (self._tables or self.layout.label_sets or self.layout.level_separator)
+        return filter(self._is_wanted, dict(self._classes)) if is_plain else super().labels()
 
     def _read(self) -> Iterator[Document]:
         self.skipped = list(self._left_out)
         present, found = {label for label, _ in self._classes}, False
-        for label, path in self._classes:
-            for document in self._class_documents(path) if self._is_wanted(label) else ():
-                found = True
+        for name, path in self._classes:
+            for document, levels in self._class_documents(path) if self._is_wanted(name) else ():
+                found, label = True, (self.layout.level_separator or "").join([name, *levels])
+                label = as_set(cell_labels(label, self.layout.label_separator)) if self.layout.label_sets else label
                 yield replace(document, label=label, row=None)
         for source, columns in self._tables:
-            for document in self._row_documents(source, columns):
+            for document, names in self._row_documents(source, columns):
                 found = True
-                present.add(label := document.label or "")
-                if self._is_wanted(label):
-                    yield document
+                present.update(names)
+                if label := self._label(names):
+                    yield replace(document, label=label)
         if not found and self._tables:
             cause = self.skipped[-1].reason if self.skipped else "none is left"
             raise CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
@@ -236,46 +242,54 @@ class FileCorpus(Corpus):
             raise CorpusError(f"The class folders of {self.name} hold no text files: add documents as plain text.")
         self._require_classes(present)
 
-    def _class_documents(self, place: Path) -> Iterator[Document]:
+    def _class_documents(self, place: Path) -> Iterator[tuple[Document, list[str]]]:
+        """Each with the folders that lead to it, if labels have levels."""
         found = False
         for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
+            folders = path.relative_to(place).parts[:-1]
             is_table = bool(self.settings.text_columns) and path.suffix.lower() in TABLE_SUFFIXES
             for document in read_file(path, self.settings, self._lines, self.skipped.append, is_table=is_table):
                 if document.error:
                     self.skipped.append(passed_over(document))
                 elif not self._lines or document.content.strip():
                     found = True
-                    yield document
+                    yield document, list(map(readable_name, folders)) if self.layout.level_separator else []
         if not found and place.is_dir():
             self.skipped.append(Skipped(readable_name(place), "folder without documents"))
 
-    def _row_documents(self, source: _TableSource, columns: Columns) -> Iterator[Document]:
+    def _row_labels(self, table: Table, row: Row, columns: Columns) -> list[str]:
+        cells = [table.title if column == BY_NAME else field_of(row.cells, column) for column in columns.labels]
+        names = flagged(columns.labels, cells) if self._has_flags else cell_labels(cells, self.layout.label_separator)
+        return list(map(self._named, names))
+
+    def _look_at_labels(self) -> None:
+        """Whether several label columns hold only 0 and 1, and whether any document has several labels."""
+
+        def rows() -> Iterator[tuple[Table, Row, Columns]]:
+            for source, columns in self._tables:
+                for row in islice(source.rows(), _SEARCHED_ROWS if source.table.delimiter else None):
+                    yield from [(source.table, row, columns)] * (not row.fault)
+
+        self._has_flags = len(self.layout.label_columns) > 1 and all(
+            is_flag(field_of(row.cells, column)) for _, row, columns in rows() for column in columns.labels
+        )
+        is_open = not self.settings.like.columns  # a test part has the kind of labels that training had
+        if self.layout.label_sets or (is_open and any(len(self._row_labels(*each)) > 1 for each in rows())):
+            self._allow_sets()
+
+    def _row_documents(self, source: _TableSource, columns: Columns) -> Iterator[tuple[Document, list[str]]]:
         with source.open() as table:
             self.skipped += table.left_out
             for document, row in table_documents(table, columns):
                 if document.error:
                     raise document.error
-                labels = (
-                    [table.title] if columns.label == BY_NAME else _labels(field_of(row.cells, columns.label or ""))
-                )
-                has_text = any(name in row.cells or field_of(row.cells, name) is not None for name in columns.text)
-                fault = (
-                    "several labels"
-                    if len(labels) > 1
-                    else "no label"
-                    if not labels
-                    else "no text column" * (not has_text)
-                )
-                if row.fault or fault:
-                    self.skipped.append(Skipped(document.id, row.fault or fault))
+                if fault := row.fault or self._fault(row, columns, names := self._row_labels(table, row, columns)):
+                    self.skipped.append(Skipped(document.id, fault))
                 else:
-                    yield replace(document, label=self._named(labels[0]))
+                    yield document, names
 
-
-def _labels(cell: Any) -> list[str]:
-    """The distinct names in a cell. A list or an object is never itself a name."""
-    if isinstance(cell, list | dict):
-        items = cell.values() if isinstance(cell, dict) else cell
-        return list(dict.fromkeys(label for item in items for label in _labels(item)))
-    label = cell_text(cell).strip()
-    return [label] if label and not _EXCEL_ERROR.fullmatch(label) else []
+    def _fault(self, row: Row, columns: Columns, names: list[str]) -> str | None:
+        if len(names) != 1 and not self.layout.label_sets:
+            return "several labels" if names else "no label"
+        has_text = any(name in row.cells or field_of(row.cells, name) is not None for name in columns.text)
+        return None if has_text else "no text column"

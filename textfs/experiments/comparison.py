@@ -24,6 +24,7 @@ from textfs.settings import (
     require_whole,
 )
 from textfs.training.held_out import HeldOut, by_folds, by_test_corpus
+from textfs.training.metrics import NAMES, measures
 from textfs.training.selecting import plain
 
 
@@ -62,8 +63,7 @@ class Comparison(Result):
                 "classifier": row["classifier"],
                 "asked": "-" if row["terms_asked"] is None else f"{row['terms_asked']:,}",
                 "terms": f"{row['terms']:,}",
-                "accuracy": with_spread(row, "accuracy"),
-                "macro-F1": with_spread(row, "macro_f1"),
+                **{NAMES[key]: with_spread(row, key) for key in measures(self.data.y)},
             }
             if row["scored_on"] == "unseen":
                 line |= {"all: accuracy": percent(row["all_accuracy"]), "all: macro-F1": percent(row["all_macro_f1"])}
@@ -75,7 +75,8 @@ class Comparison(Result):
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
-        return f"{self._scope()} A document with no selected term gets no answer, which counts as wrong."
+        sets = " Accuracy is of exactly right label sets, and no threshold is tuned." * (self.data.y.ndim == 2)
+        return f"{self._scope()} A document with no selected term gets no answer, which counts as wrong.{sets}"
 
     def _scope(self) -> str:
         row = self.rows[0]

@@ -2,16 +2,18 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from textfs.errors import TextfsWarning, listing
+from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.model.decision import decide
+from textfs.model.levels import Level, levels_of
 from textfs.model.model import Model
 from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.text.counting import CountedCorpus
+from textfs.text.targets import encode
 from textfs.text.weighting import tfidf
 from textfs.training import metrics
 
@@ -21,7 +23,7 @@ _WIDEST_MATRIX = 30
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Result):
-    """`truth` and `predicted` are places in `labels`, with -1 for no answer.
+    """`truth` and `predicted` are places in `labels`, with -1 for no answer; for label sets, rows of 0 and 1.
 
     `unseen` lists rows, and `far` those of them that are not even near copies, if the training texts were at hand.
     """
@@ -33,6 +35,7 @@ class Evaluation(Result):
     unseen: np.ndarray
     unknown_labels: list[str]
     far: np.ndarray | None = None
+    level_separator: str | None = None
 
     @property
     def trusted(self) -> np.ndarray:
@@ -52,11 +55,31 @@ class Evaluation(Result):
     def headline(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         """The number of documents, and their accuracy and macro-F1 (None if there are none)."""
         truth, predicted = self.truth[rows], self.predicted[rows]
-        return {
-            "documents": len(truth),
-            "accuracy": metrics.accuracy(truth, predicted) if len(truth) else None,
-            "macro_f1": metrics.macro_f1(truth, predicted) if len(truth) else None,
+        scores = {
+            name: measure(truth, predicted) if len(truth) else None for name, measure in metrics.measures(truth).items()
         }
+        return {"documents": len(truth), **scores}
+
+    def _at(self, level: Level) -> "Evaluation":
+        truth, predicted = self.truth, self.predicted
+        if truth.ndim == 1:
+            return replace(
+                self, truth=level.places[truth], predicted=np.where(predicted < 0, -1, level.places[predicted])
+            )
+        return replace(self, truth=np.sign(level.summed(truth)), predicted=np.sign(level.summed(predicted)))
+
+    def _answers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each label given to a trusted document: the document, its probability, and whether it is right."""
+        truth, predicted, confidence = (each[self.trusted] for each in (self.truth, self.predicted, self.confidence))
+        given = predicted > 0 if truth.ndim == 2 else predicted >= 0
+        return np.nonzero(given)[0], confidence[given], (truth == predicted)[given]
+
+    def _confusion(self, present: list[tuple[int, str]]) -> dict[str, dict[str, int]]:
+        if self.truth.ndim == 2:
+            return {}
+        answered, confusion = self.predicted >= 0, np.zeros((len(self.labels),) * 2, dtype=int)
+        np.add.at(confusion, (self.truth[answered], self.predicted[answered]), 1)
+        return {label: dict(zip(self.labels, confusion[number].tolist(), strict=True)) for number, label in present}
 
     def headlines(self) -> dict[str, Any]:
         far = None if self.far is None else self.headline(self.far)
@@ -65,29 +88,24 @@ class Evaluation(Result):
     def to_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
         scores = metrics.class_scores(self.truth, self.predicted, len(self.labels))
-        answered = self.predicted >= 0
-        confusion = np.zeros((len(self.labels),) * 2, dtype=int)
-        np.add.at(confusion, (self.truth[answered], self.predicted[answered]), 1)
         present = [(number, label) for number, label in enumerate(self.labels) if scores.support[number]]
-        rows = self.trusted
-        judged = rows[answered[rows]]
-        confidence, right = self.confidence[judged], (self.truth == self.predicted)[judged]
+        judged, confidence, right = self._answers()
+        levels = [self._at(level).headline(self.trusted) for level in levels_of(self.labels, self.level_separator)]
         return {
             **self.headlines(),
-            "unanswered": int(np.count_nonzero(~answered)),
+            "unanswered": int(np.count_nonzero(metrics.is_unanswered(self.predicted))),
             "classes": {
                 label: {name: column[number].item() for name, column in scores._asdict().items()}
                 for number, label in present
             },
-            "confusion": {
-                label: dict(zip(self.labels, confusion[number].tolist(), strict=True)) for number, label in present
-            },
+            "confusion": self._confusion(present),
+            **({"levels": levels} if levels else {}),
             "unknown_labels": self.unknown_labels,
             "calibration_error": metrics.calibration_error(confidence, right) if len(judged) else None,
             "coverage": [
                 {
                     "threshold": threshold,
-                    "answered": float((kept := confidence >= threshold).sum() / len(rows)),
+                    "answered": len(np.unique(judged[kept := confidence >= threshold])) / len(self.trusted),
                     "accuracy": float(right[kept].mean()) if kept.any() else None,
                 }
                 for threshold in THRESHOLDS
@@ -102,12 +120,13 @@ class Evaluation(Result):
         parts = {"all": np.arange(len(self.truth)), "unseen": self.unseen}
         if self.far is not None and len(self.far) < len(self.unseen):
             parts["without near copies"] = self.far
+        keys = metrics.measures(self.truth)
+        names = ["exact sets" if self.truth.ndim == 2 and key == "accuracy" else metrics.NAMES[key] for key in keys]
         sources = [self, baseline] if baseline else [self]
         yield Table(
-            ["", "documents", "accuracy", "macro-F1", *["baseline accuracy", "macro-F1"] * bool(baseline)],
+            ["", "documents", *names, *[f"baseline {names[0]}", *names[1:]] * bool(baseline)],
             [
-                [name, f"{len(rows):,}"]
-                + [percent(each.headline(rows)[key]) for each in sources for key in metrics.MEASURES]
+                [name, f"{len(rows):,}"] + [percent(each.headline(rows)[key]) for each in sources for key in keys]
                 for name, rows in parts.items()
             ],
         )
@@ -115,12 +134,16 @@ class Evaluation(Result):
             yield "Every document was also in training, so these scores say nothing about new ones."
         elif len(self.unseen) < len(self.truth):
             yield '"unseen" leaves out training texts and repeats. Trust it over "all".'
-        if unanswered := int(np.count_nonzero(self.predicted < 0)):
+        if unanswered := int(np.count_nonzero(metrics.is_unanswered(self.predicted))):
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
 
     def blocks(self) -> Iterator[Block]:
         scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
         yield from (*self.summary(), "")
+        if "levels" in scores:
+            keys = metrics.measures(self.truth)
+            lines = [[depth, *(percent(row[key]) for key in keys)] for depth, row in enumerate(scores["levels"], 1)]
+            yield from (Table(["level", *map(metrics.NAMES.__getitem__, keys)], lines), "")
         yield Table(
             ["", "class", "precision", "recall", "F1", "documents"],
             [
@@ -130,7 +153,9 @@ class Evaluation(Result):
         )
         yield ""
         confusion = scores["confusion"].items()
-        if len(numbers) <= _WIDEST_MATRIX:
+        if self.truth.ndim == 2:
+            yield "Below, accuracy is the share of the labels given that are right."
+        elif len(numbers) <= _WIDEST_MATRIX:
             matrix = [[numbers[label], label, *(n or "." for n in row.values())] for label, row in confusion]
             yield Table(["", "true \\ predicted", *map(str, numbers.values())], matrix)
         else:
@@ -150,19 +175,23 @@ def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus
     """Evaluate on a corpus counted with the model's text settings. Near copies need its `training` texts."""
     rows = tfidf(corpus.over_terms(model.terms), model.idf)
     scores = model.scorer.scores(rows)
-    unknown = sorted(set(corpus.labels) - set(model.labels))
-    if unknown:
+    labels, truth = encode(corpus.labels, model.labels)
+    if unknown := labels[len(model.labels) :]:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
-    labels = [*model.labels, *unknown]
-    numbers = {label: number for number, label in enumerate(labels)}
+    predicted, confidence = decide(scores, rows, model.calibration), model.calibration.probabilities(scores)
+    if truth.ndim != predicted.ndim:
+        raise CorpusError("The model gives one label for each document: drop --label-separator, or train with it.")
+    if truth.ndim == 2:
+        predicted, confidence = (np.pad(each, ((0, 0), (0, len(unknown)))) for each in (predicted, confidence))
     unseen = corpus.unseen_rows(model.fingerprints)
     return Evaluation(
         labels=labels,
-        truth=np.array([numbers[label] for label in corpus.labels], dtype=np.intp),
-        predicted=decide(scores, rows),
-        confidence=model.calibration.probabilities(scores).max(axis=1),
+        truth=truth,
+        predicted=predicted,
+        confidence=confidence if truth.ndim == 2 else confidence.max(axis=1),
         unseen=unseen,
         unknown_labels=unknown,
         far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],
+        level_separator=model.layout.level_separator,
     )

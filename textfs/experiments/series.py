@@ -11,7 +11,7 @@ from textfs.experiments.grid import method_name, terms_asked
 from textfs.runtime.display import percent
 from textfs.settings import TrainSettings
 from textfs.training.held_out import HeldOut, Outcome
-from textfs.training.metrics import MEASURES
+from textfs.training.metrics import is_unanswered, measures
 from textfs.training.selecting import classes_spoken_for
 
 _BOOTSTRAPS = 200
@@ -35,7 +35,7 @@ class Series:
         answers = self._answers(self.data.scored)
         kept = fmean(len(trial.selected) for trial in self.trials)
         scores = {}
-        for name, measure in MEASURES.items():
+        for name, measure in measures(self.data.y).items():
             samples = answers if len(answers) > 1 else _bootstrap(answers[0], self.settings.seed)
             scores[name] = fmean(measure(*pair) for pair in answers)
             scores[f"{name}_std"] = round(float(np.std([measure(*pair) for pair in samples], ddof=1)), 12)
@@ -45,7 +45,7 @@ class Series:
             "terms": round(kept),
             "terms_asked": terms_asked(self.settings),
             **scores,
-            "unanswered": sum(int(np.count_nonzero(predicted < 0)) for _, predicted in answers),
+            "unanswered": sum(int(np.count_nonzero(is_unanswered(predicted))) for _, predicted in answers),
             "seconds": round(fmean(trial.seconds for trial in self.trials), 4),
             "ensemble": self.settings.ensemble,
             "sample_weights": self.settings.sample_weights,
@@ -57,7 +57,7 @@ class Series:
         for prefix, places in (("all", None), ("without_near_copies", self.data.far)):
             answers = [pair for pair in self._answers(places) if len(pair[0])]
             scores[f"{prefix}_documents"] = sum(len(truth) for truth, _ in answers)
-            for name, measure in MEASURES.items():
+            for name, measure in measures(self.data.y).items():
                 scores[f"{prefix}_{name}"] = fmean(measure(*pair) for pair in answers) if answers else None
         return scores
 
@@ -69,7 +69,8 @@ class Series:
     def top_terms(self, count: int) -> dict[str, list[str]]:
         """For each class, the best `count` terms that speak for it in the first trial."""
         selected, train = self.trials[0].selected, self.data.splits[self.splits[0]].train
-        classes, y = np.unique(self.data.y[train], return_inverse=True)
+        y = self.data.y[train]
+        classes, y = np.unique(y, return_inverse=True) if y.ndim == 1 else (np.arange(y.shape[1]), y)
         owners = classes[classes_spoken_for(self.data.counts[train][:, selected], y)]
         return {self.data.labels[own]: self.data.terms[selected[owners == own][:count]].tolist() for own in classes}
 

@@ -15,6 +15,7 @@ from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.summary import ReadSummary
+from textfs.text.targets import encode
 from textfs.training import metrics
 from textfs.training.folds import Split, learnable
 from textfs.training.held_out import Task, run_trials
@@ -40,12 +41,12 @@ def all_terms_baseline(
 ) -> Baseline:
     """The price, if any, of a small vocabulary. `model` is the evaluation on `test` of a model trained on `train`."""
     train = learnable(train, settings.keep_duplicates)
-    y = np.unique(train.labels, return_inverse=True)[1]
+    y = np.concatenate([encode(train.labels, model.labels)[1], np.zeros_like(model.truth)])
     counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
     svm = TrainSettings(selector="none", classifier="svm", min_df=1, seed=settings.seed)
     with stage("Fitting an SVM on all terms"):
-        (outcome,) = run_trials(Task(Split(np.arange(len(y)), np.arange(len(y), counts.shape[0])), [svm]), counts, y)
-    right, model_right = ((each.predicted == model.truth)[model.trusted] for each in (outcome, model))
+        (outcome,) = run_trials(Task(Split(np.arange(len(train)), np.arange(len(train), len(y))), [svm]), counts, y)
+    right, model_right = (metrics.is_right(model.truth, each.predicted)[model.trusted] for each in (outcome, model))
     trails = right.mean() - model_right.mean() > max(_CLEAR_GAP, 2 * metrics.paired_error(right, model_right))
     return Baseline(replace(model, predicted=outcome.predicted), len(outcome.selected), bool(trails))
 

@@ -31,9 +31,9 @@ def truncation_curve(
     with stage("Scoring with fewer terms", len(sizes)) as progress:
         for size in sizes:
             vectors = tfidf(counts[:, :size], model.idf)
-            predicted = decide(_truncated(model.scorer, size).scores(vectors), vectors)
+            predicted = decide(_truncated(model.scorer, size).scores(vectors), vectors, model.calibration)
             curve.append(
-                {"terms": size} | {name: measure(truth, predicted) for name, measure in metrics.MEASURES.items()}
+                {"terms": size} | {name: measure(truth, predicted) for name, measure in metrics.measures(truth).items()}
             )
             progress.advance()
     return curve

@@ -20,3 +20,29 @@ class Calibration:
         """(documents, classes) in and out."""
         odds = np.exp(-self.scale * (scores.max(axis=1, keepdims=True) - scores) ** self.power)
         return (1 - self.floor) * odds / odds.sum(axis=1, keepdims=True) + self.floor / scores.shape[1]
+
+
+@dataclass(frozen=True)
+class SetCalibration:
+    """For label sets: sigmoid(slope * score - lag * (best score - score) + offset), and when a label is given.
+
+    `offsets` and `thresholds` have an entry for each label, or one for all.
+    """
+
+    slope: float = 1.0
+    lag: float = 0.0
+    offsets: tuple[float, ...] = (0.0,)
+    thresholds: tuple[float, ...] = (0.5,)
+    may_be_empty: bool = False
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """(documents, labels) in and out."""
+        odds = self.slope * scores - self.lag * (scores.max(axis=1, keepdims=True) - scores) + self.offsets
+        return (1 + np.tanh(odds / 2)) / 2
+
+    def chosen(self, probabilities: np.ndarray) -> np.ndarray:
+        chosen = probabilities > self.thresholds
+        if not self.may_be_empty:
+            bare = np.flatnonzero(~chosen.any(axis=1))
+            chosen[bare, probabilities[bare].argmax(axis=1)] = True
+        return chosen

@@ -11,17 +11,18 @@ import numpy as np
 
 from textfs.corpus.memory import documents_from_texts
 from textfs.errors import SettingsError
-from textfs.model.calibration import Calibration
-from textfs.model.decision import NO_TERMS, REASONS, decide
-from textfs.model.results import Candidate, Contribution, Neighbor, Prediction, VocabularyEntry
-from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.model.answering import predictions
+from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.levels import Level, levels_of
+from textfs.model.results import Prediction, VocabularyEntry
+from textfs.model.scorers import LinearScorer, Scorer
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.analyzer import described
 from textfs.text.batches import BatchCounts, batched, count_batch
 from textfs.text.weighting import SparseRows, tfidf
 
-_EXPLAINING_TERMS = _SHOWN_TERMS = 8
+_SHOWN_TERMS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +40,7 @@ class Model(Result):
     document_frequency: np.ndarray
     term_classes: np.ndarray
     scorer: Scorer
-    calibration: Calibration
+    calibration: Calibration | SetCalibration
     text: TextSettings
     fingerprints: np.ndarray
     training: dict[str, Any]
@@ -51,9 +52,9 @@ class Model(Result):
 
         save(self, Path(path))
 
-    def predict(self, texts: Iterable[str]) -> list[str | None]:
-        """The label of each text, or None where it holds no term of the model."""
-        return [prediction.label for prediction in self.classify(texts)]
+    def predict(self, texts: Iterable[str]) -> list[Any]:
+        """The label of each text, or None where it holds no term of the model. For label sets, a list of labels."""
+        return [prediction.answer for prediction in self.classify(texts)]
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """Calibrated probabilities (texts, labels). A text with no term of the model gets the class shares."""
@@ -61,7 +62,7 @@ class Model(Result):
         for rows in self._vectors_of(texts):
             blocks.append(self.calibration.probabilities(self.scorer.scores(rows)))
             sizes = np.array(self.training["class_sizes"])
-            blocks[-1][np.diff(rows.indptr) == 0] = sizes / sizes.sum()
+            blocks[-1][np.diff(rows.indptr) == 0] = sizes / self.training.get("documents", sizes.sum())
         return np.concatenate(blocks)
 
     def classify(
@@ -100,7 +101,7 @@ class Model(Result):
         """What `info --json` prints."""
         settings, sizes = self.training["settings"], self.training["class_sizes"]
         return {
-            "documents": sum(sizes),
+            "documents": self.training.get("documents", sum(sizes)),
             "labels": self.labels,
             "classes": dict(zip(self.labels, sizes, strict=True)),
             "terms": len(self.terms),
@@ -108,7 +109,11 @@ class Model(Result):
             **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
             **{name: len(value) if isinstance(value, tuple) else value for name, value in vars(self.text).items()},
             "strip": list(self.text.strip),
-            **{name: getattr(self.layout, name) or None for name in ("text_columns", "label_column", "delimiter")},
+            **{
+                name: getattr(self.layout, name) or None
+                for name in ("text_columns", "label_columns", "delimiter", "level_separator")
+            },
+            "multi_label": isinstance(self.calibration, SetCalibration),
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
         }
@@ -134,7 +139,9 @@ class Model(Result):
         if weights:
             if not isinstance(self.scorer, LinearScorer):
                 raise SettingsError("KNN has no weights: drop --weights, or train with another --classifier.")
-            centred = self.scorer.weights - self.scorer.weights.mean(axis=1, keepdims=True, dtype=np.float64)
+            centred = self.scorer.weights.astype(float)
+            if isinstance(self.calibration, Calibration):  # each label of a set is decided by itself
+                centred -= centred.mean(axis=1, keepdims=True)
             for record, row in zip(records, centred.round(5).tolist(), strict=True):
                 record |= {f"weight:{label}": weight for label, weight in zip(self.labels, row, strict=True)}
         return records
@@ -160,48 +167,10 @@ class Model(Result):
             SparseRows(counted.counts[known], columns[known], np.searchsorted(known, counted.indptr)), self.idf
         )
 
+    @cached_property
+    def levels(self) -> list[Level]:
+        return levels_of(self.labels, self.layout.level_separator)
+
     def answer(self, rows: SparseRows, wanted: AnswerSettings) -> list[Prediction]:
         """Predictions for TF-IDF rows over the model's terms."""
-        scores = self.scorer.scores(rows)
-        probabilities = self.calibration.probabilities(scores)
-        rankings = np.argsort(-scores, axis=1, kind="stable")[:, : max(2, wanted.top or 0)].tolist()
-        neighbors = self._neighbors(rows) if wanted.explain else {}
-        matched, predictions = np.diff(rows.indptr).tolist(), []
-        for row, decided in enumerate(decide(scores, rows, self.calibration, wanted.threshold).tolist()):
-            ranking = rankings[row]
-            if decided == NO_TERMS:
-                predictions.append(Prediction(None, None, 0, reason=REASONS[decided]))
-                continue
-            candidates = [Candidate(self.labels[number], float(probabilities[row, number])) for number in ranking]
-            predictions.append(
-                Prediction(
-                    self.labels[decided] if decided >= 0 else None,
-                    candidates[0].score,
-                    matched[row],
-                    tuple(candidates[: wanted.top or 0]),
-                    self._contributions(rows, row, *ranking[:2]) if wanted.explain else (),
-                    tuple(neighbors.get(row, ())),
-                    REASONS.get(decided),
-                )
-            )
-        return predictions
-
-    def _contributions(self, rows: SparseRows, row: int, best: int, runner_up: int) -> tuple[Contribution, ...]:
-        if not isinstance(self.scorer, LinearScorer):
-            return ()
-        span = slice(rows.indptr[row], rows.indptr[row + 1])
-        columns, weights = rows.indices[span], self.scorer.weights
-        pushes = rows.data[span] * (weights[columns, best] - weights[columns, runner_up])
-        strongest = np.argsort(-pushes, kind="stable")[:_EXPLAINING_TERMS]
-        return tuple(Contribution(self.terms[columns[place]], float(pushes[place])) for place in strongest)
-
-    def _neighbors(self, rows: SparseRows) -> dict[int, list[Neighbor]]:
-        found: dict[int, list[Neighbor]] = {}
-        if isinstance(scorer := self.scorer, NeighborScorer):
-            receivers, voters, similarities = scorer.nearest(rows)
-            for place in np.argsort(-similarities, kind="stable"):
-                listed, voter = found.setdefault(int(receivers[place]), []), voters[place]
-                if len(listed) < scorer.neighbors:
-                    label = self.labels[scorer.targets[voter]]
-                    listed.append(Neighbor(scorer.ids[voter], label, min(1.0, float(similarities[place]))))
-        return found
+        return predictions(self, rows, wanted)

@@ -27,6 +27,7 @@ class Prediction:
     """`score` is the calibrated probability of the best class, and `matched` the number of model terms found.
 
     Where `label` is None, `reason` says why: "no-terms" or "unreadable", which have no score, or "low-score".
+    A model of label sets gives `labels`, best first, and if asked to explain, the `label_terms` of each.
     """
 
     label: str | None
@@ -36,6 +37,13 @@ class Prediction:
     terms: tuple[Contribution, ...] = ()
     neighbors: tuple[Neighbor, ...] = ()
     reason: str | None = None
+    labels: tuple[Candidate, ...] | None = None
+    label_terms: tuple[tuple[Contribution, ...], ...] = ()
+
+    @property
+    def answer(self) -> Any:
+        """The label, or from a model of label sets, the list of them."""
+        return self.label if self.labels is None else [each.label for each in self.labels]
 
 
 @dataclass(frozen=True)

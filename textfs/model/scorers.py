@@ -36,6 +36,7 @@ class NeighborScorer:
     """Cosine KNN over the training rows (`data`, `indices`, `indptr`), whose class numbers are `targets`.
 
     A neighbour votes with 1 / distance. One with no similarity does not vote, and all that tie for the last place do.
+    With `label_sets`, a row is there once for each of its labels, and the target `classes` stands for none.
     """
 
     data: np.ndarray
@@ -46,6 +47,7 @@ class NeighborScorer:
     neighbors: int
     terms: int
     classes: int
+    label_sets: bool = False
 
     @cached_property
     def _by_term(self) -> Any:
@@ -80,12 +82,14 @@ class NeighborScorer:
         return isinstance(self._by_term, np.ndarray)
 
     def scores(self, rows: Any) -> np.ndarray:
-        """Each class's share of the votes, (documents, classes)."""
+        """Each class's share of the votes (documents, classes). For label sets, how far it is past half of the most."""
         row, voter, similarity = self.nearest(rows)
         # Training rows are in an order set by their content, so this breaks ties without regard to class names.
         precedence = 1 + 1e-9 * np.sqrt(1 - voter / len(self.targets))
-        votes = np.zeros((len(rows.indptr) - 1, self.classes))
+        votes = np.zeros((len(rows.indptr) - 1, self.classes + self.label_sets))
         np.add.at(votes, (row, self.targets[voter]), precedence / np.maximum(1 - similarity, CLOSEST_DISTANCE))
+        if self.label_sets:
+            return votes[:, :-1] / np.maximum(votes.max(axis=1, keepdims=True), np.finfo(float).tiny) - 0.5
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), np.finfo(float).tiny)
 
 

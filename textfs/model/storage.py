@@ -11,7 +11,7 @@ import numpy as np
 
 from textfs import __version__
 from textfs.errors import LimitError, ModelError, TextfsError
-from textfs.model.calibration import Calibration
+from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.files import replacing
@@ -160,14 +160,16 @@ def _array(archive: zipfile.ZipFile, name: str, *shape: int, below: int | None =
 
 def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     labels, terms, training = header["labels"], header["terms"], header["training"]
-    _require(_are_strings(labels) and len(set(labels)) == len(labels) > 1, "labels")
+    _require(
+        _are_strings(labels) and len(set(labels)) == len(labels) > ("slope" not in header["calibration"]), "labels"
+    )
     _require(_are_strings(terms) and len(set(terms)) == len(terms) > 0, "terms")
     sizes = training["class_sizes"]
     _require(len(sizes) == len(labels) and all(type(size) is int and 0 < size < 2**31 for size in sizes), "classes")
     _require(isinstance(training["settings"], dict), "training settings")
     _require(isinstance(steps := training["convergence"], list) and all(map(math.isfinite, steps)), "convergence")
-    calibration = Calibration(**header["calibration"])
-    _require(0 < calibration.scale < 1e12 and 0 < calibration.power < 10 and 0 <= calibration.floor < 1, "calibration")
+    _require(type(documents := training.get("documents", 1)) is int and 0 < documents < 2**31, "documents")
+    calibration = _calibration(header["calibration"], len(labels))
     idf = _array(archive, "idf", len(terms))
     _require(((idf >= 1) & (idf < 100)).all(), "values of idf")  # as the formula gives; others overflow the weights
     return Model(
@@ -177,13 +179,24 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         term_scores=_array(archive, "term_scores", len(terms)),
         document_frequency=_array(archive, "document_frequency", len(terms)),
         term_classes=_array(archive, "term_classes", len(terms), below=len(labels)),
-        scorer=_scorer(header["scorer"], archive, len(terms), len(labels)),
+        scorer=_scorer(header["scorer"], archive, len(terms), len(labels), isinstance(calibration, SetCalibration)),
         calibration=calibration,
         text=_text_settings(header["text"]),
         fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
         training=training,
         layout=_layout(header.get("layout", {})),
     )
+
+
+def _calibration(stored: dict[str, Any], labels: int) -> Calibration | SetCalibration:
+    if "slope" in stored:
+        lists: dict[str, Any] = {name: tuple(stored[name]) for name in ("offsets", "thresholds")}
+        numbers = [stored["slope"], stored["lag"], *lists["offsets"], *lists["thresholds"]]
+        _require(all(map(math.isfinite, numbers)) and set(map(len, lists.values())) <= {1, labels}, "calibration")
+        return SetCalibration(**stored | lists)
+    calibration = Calibration(**stored)
+    _require(0 < calibration.scale < 1e12 and 0 < calibration.power < 10 and 0 <= calibration.floor < 1, "calibration")
+    return calibration
 
 
 def _text_settings(stored: dict[str, Any]) -> TextSettings:
@@ -203,14 +216,16 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
 
 
 def _layout(stored: dict[str, Any]) -> Layout:
-    lists: dict[str, Any] = {name: stored.get(name, []) for name in ("columns", "text_columns", "label_names")}
-    names = [stored.get(name) or "" for name in ("label_column", "delimiter")]
+    lists: dict[str, Any] = {
+        name: stored.get(name, []) for name in ("columns", "text_columns", "label_columns", "label_names")
+    }
+    names = [stored.get(name) or "" for name in ("delimiter", "label_separator", "level_separator")]
     _require(all(map(_are_strings, [names, *lists.values()])), "layout")
     lists = {name: tuple(value) for name, value in lists.items()}
     return Layout(**stored | lists)
 
 
-def _scorer(stored: dict[str, Any], archive: zipfile.ZipFile, terms: int, classes: int) -> Scorer:
+def _scorer(stored: dict[str, Any], archive: zipfile.ZipFile, terms: int, classes: int, label_sets: bool) -> Scorer:
     if stored["kind"] == "linear":
         return LinearScorer(_array(archive, "weights", terms, classes), _array(archive, "bias", classes))
     ids, neighbors = stored["ids"], stored["neighbors"]
@@ -220,5 +235,5 @@ def _scorer(stored: dict[str, Any], archive: zipfile.ZipFile, terms: int, classe
     _require(indptr[0] == 0 and (np.diff(indptr) >= 0).all(), "values of indptr")
     data = _array(archive, "data", int(indptr[-1]), below=2)
     indices = _array(archive, "indices", len(data), below=terms)
-    targets = _array(archive, "targets", len(ids), below=classes)
-    return NeighborScorer(data, indices, indptr, targets, ids, neighbors, terms, classes)
+    targets = _array(archive, "targets", len(ids), below=classes + label_sets)
+    return NeighborScorer(data, indices, indptr, targets, ids, neighbors, terms, classes, label_sets)

@@ -14,7 +14,6 @@ from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import Batch, batched, count_batch
 
-_UNREAD = Prediction(None, None, 0, reason=UNREADABLE)
 _WAITING_DOCUMENTS = 512
 _WORTH_SENDING = 30_000  # a larger vocabulary costs more to send with each batch than it saves
 
@@ -24,6 +23,7 @@ def classify_documents(
 ) -> Iterator[list[tuple[Document, Prediction]]]:
     """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
     waiting: deque[Batch] = deque()
+    unread = Prediction(None, None, 0, reason=UNREADABLE, labels=() if model.layout.label_sets else None)
     vocabulary = model.term_set if len(model.terms) <= _WORTH_SENDING else None
 
     def tasks() -> Iterator[Batch]:
@@ -35,7 +35,7 @@ def classify_documents(
         found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
         read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
         answers = zip(read, model.answer(model.vectors(counted), wanted), strict=True)
-        yield [(document, _UNREAD if document.error else prediction) for document, prediction in answers]
+        yield [(document, unread if document.error else prediction) for document, prediction in answers]
 
 
 def arrivals(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -26,6 +26,7 @@ class Answers(Result, Sequence[Prediction]):
     predictions: list[Prediction] = field(default_factory=list)
     reading: ReadSummary = field(default_factory=ReadSummary)
     unreadable: int = 0
+    separator: str = "|"
 
     def __len__(self) -> int:
         return len(self.predictions)
@@ -34,11 +35,11 @@ class Answers(Result, Sequence[Prediction]):
         return self.predictions[place]
 
     @property
-    def labels(self) -> list[str | None]:
-        return [prediction.label for prediction in self.predictions]
+    def labels(self) -> list[Any]:
+        return [prediction.answer for prediction in self.predictions]
 
     def records(self) -> list[dict[str, Any]]:
-        return list(map(AnswerRows(self.wanted, "csv").row, self.documents, self.predictions))
+        return list(map(AnswerRows(self.wanted, "csv", self.separator).row, self.documents, self.predictions))
 
     def to_frame(self, library: str = "pandas") -> Any:
         """The rows of `classify -o FILE.csv`. A pandas input's index is kept, so that columns can be assigned back."""
@@ -46,7 +47,9 @@ class Answers(Result, Sequence[Prediction]):
         return frame.set_axis(self.frame_index) if library == "pandas" and self.frame_index is not None else frame
 
     def blocks(self) -> Iterator[Block]:
-        if rows := list(map(AnswerRows(self.wanted, "table").row, self.documents[:_SHOWN_ROWS], self.predictions)):
+        if rows := list(
+            map(AnswerRows(self.wanted, "table", self.separator).row, self.documents[:_SHOWN_ROWS], self.predictions)
+        ):
             yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
         if len(rows) != len(self) or not rows:
             yield f"{len(self):,} answers in all."
@@ -55,8 +58,8 @@ class Answers(Result, Sequence[Prediction]):
 class AnswerRows:
     """Makes the rows of one output. That of an unreadable document has the columns of the rows around it."""
 
-    def __init__(self, wanted: AnswerSettings, format: str) -> None:
-        self._wanted, self._format = wanted, format
+    def __init__(self, wanted: AnswerSettings, format: str, separator: str) -> None:
+        self._wanted, self._format, self._separator = wanted, format, separator
         self._columns: Collection[str] | None = None
 
     def batch(self, answers: list[tuple[Document, Prediction]]) -> list[dict[str, Any]]:
@@ -69,10 +72,12 @@ class AnswerRows:
             self._columns = document.row
         elif self._columns is not None and self._format != "jsonl":
             document = replace(document, row=dict.fromkeys(self._columns))
-        return answer_row(document, prediction, self._wanted, self._format)
+        return answer_row(document, prediction, self._wanted, self._format, self._separator)
 
 
-def answer_row(document: Document, prediction: Prediction, wanted: AnswerSettings, format: str) -> dict[str, Any]:
+def answer_row(
+    document: Document, prediction: Prediction, wanted: AnswerSettings, format: str, separator: str
+) -> dict[str, Any]:
     """JSON keys are fixed, so an input column of the same name gives way; in the other formats the input's stay."""
     lists: dict[str, Any] = {"top": prediction.top} if wanted.top else {}
     if wanted.explain:
@@ -86,9 +91,18 @@ def answer_row(document: Document, prediction: Prediction, wanted: AnswerSetting
         answer = {"id": document.id, **answer, "matched": prediction.matched}
         answer |= {"reason": prediction.reason} if prediction.reason else {}
         answer |= {name: [_rounded(item) for item in items] for name, items in lists.items()}
+        if prediction.labels is not None:
+            answer["labels"] = list(map(_rounded, prediction.labels))
+            for label, terms in zip(answer["labels"], prediction.label_terms, strict=False):
+                label["explanation"] = list(map(_rounded, terms or prediction.neighbors))
         taken = {*answer, *cells}
         return answer | {_free(name, "input_", taken) if name in answer else name: cells[name] for name in cells}
     phrases = {name: "; ".join(map(_phrase, items)) for name, items in lists.items()}
+    if prediction.labels:
+        answer["label"] = separator.join(prediction.answer)
+        if any(prediction.label_terms):
+            each = zip(prediction.answer, prediction.label_terms, strict=True)
+            phrases["explanation"] = " | ".join(f"{label}: {'; '.join(map(_phrase, terms))}" for label, terms in each)
     phrases["reason"] = prediction.reason or ""
     if format == "table":
         answer["score"] = None if score is None else f"{score:.3f}"

@@ -28,7 +28,7 @@ class ClassRow(NamedTuple):
 
 @dataclass(frozen=True)
 class ClassDetails:
-    """`confusion` counts (true, predicted) class numbers; a negative prediction is no answer."""
+    """`confusion` counts (true, predicted) class numbers; a negative prediction is no answer. Label sets have none."""
 
     rows: list[ClassRow]
     confusion: Counter[tuple[int, int]]
@@ -55,7 +55,8 @@ def class_details(
         ClassRow(number, label, precision, recall, f1, support, top_terms.get(label, []))
         for number, (label, precision, recall, f1, support) in enumerate(zip(labels, *columns, strict=True))
     ]
-    return ClassDetails(rows, Counter(sorted(zip(truth.tolist(), predicted.tolist(), strict=True))))
+    pairs = zip(truth.tolist(), predicted.tolist(), strict=True) if truth.ndim == 1 else ()
+    return ClassDetails(rows, Counter(sorted(pairs)))
 
 
 def series_details(series: Series) -> ClassDetails:

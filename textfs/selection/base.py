@@ -12,8 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
+from textfs.corpus.memory import is_matrix
 from textfs.errors import CorpusError
 from textfs.settings import require_whole
+from textfs.text.targets import as_classes
 
 Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
 
@@ -60,13 +62,17 @@ class Selector(SelectorMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn which columns of `X` (samples, features) to keep for the labels `y` (samples,)."""
+        """Learn which columns of `X` (samples, features) to keep for `y`: labels (samples,), or 0 and 1 for each."""
         return self._fit(X, y, None)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         require_whole("k", self.k)
         accepted = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
-        if self._needs_labels:
+        if self._needs_labels and is_matrix(y):  # label sets
+            X, y = validate_data(self, X, y, multi_output=True, **accepted)
+            rows, y = as_classes(y.toarray() if sparse.issparse(y) else y)
+            X, sample_weight = X[rows], None if sample_weight is None else np.asarray(sample_weight)[rows]
+        elif self._needs_labels:
             X, y = validate_data(self, X, y, **accepted)
             check_labels(y)
         else:

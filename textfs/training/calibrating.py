@@ -4,19 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from textfs.model.calibration import Calibration
+from textfs.model.calibration import Calibration, SetCalibration
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.held_out import out_of_fold
+from textfs.training.held_out import out_of_fold, uncalibrated
+from textfs.training.metrics import micro_f1
 from textfs.training.selecting import plain
 
 _FOLDS = 5
 _ENOUGH_DOCUMENTS = 3000
+_THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
+_TRUSTED_POSITIVES = 200
 _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 
 
-def calibrate(corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int) -> Calibration:
+def calibrate(
+    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int
+) -> Calibration | SetCalibration:
     """Each fold selects its own terms, since scores on documents that chose the terms are overconfident.
 
     A slow selector is stood in for by a ranking with as many terms.
@@ -27,6 +33,8 @@ def calibrate(corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, ter
         selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
         settings = plain(settings, selector, None if selector == "none" else terms)
     rows, scores = out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
+    if y.ndim == 2:
+        return fit_set_calibration(scores, y[rows]) if len(rows) else uncalibrated(y)
     return fit_calibration(scores, y[rows])
 
 
@@ -52,3 +60,31 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
 
     bounds = np.log([(1e-2, 1e2), (0.25, 2), (1e-4, 0.99)])
     return candidate(minimize(loss, np.log([3, 1, 0.01]), method="L-BFGS-B", bounds=bounds).x.round(4))
+
+
+def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:
+    """Fit to held-out `scores` and label sets. What a label has of its own is drawn towards what all have."""
+    unit = float(scores.std()) or 1.0
+    features = np.stack([scores, scores - scores.max(axis=1, keepdims=True)]) / unit
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        slopes, shared, own = point[:2], point[2], point[3:]
+        odds = np.tensordot(slopes, features, 1) + shared + own
+        errors, penalties = expit(odds) - y, np.r_[0.1, 0.1, 0.1, np.full(len(own), 2.0)] * point
+        gradient = np.r_[np.tensordot(features, errors), errors.sum(), errors.sum(axis=0)] + penalties
+        return float(np.sum(np.logaddexp(0, odds) - y * odds) + penalties @ point / 2), gradient
+
+    bounds = [(1e-3, None), (0, None), *[(None, None)] * (1 + y.shape[1])]
+    point = minimize(loss, np.r_[1, np.zeros(2 + y.shape[1])], jac=True, method="L-BFGS-B", bounds=bounds).x.round(4)
+    fitted = SetCalibration(float(point[0] / unit), float(point[1] / unit), tuple((point[2] + point[3:]).tolist()))
+    probabilities = fitted.probabilities(scores)
+    # Where every document has a label, an empty answer is never right.
+    emptiness = (False,) if y.any(axis=1).all() else (True, False)
+    rules = (replace(fitted, thresholds=(each,), may_be_empty=empty) for empty in emptiness for each in _THRESHOLDS)
+    best = max(rules, key=lambda rule: micro_f1(y, rule.chosen(probabilities)))
+    thresholds = []
+    for truth, chances in zip(y.T[:, :, None], probabilities.T[:, :, None], strict=True):
+        own = max((*best.thresholds, *_THRESHOLDS), key=lambda each: micro_f1(truth, chances > each))
+        trust = int(truth.sum()) / (int(truth.sum()) + _TRUSTED_POSITIVES)
+        thresholds.append(round(trust * own + (1 - trust) * best.thresholds[0], 4))
+    return replace(best, thresholds=tuple(thresholds))

@@ -10,6 +10,7 @@ from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import decoded
 from textfs.text.boilerplate import leaning_terms
 from textfs.text.counting import CountedCorpus
+from textfs.text.targets import encode
 
 TINY_CLASS = 5
 _BEST_TERMS, _LEANING_TERMS = 10, 3
@@ -38,7 +39,7 @@ def check_forced_terms(corpus: CountedCorpus, settings: TrainSettings) -> None:
 
 
 def warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: int, settings: TrainSettings) -> None:
-    if lost := sorted(set(corpus.labels) - set(sizes)):
+    if lost := sorted(set(encode(corpus.labels)[0]) - set(sizes)):
         _warn(f"Classes with only empty documents are left out: {listing(lost)}.")
     if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
         _warn(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")

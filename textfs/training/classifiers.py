@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings, require_choice
+from textfs.text.targets import as_classes
 
 
 class Classifier(NamedTuple):
@@ -37,6 +39,12 @@ def _weighted_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
 
 
 def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    if y.ndim == 2:
+        rows, targets = as_classes(y)
+        X = X[rows]
+        return NeighborScorer(
+            X.data, X.indices, X.indptr, targets, [], settings.neighbors, X.shape[1], y.shape[1], True
+        )
     return NeighborScorer(X.data, X.indices, X.indptr, y, [], settings.neighbors, X.shape[1], int(y.max()) + 1)
 
 
@@ -60,4 +68,15 @@ def classifier_of(settings: TrainSettings) -> Classifier:
 
 
 def fit_scorer(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
-    return classifier_of(settings).fit(X, y, settings)
+    """For label sets, a score above 0 speaks for the label."""
+    fit = classifier_of(settings).fit
+    if y.ndim == 1 or fit is _neighbors:
+        return fit(X, y, settings)
+    weights, bias = np.zeros((X.shape[1], y.shape[1])), np.where(y.any(axis=0), 1.0, -1.0)
+    with stage("Fitting each label", y.shape[1]) as progress:
+        for label in np.flatnonzero(y.any(axis=0) & ~y.all(axis=0)):
+            pair = fit(X, y[:, label].astype(np.intp), settings)
+            assert isinstance(pair, LinearScorer)
+            weights[:, label], bias[label] = pair.weights @ [-0.5, 0.5], pair.bias @ [-0.5, 0.5]
+            progress.advance()
+    return _linear(weights, bias)

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textfs.corpus.labels import names_in
 from textfs.errors import CorpusError
 from textfs.settings import require_number, require_whole
 from textfs.text.counting import CountedCorpus
 from textfs.text.near_copies import linked_groups
 from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.text.targets import encode, rarest_labels
 from textfs.training.vectors import require_terms
 
 
@@ -25,7 +27,8 @@ def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCo
     if not labels:
         raise CorpusError("Every document is empty: check the files, --drop-lines, and for a table --text-column.")
     if len(labels) == 1:
-        raise CorpusError(f"All the documents are of one class, {labels[0]!r}: training needs at least two classes.")
+        only = "|".join(names_in(labels[0]))
+        raise CorpusError(f"All the documents are of one class, {only!r}: training needs at least two classes.")
     require_terms(corpus.counts)
     rows = corpus.learnable_rows(keep_duplicates)
     return corpus if np.array_equal(rows, np.arange(len(corpus))) else corpus.take(rows)
@@ -46,8 +49,9 @@ def _texts(corpus: CountedCorpus) -> np.ndarray:
 def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """The number of each document's text, and each class's text numbers, shuffled. A text has one class here."""
     text_of = _texts(corpus)
-    labels = corpus.class_numbers()
-    class_of = np.full(text_of.max(initial=-1) + 1, len(labels))
+    y = encode(corpus.labels)[1]
+    labels = corpus.class_numbers() if y.ndim == 1 else rarest_labels(y)
+    class_of = np.full(text_of.max(initial=-1) + 1, labels.max(initial=0))
     np.minimum.at(class_of, text_of, labels)
     shuffled = np.random.default_rng(seed).permutation(len(class_of))
     classes = [shuffled[class_of[shuffled] == label] for label in np.unique(class_of)]

@@ -12,12 +12,15 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from textfs.errors import CorpusError, TextfsError, TextfsWarning, listing
+from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
 from textfs.runtime.progress import stage, time_limit
 from textfs.settings import TextSettings, TrainSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.targets import class_sizes, encode
 from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
+from textfs.training.metrics import is_unanswered
 from textfs.training.selecting import choose_terms
 
 _NOTHING = np.empty(0, np.int32)
@@ -70,10 +73,16 @@ class Outcome(NamedTuple):
     failure: TextfsError | TimeoutError | None = None
 
 
+def uncalibrated(y: np.ndarray) -> SetCalibration:
+    """The labels with a score above 0, and at least one unless a twentieth of the sets `y` are empty."""
+    return SetCalibration(may_be_empty=bool(np.mean(y.any(axis=1)) < 0.95))
+
+
 def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outcome]:
     """An outcome for each variant. Warnings and failures are returned, so that they cross from a worker to us."""
     train, test = task.split
-    classes, train_y = np.unique(y[train], return_inverse=True)
+    classes, train_y = np.unique(y[train], return_inverse=True) if y.ndim == 1 else (np.arange(y.shape[1]), y[train])
+    rule = None if y.ndim == 1 else uncalibrated(train_y)
     caught = warnings.catch_warnings(record=True, action="always", category=TextfsWarning)
     try:
         with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
@@ -82,11 +91,11 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
             X, held_out = space.vectors(learned), space.vectors(counts[test])
             selecting, results = time.perf_counter() - started, []
             for settings in task.variants:
-                started, scores = time.perf_counter(), np.full((len(test), y.max() + 1), -np.inf)
+                started, scores = time.perf_counter(), np.full((len(test), len(class_sizes(y))), -np.inf)
                 scores[:, classes] = fit_scorer(X, train_y, settings).scores(held_out)
-                results.append((decide(scores, held_out), scores, selecting + time.perf_counter() - started))
+                results.append((decide(scores, held_out, rule), scores, selecting + time.perf_counter() - started))
     except (TextfsError, TimeoutError) as failure:
-        return [Outcome(np.full(len(test), NO_TERMS), failure=failure)] * len(task.variants)
+        return [Outcome(np.full(y[test].shape, NO_TERMS), failure=failure)] * len(task.variants)
     messages = [str(warning.message) for warning in heard]
     if getattr(selector, "stopped_early_", False):
         messages.append("The search ran out of time, so its result depends on the machine.")
@@ -99,12 +108,14 @@ def out_of_fold(
     corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, folds: int, purpose: str, enough: float = math.inf
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that a model trained without them answered, and their scores. It stops once there are `enough`."""
-    rows, scores = [np.empty(0, np.intp)], [np.empty((0, y.max() + 1))]
+    rows, scores = [np.empty(0, np.intp)], [np.empty((0, len(class_sizes(y))))]
     with stage(purpose, folds) as progress:
         for split in stratified_folds(corpus, folds, settings.seed):
-            if sum(map(len, rows)) < enough and len(np.unique(y[split.train])) > y.max():
+            if sum(map(len, rows)) < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
                 (outcome,) = run_trials(Task(split, [settings], forced=corpus.forced_columns), corpus.counts, y)
-                if (answered := outcome.predicted >= 0).any():  # in a tiny corpus, a fold can be left with no term
+                if (
+                    answered := ~is_unanswered(outcome.predicted)
+                ).any():  # in a tiny corpus, a fold can be left with no term
                     rows.append(split.test[answered])
                     scores.append(outcome.scores[answered])
             progress.advance()
@@ -133,20 +144,18 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
     test = test.take(np.lexsort((test.exact_digests, test.labels, test.fingerprints)))
     unseen, far = _new_rows(train, test)
     train = learnable(train, keep_duplicates)
-    if unknown := sorted(set(test.labels) - set(train.labels)):
+    if unknown := sorted(set(encode(test.labels)[0]) - set(encode(train.labels)[0])):
         message = f"The training corpus lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
     if not len(unseen):
         message = "Every test document is also in training, so the scores say nothing about new ones."
         warnings.warn(message, TextfsWarning, stacklevel=2)
-    labels, y = np.unique(np.concatenate([train.labels, test.labels]), return_inverse=True)
+    labels, y = encode(np.concatenate([train.labels, test.labels]))
     counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
     split = Split(np.arange(len(train)), np.arange(len(train), len(y)))
     scored = unseen if len(unseen) else np.arange(len(test))
     scored_on: Literal["unseen", "all"] = "unseen" if len(unseen) else "all"
-    return HeldOut(
-        train.terms, labels.tolist(), counts, y, [split], [scored], [far], scored_on, train.settings.features
-    )
+    return HeldOut(train.terms, labels, counts, y, [split], [scored], [far], scored_on, train.settings.features)
 
 
 def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np.ndarray]:
@@ -155,11 +164,11 @@ def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np
 
 
 def _within(corpus: CountedCorpus, splits: list[Split], scored_on: Literal["folds", "resamples"]) -> HeldOut:
-    labels, y = np.unique(corpus.labels, return_inverse=True)
+    labels, y = encode(corpus.labels)
     scored, far = zip(*(_new_rows(*map(corpus.take, split)) for split in splits), strict=True)
     return HeldOut(
         corpus.terms,
-        labels.tolist(),
+        labels,
         corpus.counts,
         y,
         splits,

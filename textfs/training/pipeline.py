@@ -15,10 +15,11 @@ from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
-from textfs.settings import TextSettings, TrainSettings
+from textfs.settings import LABEL_SET_CLASSIFIER, TextSettings, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.summary import ReadSummary
+from textfs.text.targets import as_classes, class_sizes, encode
 from textfs.training.calibrating import calibrate
 from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.classifiers import fit_scorer
@@ -47,6 +48,8 @@ class Training(NamedTuple):
 
 def run_pipeline(corpus: Corpus, recipe: Recipe, workers: Workers, output: Path | None = None) -> Training:
     settings, tuning = recipe.settings, None
+    if corpus.layout.label_sets and "classifier" not in recipe.fixed:
+        settings = replace(settings, classifier=LABEL_SET_CLASSIFIER)
     build_selector(settings)  # a wrong name is better found before the reading than after
     counted, held_out, reading = _read(corpus, recipe, workers)
     check_forced_terms(counted, settings)
@@ -83,7 +86,8 @@ def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorp
 def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None = None) -> Model:
     """Drop repeats, select terms, fit the classifier and calibrate its scores."""
     documents = learnable(corpus, settings.keep_duplicates)
-    labels, y, sizes = np.unique(documents.labels, return_inverse=True, return_counts=True)
+    labels, y = encode(documents.labels)
+    sizes, ids = class_sizes(y), documents.ids if y.ndim == 1 else documents.ids[as_classes(y)[0]]
     with threadpool_limits(1, user_api="blas"):
         space, scores, candidates, selector = choose_terms(documents.counts, y, settings, corpus.forced_columns, jobs)
         X = space.vectors(documents.counts)
@@ -92,18 +96,19 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         calibration = calibrate(documents, y, settings, len(space.columns))
     warn_of_shortages(corpus, dict(zip(labels, sizes, strict=True)), len(candidates.columns), settings)
     return Model(
-        labels=labels.tolist(),
+        labels=labels,
         terms=documents.terms[space.columns].tolist(),
         idf=space.idf,
         term_scores=scores.astype(np.float32),
         document_frequency=space.frequency,
         term_classes=classes_spoken_for(X, y),
-        scorer=replace(scorer, ids=documents.ids.tolist()) if isinstance(scorer, NeighborScorer) else scorer,
+        scorer=replace(scorer, ids=ids.tolist()) if isinstance(scorer, NeighborScorer) else scorer,
         calibration=calibration,
         text=corpus.settings,
         fingerprints=np.unique(corpus.fingerprints),
         training={
             "settings": asdict(settings),
+            "documents": len(documents),
             "class_sizes": sizes.tolist(),
             "left_out": len(corpus) - len(documents),
             "candidates": len(candidates.columns),

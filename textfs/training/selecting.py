@@ -13,6 +13,7 @@ from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, ma
 from textfs.selection.filters import presence_counts
 from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, TrainSettings
+from textfs.text.targets import as_classes, class_sizes
 from textfs.training.classifiers import classifier_of
 from textfs.training.vectors import VectorSpace, learn_space
 
@@ -69,12 +70,13 @@ def choose_terms(
 ) -> Chosen:
     """Learn the candidates, their IDF and the selection from these documents alone. The columns `forced` are kept."""
     selector = build_selector(settings, jobs)
+    rows, y = as_classes(y) if y.ndim == 2 else (None, y)
     # Classes are numbered as they first occur, so that their names cannot steer the selector's random draws.
     _, first_rows, y = np.unique(y, return_index=True, return_inverse=True)
     y = np.argsort(np.argsort(first_rows))[y]
     with stage("Selecting terms"):
         candidates = learn_space(counts, settings, forced)
-        selector.fit(candidates.vectors(counts), y)
+        selector.fit(candidates.vectors(counts if rows is None else counts[rows]), y)
     kept, is_forced = selector.selected_, np.isin(candidates.columns, forced)
     if len(added := np.setdiff1d(np.flatnonzero(is_forced), kept)):
         room = (settings.terms or len(is_forced)) - is_forced.sum()
@@ -84,6 +86,8 @@ def choose_terms(
 
 def classes_spoken_for(X: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """For each term, the class whose membership correlates best with its presence."""
-    counts, sizes = presence_counts(X, y)
-    excess = counts - sizes * counts.sum(axis=0) / len(y)
-    return (excess / np.sqrt(sizes * (len(y) - sizes))).argmax(axis=0).astype(np.int32)
+    presence = sparse.csr_array((np.ones(X.nnz), X.indices, X.indptr), X.shape)
+    counts = presence_counts(X, y)[0] if y.ndim == 1 else (presence.T @ y).T
+    sizes = class_sizes(y)[:, None]
+    excess = counts - sizes * presence.sum(axis=0) / len(y)
+    return (excess / np.sqrt(np.maximum(sizes * (len(y) - sizes), 1))).argmax(axis=0).astype(np.int32)

@@ -40,7 +40,7 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     with stage("Tuning", stoppable=True) as progress:
         validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
         first = _first_guess(replace(settings, max_time=None), fixed)
-        plan = _Plan(validation, fixed, first, len(documents.forced_columns))
+        plan = _Plan(validation, fixed, first, settings.classifier, len(documents.forced_columns))
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
     return Tuning(plan.preferred(), list(validation.trials.values()), validation.cut_short, len(validation.splits))
@@ -64,8 +64,11 @@ def _first_guess(settings: TrainSettings, fixed: Collection[str]) -> TrainSettin
 class _Plan:
     """Proposes choices in order of what they usually gain. Each is scored before the next is drawn."""
 
-    def __init__(self, validation: CrossValidation, fixed: Collection[str], first: TrainSettings, least: int) -> None:
+    def __init__(
+        self, validation: CrossValidation, fixed: Collection[str], first: TrainSettings, usual: str, least: int
+    ) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
+        self._usual = usual
         self._sizes = [size for size in VOCABULARY_SIZES if size >= least]
         # Options of a selector belong to that selector.
         self._selector_is_open = not {"selector", *_SELECTOR_OPTIONS} & set(fixed)
@@ -75,7 +78,7 @@ class _Plan:
     def _contenders(self) -> list[Trial]:
         """Best first. The default classifier is usually the best, so another must beat it by a standard error."""
         trials = sorted(self._validation.trials.values(), key=lambda trial: -trial.score)
-        usual = [trial for trial in trials if trial.choice.classifier == TrainSettings.classifier]
+        usual = [trial for trial in trials if trial.choice.classifier == self._usual]
         is_close = usual and trials[0].score - usual[0].score <= paired_error(trials[0].right, usual[0].right)
         return usual if is_close else trials
 
@@ -100,7 +103,7 @@ class _Plan:
             return
         classifiers = () if "classifier" in self._fixed else CLASSIFIERS
         if classifiers:
-            yield self._varied(classifier=TrainSettings.classifier)
+            yield self._varied(classifier=self._usual)
         if self._selector_is_open and self._size_is_open and "min_df" not in self._fixed:
             yield self._varied(min_df=1)
         yield from self._smaller()

@@ -11,6 +11,7 @@ from textfs.runtime.progress import Observer
 from textfs.runtime.workers import Workers
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.targets import encode
 from textfs.training import metrics
 from textfs.training.folds import stratified_folds
 from textfs.training.held_out import Outcome, Task, run_trials
@@ -30,6 +31,8 @@ _FINAL_FIT_IN_FOLDS = 1.6  # all the documents, then the folds that calibrate
 
 @dataclass(frozen=True)
 class Trial:
+    """For label sets, `accuracy` is micro-F1."""
+
     choice: TrainSettings
     accuracy: float
     macro_f1: float
@@ -61,7 +64,7 @@ class CrossValidation:
     def __init__(self, corpus: CountedCorpus, seed: int, workers: Workers, deadline: float, progress: Observer) -> None:
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
         self._whole_time = deadline - time.monotonic()
-        self._y = np.unique(corpus.labels, return_inverse=True)[1]
+        self._y = encode(corpus.labels)[1]
         is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
@@ -131,10 +134,10 @@ class CrossValidation:
         predicted = np.concatenate([outcome.predicted for outcome in outcomes])
         self.trials[repr(choice)] = Trial(
             choice,
-            metrics.accuracy(truth, predicted),
+            (metrics.accuracy if truth.ndim == 1 else metrics.micro_f1)(truth, predicted),
             metrics.macro_f1(truth, predicted),
             round(np.mean([len(outcome.selected) for outcome in outcomes])),
             fold_seconds,
-            truth == predicted,
+            metrics.is_right(truth, predicted),
             outcomes,
         )

@@ -15,6 +15,8 @@ from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
+from textfs.selection.svm import fit_svm, svm_weights
+from textfs.selection.weighted_bayes import fit_weighted_bayes
 from textfs.settings import (
     DEFAULT_TERMS,
     LARGEST_SEARCH,
@@ -36,6 +38,7 @@ class _Habits(NamedTuple):
 _HABITS = {"nb": _Habits(1000, 0.5, 0.3), "knn": _Habits(1000, 0.5, 0.3), "svm": _Habits(10_000, 0.85, 0.15)}
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6
+_ODDS_PER_MARGIN = 6.0
 _WAVE = 0.05
 _LEAST_REACH = 0.2
 
@@ -98,7 +101,7 @@ class IGISCA(SineCosineSearch):
         require_number("svm_c", self.svm_c)
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
-        self.size_ = self.k or choose_size(X, y, self.pool, self.alpha, self._must_stop)
+        self.size_ = self.k or choose_size(X, y, self._judge, self.pool, self.alpha, self._must_stop)
         size = self.pool or max(2 * self.size_, _HABITS[self.fitness].smallest_pool)
         if self.k is None and self.size_ > LARGEST_SEARCH:
             size = self.size_
@@ -106,6 +109,13 @@ class IGISCA(SineCosineSearch):
         if self.fitness == "svm" or self.k is None:
             return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
         return balanced_ranking(X, y, size)
+
+    def _judge(self, X: sparse.csr_array, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A linear scorer whose scores are about log odds."""
+        if self.fitness != "svm":
+            return fit_weighted_bayes(X, y)
+        weights, bias = svm_weights(fit_svm(X, y, self.svm_c, seed=0))
+        return _ODDS_PER_MARGIN * weights, _ODDS_PER_MARGIN * bias
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""

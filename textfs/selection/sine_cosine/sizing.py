@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from textfs.runtime.progress import stage
 from textfs.selection.rfe import mixed_pool
-from textfs.selection.weighted_bayes import dealt_folds, fit_weighted_bayes
+from textfs.selection.weighted_bayes import dealt_folds
 from textfs.settings import VOCABULARY_SIZES
 
 _ENOUGH_DOCUMENTS = 1200
@@ -17,8 +17,12 @@ _WIDEST_TIE = 0.003  # however noisy the corpus
 _SILENCE_COST = 5  # users mind no answer more than a wrong one
 _SHARPNESS = 4.0
 
+Fit = Callable[[sparse.csr_array, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-def choose_size(X: sparse.csr_array, y: np.ndarray, pool: int | None, alpha: float, hurry: Callable[[], bool]) -> int:
+
+def choose_size(
+    X: sparse.csr_array, y: np.ndarray, fit: Fit, pool: int | None, alpha: float, hurry: Callable[[], bool]
+) -> int:
     """Go down the sizes until alpha * error + (1 - alpha) * size / largest is clearly worse than its best.
 
     The search's own loss cannot judge this: the more terms it may choose, the better it fits its own documents.
@@ -31,7 +35,7 @@ def choose_size(X: sparse.csr_array, y: np.ndarray, pool: int | None, alpha: flo
         for size in sizes if folds else ():
             if hurry():
                 break
-            errors, unanswered = np.hstack([_errors(X[:, order[:size]], y, *rows) for *rows, order in folds])
+            errors, unanswered = np.hstack([_errors(X[:, order[:size]], y, fit, *rows) for *rows, order in folds])
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
@@ -55,10 +59,10 @@ def _ranked_folds(X: sparse.csr_array, y: np.ndarray, size: int) -> list[tuple[n
     return folds
 
 
-def _errors(X: sparse.csr_array, y: np.ndarray, train: np.ndarray, held: np.ndarray) -> np.ndarray:
+def _errors(X: sparse.csr_array, y: np.ndarray, fit: Fit, train: np.ndarray, held: np.ndarray) -> np.ndarray:
     """For each held-out document, a smoothed error, which is less noisy than right or wrong; and if it has no term."""
     X = normalize(X)
-    weights, bias = fit_weighted_bayes(X[train], y[train])
+    weights, bias = fit(X[train], y[train])
     scores = X[held] @ weights + bias
     odds = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
     unanswered = np.diff(X.indptr)[held] == 0
