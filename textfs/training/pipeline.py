@@ -15,7 +15,7 @@ from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
-from textfs.settings import LABEL_SET_CLASSIFIER, TextSettings, TrainSettings
+from textfs.settings import LABEL_SET_CLASSIFIER, LABEL_SET_TERMS, TextSettings, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.summary import ReadSummary
@@ -47,9 +47,7 @@ class Training(NamedTuple):
 
 
 def run_pipeline(corpus: Corpus, recipe: Recipe, workers: Workers, output: Path | None = None) -> Training:
-    settings, tuning = recipe.settings, None
-    if corpus.layout.label_sets and "classifier" not in recipe.fixed:
-        settings = replace(settings, classifier=LABEL_SET_CLASSIFIER)
+    settings, tuning = _for_label_sets(recipe) if corpus.layout.label_sets else recipe.settings, None
     build_selector(settings)  # a wrong name is better found before the reading than after
     counted, held_out, reading = _read(corpus, recipe, workers)
     check_forced_terms(counted, settings)
@@ -63,6 +61,14 @@ def run_pipeline(corpus: Corpus, recipe: Recipe, workers: Workers, output: Path 
         model.save(output)
     warn_of_boilerplate(model, corpus)
     return Training(model, reading, tuning, counted, held_out)
+
+
+def _for_label_sets(recipe: Recipe) -> TrainSettings:
+    """Other defaults. The search judges a size by the best label alone, which would make it too small for sets."""
+    settings = recipe.settings
+    if settings.selector_params == {"k": None} and settings.pool is None:
+        settings = replace(settings, selector="rfe", pool=LABEL_SET_TERMS, selector_params={"k": LABEL_SET_TERMS})
+    return settings if "classifier" in recipe.fixed else replace(settings, classifier=LABEL_SET_CLASSIFIER)
 
 
 def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorpus, CountedCorpus | None, ReadSummary]:

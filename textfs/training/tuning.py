@@ -39,7 +39,7 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     documents = learnable(corpus, settings.keep_duplicates)
     with stage("Tuning", stoppable=True) as progress:
         validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
-        first = _first_guess(replace(settings, max_time=None), fixed)
+        first = _first_guess(replace(settings, max_time=None), fixed, validation.is_heavy)
         plan = _Plan(validation, fixed, first, settings.classifier, len(documents.forced_columns))
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
@@ -51,13 +51,15 @@ def _usual_selector(terms: int | None) -> str:
     return "none" if terms is None else "igisca" if terms < DEFAULT_TERMS else "rfe"
 
 
-def _first_guess(settings: TrainSettings, fixed: Collection[str]) -> TrainSettings:
+def _first_guess(settings: TrainSettings, fixed: Collection[str], is_heavy: bool) -> TrainSettings:
     """What usually wins, and so what is used if there is no time to try anything."""
     if "classifier" not in fixed:
         implied = [name for name, classifier in CLASSIFIERS.items() if classifier.parameter in fixed]
         settings = replace(settings, classifier=implied[0] if implied else "svm")
     if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
-        return replace(settings, selector=_usual_selector(settings.terms))
+        # On a heavy corpus, trials with every term would take all the time.
+        terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy else None)
+        return replace(settings, selector=_usual_selector(terms), terms=terms)
     return replace(settings, selector="rfe") if "selector" not in fixed and "sample_weights" in fixed else settings
 
 
@@ -104,7 +106,7 @@ class _Plan:
         classifiers = () if "classifier" in self._fixed else CLASSIFIERS
         if classifiers:
             yield self._varied(classifier=self._usual)
-        if self._selector_is_open and self._size_is_open and "min_df" not in self._fixed:
+        if self._selector_is_open and self._first.terms is None and "min_df" not in self._fixed:
             yield self._varied(min_df=1)
         yield from self._smaller()
         yield from self._parameter()

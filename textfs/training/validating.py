@@ -65,7 +65,7 @@ class CrossValidation:
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
         self._whole_time = deadline - time.monotonic()
         self._y = encode(corpus.labels)[1]
-        is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
+        self.is_heavy = is_heavy = corpus.counts.nnz > _HEAVY_COUNTS
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy or len(corpus) < _TOY_DOCUMENTS else 2
         folds = _FOLDS_IF_HEAVY if is_heavy else _FOLDS
