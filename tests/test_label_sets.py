@@ -171,3 +171,7 @@ def test_nested_folders_are_levels(write_corpus):
     corpus = write_corpus({label.replace("-", "/"): words for label, words in WORDS.items()})
     assert set(textfs.train(corpus, level_separator="-").labels) == set(WORDS)
     assert textfs.train(corpus).labels == ["体育", "财经"]
+
+
+def test_a_model_of_single_labels_skips_test_rows_with_several():
+    assert len(textfs.evaluate(textfs.train(CASES / "pages"), CASES / "doccano.jsonl").truth) == 32

@@ -158,7 +158,7 @@ def evaluate(
     given = Given("evaluate", options)
     _check_destinations(given, [corpus, given["train"]], _model_file(model))
     loaded = _model(model)
-    read = replace(read or given.reading(), like=loaded.layout)
+    read = replace(read or given.reading(), like=loaded.layout, is_test=True)
     sources = [open_any(corpus, labels, read)]
     require_shared_label(sources[0], loaded.labels)
     sources += [open_any(each, None, read, training_part=True) for each in given.among("train").values()]

@@ -104,7 +104,7 @@ class Layout:
 class ReadSettings:
     """How files become documents. None means: as in `like` if the file is alike, and else find it from the file.
 
-    `label_names` holds the lines of such a list.
+    `label_names` holds the lines of such a list. What `is_test` has label sets only if `like` has.
     """
 
     encoding: str | None = None
@@ -118,6 +118,7 @@ class ReadSettings:
     label_separator: str | None = None
     level_separator: str | None = None
     like: Layout = Layout()
+    is_test: bool = False
 
     @property
     def label_columns(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import datetime
 import json
 import re
 import shutil
+import sys
 import warnings
 import zipfile
 from collections import Counter
@@ -399,3 +400,19 @@ def test_regional_spellings_are_simplified_and_simplified_text_is_unharmed():
 def test_a_sheet_that_is_still_empty_is_passed_over(rows, tmp_path):
     header = [("text", "label")]
     assert classes(write_book(tmp_path / "a.xlsx", {"1月": header, "2月": header + rows})) == EVEN
+
+
+def test_a_missing_extra_is_named_and_costs_only_its_files(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "docx", None)
+    with pytest.raises(CorpusError, match='"documents" extra'):
+        list(open_corpus(CASES / "word-files"))
+    for name in ("word-files", "pages"):
+        shutil.copytree(CASES / name, tmp_path, dirs_exist_ok=True)
+    assert len(list(corpus := open_corpus(tmp_path))) == 36
+    assert ['"documents" extra' in each.reason for each in corpus.skipped] == [True] * 9
+
+
+def test_a_later_batch_without_the_label_column_is_asked_about(rows, tmp_path):
+    later = write_table(tmp_path / "train_2.csv", [("id", "text"), *enumerate(text for text, _ in rows[:9])])
+    with pytest.raises(CorpusError, match="--label-column"):
+        open_corpus([CASES / "two-batches" / "train.csv", later])

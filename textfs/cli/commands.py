@@ -147,6 +147,6 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         )
         for name, value in (facts | facts["settings"] | facts).items()
         if value not in (None, {}, [], {"k": None})
-        and name not in {"classes", "labels", "settings", "only_forced_terms", *unused}
+        and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", *unused}
     ]
     say([Table(["setting", "value"], rows), "", loaded.class_table()])

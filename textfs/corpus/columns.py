@@ -138,9 +138,8 @@ class _Chooser:
         is_alone = len(self._table.columns) == 1 and (columns or not labelled)
         found = self._table.columns if is_alone else self._candidates(columns, TEXT_NAMES, _likely_texts, _is_prose)
         if len(found) != 1:
-            both = labelled and len(self._table.columns) - len(columns) != 1
             raise self.unclear(
-                "Cannot tell which column holds the text", "--text-column" + both * " and --label-column"
+                "Cannot tell which column holds the text", "--text-column" + labelled * " and --label-column"
             )
         return found[0]
 
@@ -150,7 +149,8 @@ class _Chooser:
         )
         if len(found) != 1:
             kind = ColumnError if found else NoLabelError
-            raise self.unclear("Cannot tell which column holds the label", "--label-column and --text-column", kind)
+            flags = "--label-column, once for each if there are several labels, and --text-column"
+            raise self.unclear("Cannot tell which column holds the label", flags, kind)
         return found[0]
 
 

@@ -8,6 +8,7 @@ _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030", "bi
 _DEFAULT = "gb18030"
 ASCII = bytes(range(128))
 
+# Shown whole files, chardet misjudges a few in a thousand of Fudan's.
 # Only bytes outside ASCII tell the candidates apart. Sixty characters settle it; more cost time and meet more damage.
 EVIDENCE_BYTES = 128
 # GB18030 and Big5 characters may end in an ASCII digit or letter.

@@ -35,8 +35,8 @@ def read_inputs(source: Path | BinaryIO, settings: ReadSettings, *, lines: bool,
 
 
 def passed_over(document: Document) -> Skipped:
-    """One file in a folder that cannot be read. A limit or a missing extra is still an error."""
-    if not isinstance(error := document.error, CorpusError):
+    """One file in a folder that cannot be read. A limit is still an error."""
+    if not isinstance(error := document.error, CorpusError | MissingExtraError):
         raise error or ValueError(document.id)
     reason = NOT_TEXT if isinstance(error, NotTextError) else NO_ACCESS if isinstance(error, AccessError) else None
     return Skipped(document.id, reason or str(error).replace(document.id, "it").removesuffix("."))

@@ -73,7 +73,10 @@ def _too_deep(value: Any) -> bool:
 
 
 class _Scanner:
-    """Lets the json module parse one record at a time from a window that slides over the text."""
+    """Lets the json module parse one record at a time from a window that slides over the text.
+
+    ijson would refuse NaN and raw tabs, which real exports hold, and gives no line numbers.
+    """
 
     def __init__(self, pieces: Iterable[str], name: str, *, one_a_line: bool) -> None:
         self._pieces = iter(pieces)

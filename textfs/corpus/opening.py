@@ -43,7 +43,7 @@ def open_parts(
 ) -> tuple[Corpus, Corpus | None]:
     """The training part, and `test` or else the corpus's own first usable test part, which is read like it."""
     train = open_any(corpus, labels, settings, training_part=True)
-    settings = replace(settings, like=train.layout)
+    settings = replace(settings, like=train.layout, is_test=True)
     candidates = [test] if test is not None else getattr(train, "test_parts", []) * own_test
     for place, candidate in enumerate(candidates):
         try:

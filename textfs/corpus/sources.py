@@ -1,20 +1,16 @@
 """A corpus on disk is a list of sources: class folders, files of lines, tables and sheets."""
 
-import io
 import re
 import stat
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from textfs.corpus.access import is_pipe, opened, readable_name, reading
+from textfs.corpus.access import readable_name, reading
 from textfs.corpus.archives import unpacked
-from textfs.corpus.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
+from textfs.corpus.columns import BY_NAME, ColumnError, Columns
 from textfs.corpus.document import Document, Skipped
 from textfs.corpus.folders import list_folder, walk
 from textfs.corpus.inputs import passed_over, read_file
@@ -22,49 +18,13 @@ from textfs.corpus.labelled import Corpus
 from textfs.corpus.labels import as_set, cell_labels, flagged, is_flag
 from textfs.corpus.rows import DOUBTFUL_HEADER, Row, Table, field_of
 from textfs.corpus.splits import find_roles, has_role, is_held_out
-from textfs.corpus.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables, table_documents
+from textfs.corpus.table_source import TableSource, labelled_columns, table_sources
+from textfs.corpus.tables import TABLE_SUFFIXES, table_documents
 from textfs.errors import CorpusError, listing
 from textfs.settings import ReadSettings
 
 _ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
-_UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
 _SEARCHED_ROWS = 5000  # of a delimited file, for a cell that holds a JSON list
-
-
-class _TableSource(NamedTuple):
-    """`table` has no rows to give, and `open` reads it anew. An `optional` one merely lies beside a training part."""
-
-    table: Table
-    open: Callable[[], AbstractContextManager[Table]]
-    optional: bool
-
-    def rows(self) -> Iterator[Row]:
-        with self.open() as table:
-            for row in table.rows:
-                if row.error:
-                    raise row.error
-                yield row
-
-
-def _table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[_TableSource]:
-    name, suffix = readable_name(path), path.suffix.lower()
-    with opened(path) as file:
-        if suffix in WORKBOOK_SUFFIXES:
-            sheets = read_tables(file, name, suffix, settings)
-            return [_TableSource(each, partial(_again, each, list(each.rows)), optional) for each in sheets]
-        piped = file.read() if is_pipe(file) else None  # a pipe can be read only once
-
-    @contextmanager
-    def reopened() -> Iterator[Table]:
-        with opened(path) if piped is None else io.BytesIO(piped) as file:
-            yield read_tables(file, name, suffix, settings)[0]
-
-    with reopened() as table:
-        return [_TableSource(table, reopened, optional)]
-
-
-def _again(table: Table, rows: list[Row]) -> AbstractContextManager[Table]:
-    return nullcontext(replace(table, rows=iter(rows)))
 
 
 class FileCorpus(Corpus):
@@ -77,7 +37,7 @@ class FileCorpus(Corpus):
         self._lines = settings.lines or settings.like.lines
         self._training_part, self._is_several = training_part, len(paths) > 1
         self._classes: list[tuple[str, Path]] = []
-        self._found: list[_TableSource] = []
+        self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
         for path in paths:
             self._add(unpacked(path))
@@ -103,7 +63,7 @@ class FileCorpus(Corpus):
             self._add_class(path.stem, path)
         else:
             try:
-                self._found += _table_sources(path, self.settings, optional)
+                self._found += table_sources(path, self.settings, optional)
             except CorpusError:
                 if not optional:
                     raise
@@ -136,7 +96,7 @@ class FileCorpus(Corpus):
                 f"{readable_name(folder)} holds no class folders or tables. If each file is a class with a document "
                 "a line, add --lines. Otherwise put each class's files in a folder named after it, or pass table files."
             )
-        for path in (path for path, _ in entries if path not in used):
+        for path in sorted(dict(entries).keys() - used):
             self._skip(path, "not part of the corpus" if trains else "not in a class folder")
 
     def _add_parts(self, folder: Path, trains: list[Path], tests: list[Path]) -> list[Path]:
@@ -155,25 +115,20 @@ class FileCorpus(Corpus):
             self._add(path, optional=has_role(trains[0]) and not has_role(path))
         return trains + tests
 
-    def _with_columns(self, sources: list[_TableSource]) -> list[tuple[_TableSource, Columns]]:
-        """Later tables are read like the first. Where several have no label column, their names are the labels."""
+    def _with_columns(self, sources: list[TableSource]) -> list[tuple[TableSource, Columns]]:
+        """Later tables are read like the first."""
         settings = self.settings
-        chosen: list[tuple[_TableSource, Columns]] = []
+        chosen: list[tuple[TableSource, Columns]] = []
         for source in sources:
             table = source.table
             try:
-                if (
-                    len(sources) > 1
-                    and is_held_out(table.title)
-                    and self._training_part
-                    and ":" + table.title in table.name
-                ):
+                if self._training_part and is_held_out(table.title) and table.name.endswith(f":{table.title}"):
                     self._skip(table.name, "a test sheet, which --test takes as a file of its own")
                     continue
                 if len(sources) > 1 and next(source.rows(), None) is None:
                     self._skip(table.name, "no rows")
                     continue
-                columns = self._columns(source, settings, len(sources) > 1)
+                columns = labelled_columns(source, settings, len(sources) > 1)
             except CorpusError:
                 if not source.optional:
                     raise
@@ -194,26 +149,6 @@ class FileCorpus(Corpus):
         if len(chosen) > 1:
             self.notes.insert(0, f"The tables are {listing([source.table.name for source, _ in chosen])}.")
         return chosen
-
-    def _columns(self, source: _TableSource, settings: ReadSettings, is_one_of_several: bool) -> Columns:
-        table = source.table
-        if next(source.rows(), None) is None:
-            raise CorpusError(f"{table.name} holds no rows: give a table with a text and a label in each row.")
-        is_titled = is_one_of_several and not has_role(Path(table.title)) and not _UNNAMED_SHEET.fullmatch(table.title)
-        try:
-            columns = choose_columns(table, source.rows, settings, labelled=True)
-        except NoLabelError as error:
-            if not is_titled:
-                raise
-            if table.delimiter and Path(table.name).suffix.lower() not in TABLE_SUFFIXES:
-                raise ColumnError(f"{error} If each file is a class with a document a line, add --lines.") from None
-            return choose_columns(table, source.rows, replace(settings, label_column=BY_NAME), labelled=True)
-        if is_titled and columns.guessed and table.named and not self.layout.columns:
-            raise ColumnError(
-                f"The label of {table.name} could be its column {columns.labels[0]!r} or its name: "
-                f"give that column as --label-column, or --label-column {BY_NAME}."
-            )
-        return columns
 
     def labels(self) -> Iterator[str]:
         is_plain = not (self._tables or self.layout.label_sets or self.layout.level_separator)
@@ -239,7 +174,8 @@ class FileCorpus(Corpus):
         if not found and not self._classes:
             raise CorpusError(f"{self.name} holds no rows: give a table with a text and a label in each row.")
         if not found:
-            raise CorpusError(f"The class folders of {self.name} hold no text files: add documents as plain text.")
+            causes = listing(list(dict.fromkeys(each.reason for each in self.skipped)), 3)
+            raise CorpusError(f"The class folders of {self.name} hold no text files ({causes}): add documents.")
         self._require_classes(present)
 
     def _class_documents(self, place: Path) -> Iterator[tuple[Document, list[str]]]:
@@ -273,11 +209,11 @@ class FileCorpus(Corpus):
         self._has_flags = len(self.layout.label_columns) > 1 and all(
             is_flag(field_of(row.cells, column)) for _, row, columns in rows() for column in columns.labels
         )
-        is_open = not self.settings.like.columns  # a test part has the kind of labels that training had
+        is_open = not self.settings.is_test
         if self.layout.label_sets or (is_open and any(len(self._row_labels(*each)) > 1 for each in rows())):
             self._allow_sets()
 
-    def _row_documents(self, source: _TableSource, columns: Columns) -> Iterator[tuple[Document, list[str]]]:
+    def _row_documents(self, source: TableSource, columns: Columns) -> Iterator[tuple[Document, list[str]]]:
         with source.open() as table:
             self.skipped += table.left_out
             for document, row in table_documents(table, columns):

@@ -181,7 +181,7 @@ def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus
         warnings.warn(message, TextfsWarning, stacklevel=2)
     predicted, confidence = decide(scores, rows, model.calibration), model.calibration.probabilities(scores)
     if truth.ndim != predicted.ndim:
-        raise CorpusError("The model gives one label for each document: drop --label-separator, or train with it.")
+        raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")
     if truth.ndim == 2:
         predicted, confidence = (np.pad(each, ((0, 0), (0, len(unknown)))) for each in (predicted, confidence))
     unseen = corpus.unseen_rows(model.fingerprints)

@@ -1,9 +1,9 @@
-"""Naive Bayes with a weight for each term and class (compare Zaidi et al., 2013, and Jiang et al., 2019).
+"""Naive Bayes with a weight for each term and class (compare Zaidi et al., 2013).
 
     score[c] = bias[c] + sum over t of x[t] * ratio[t, c] * (exp(s + u[c] + w[t]) + v[t, c])
 
 Plain naive Bayes counts twice what two terms say together. The weights mend that. A linear SVM's margin is
-then added to the score (compare Wang and Manning, 2012): the two err on different documents.
+then added to the score: the two err on different documents.
 """
 
 from typing import NamedTuple
