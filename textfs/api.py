@@ -12,17 +12,18 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from textfs.errors import SettingsError
+from textfs.errors import SettingsError, import_extra
 from textfs.options import Given, comma_list, options_of, sizes
-from textfs.settings import AnswerSettings, ReadSettings, RunSettings, TrainSettings, require_number
+from textfs.settings import HOST, PORT, AnswerSettings, Layout, ReadSettings, RunSettings, TrainSettings, require_number
 
 if TYPE_CHECKING:
     from textfs.auditing import Audit
     from textfs.experiments.comparison import Comparison
+    from textfs.experiments.difference import Difference
     from textfs.experiments.evaluation import Evaluation
     from textfs.experiments.stability_runs import Stability
     from textfs.experiments.trained import TrainedModel
@@ -59,10 +60,17 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     if "test" in given and "holdout" in given:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     require_number("--holdout", given["holdout"], 0, 1)
-    settings, fixed = given.training()
-    recipe = Recipe(given.text(), settings, given["holdout"], bool(given["auto"]), fixed)
+    if "like" in given:
+        from textfs.retraining import settings_like
+
+        read, text, settings, fixed = settings_like(_model(given["like"]), given)
+    else:
+        read, text, (settings, fixed) = given.reading(), given.text(), given.training()
+    recipe = Recipe(text, settings, given["holdout"], bool(given["auto"]), fixed)
     _check_destinations(given, [corpus, given["test"]])
-    source, test_source = open_parts(corpus, labels, given.reading(), given["test"], own_test="holdout" not in given)
+    source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
+    if "errors" in given and "holdout" not in given and test_source is None:
+        raise SettingsError("--errors lists held-out documents: add --holdout 0.2 or --test CORPUS.")
     with Workers(given.running()) as workers:
         model, reading, tuning, learned, held_out = run_pipeline(source, recipe, workers, given["output"])
         if test_source is not None:
@@ -70,10 +78,12 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     scores = baseline = None
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
+        _list_mistakes(given, model, test_source or source, held_out, scores)
         baseline = all_terms_baseline(learned, held_out, scores, settings)
     command = _plain_command(corpus, given, tuning.choice) if tuning else None
     return TrainedModel(
-        **vars(model), reading=reading, path=given["output"], tuning=tuning, command=command,
+        **{each.name: getattr(model, each.name) for each in fields(model)},
+        reading=reading, path=given["output"], tuning=tuning, command=command,
         remedies=_remedies(given, model.describe()["classifier"]), test=scores, baseline=baseline,
     )  # fmt: skip
 
@@ -123,9 +133,10 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     sources = [STANDARD_INPUT if path == PIPE else path for path in paths]
     check_destinations([output or (None if keep else STANDARD_OUTPUT)], [*_model_file(model), *sources])
     index = getattr(inputs, "index", None)
-    wanted = AnswerSettings(**given.among("top", "threshold", "explain"))
+    wanted = AnswerSettings(**given.among("top", "threshold", "explain", "precision", "min_familiarity"))
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
     read = replace(read, like=(loaded := _model(model)).layout)
+    loaded.check(wanted)
     answers.separator = loaded.layout.label_separator or answers.separator
     documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
     piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
@@ -157,19 +168,21 @@ def evaluate(
     read, labels = (labels, None) if isinstance(labels, ReadSettings) else (read, labels)
     given = Given("evaluate", options)
     _check_destinations(given, [corpus, given["train"]], _model_file(model))
-    loaded = _model(model)
+    loaded, wanted = _model(model), AnswerSettings(**given.among("precision", "min_familiarity"))
+    loaded.check(wanted)
     read = replace(read or given.reading(), like=loaded.layout, is_test=True)
     sources = [open_any(corpus, labels, read)]
     require_shared_label(sources[0], loaded.labels)
     sources += [open_any(each, None, read, training_part=True) for each in given.among("train").values()]
     with Workers(run or given.running()) as workers:
         counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
-    evaluation = evaluate_counts(loaded, counted, *training)
+    evaluation = evaluate_counts(loaded, counted, next(iter(training), None), wanted)
+    wrong = _list_mistakes(given, loaded, sources[0], counted, evaluation)
     if "report" in given:
         from textfs.report.evaluation import evaluation_report
 
         evaluation_report(
-            loaded, counted, evaluation, given["report"], " on ".join(filter(None, map(_title, (model, corpus))))
+            loaded, counted, evaluation, given["report"], " on ".join(filter(None, map(_title, (model, corpus)))), wrong
         )
     return evaluation
 
@@ -182,7 +195,55 @@ def audit(corpus: Any, labels: Any = None, **options: Any) -> Audit:
 
     given = Given("audit", options)
     text, (source, test_source) = given.text(), open_parts(corpus, labels, given.reading(), given["test"])
-    return audit_corpus(source, test_source, text, given.running(), **given.among("seed"))
+    _check_destinations(given, [corpus, given["test"]])
+    found = audit_corpus(source, test_source, text, given.running(), **given.among("seed"))
+    if "errors" in given:
+        from textfs.experiments.mistakes import suspects
+
+        _write_errors(given, suspects(source, found))
+    return found
+
+
+@_with_options
+def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **options: Any) -> Difference:
+    """What changed between two models, and with a corpus, how both score on documents that neither has seen."""
+    from textfs.experiments.difference import Difference
+
+    given, models = Given("diff", options), [_model(old), _model(new)]
+    if models[0].layout.label_sets != models[1].layout.label_sets and corpus is not None:
+        raise SettingsError("Only one of the models gives several labels, so their scores cannot be compared.")
+    layout = models[1].layout if models[1].layout != Layout() else models[0].layout  # both must read the same rows
+    evaluations = [
+        evaluate(replace(model, layout=layout), corpus, labels, **given) for model in models if corpus is not None
+    ]
+    return Difference(models[0], models[1], evaluations)
+
+
+@_with_options
+def serve(model: str | Path, **options: Any) -> None:
+    """Answer over HTTP until interrupted. A replaced model file is picked up."""
+    for library in ("fastapi", "uvicorn"):
+        import_extra(library, "serve", "Serving")
+    from textfs.serving.server import run
+
+    given = Given("serve", options)
+    run(Path(model), given.get("host", HOST), given.get("port", PORT))
+
+
+def _list_mistakes(given: Given, *scored: Any) -> list[dict[str, Any]]:
+    from textfs.experiments.mistakes import mistakes
+
+    found = mistakes(*scored) if given.among("errors", "report") else []
+    if "errors" in given:
+        _write_errors(given, found)
+    return found
+
+
+def _write_errors(given: Given, records: list[dict[str, Any]]) -> None:
+    from textfs.report.destinations import result_format
+    from textfs.report.rows import write_records
+
+    write_records(records, result_format(None, given["errors"], "csv", whole=True), given["errors"])
 
 
 @_with_options
@@ -236,13 +297,14 @@ def _experiment(run: Callable[..., Any], corpus: Any, labels: Any, given: Given,
 
 
 def _check_destinations(given: Given, corpora: list[Any], files: Iterable[Path] = ()) -> None:
-    from textfs.report.destinations import check_destinations, corpus_sources
+    from textfs.report.destinations import check_destinations, corpus_sources, result_format
     from textfs.report.page import check_report
 
-    if outputs := given.among("output", "frequencies", "report").values():
+    if outputs := given.among("output", "frequencies", "report", "errors").values():
         check_destinations(
             outputs, [*files, *given.word_files(), *(path for each in corpora for path in corpus_sources(each))]
         )
+    result_format(None, given["errors"], "csv", whole=True)
     if "report" in given:
         check_report(given["report"])
 

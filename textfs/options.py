@@ -115,6 +115,11 @@ _TEST = {"test": Option(Path, "CORPUS", "Labelled documents to score on.")}
 _OUTPUT = {"output": Option(Path, "FILE", "Write here, not to standard output.")}
 _REPORT = {"report": Option(Path, "FILE.html", "Also write a page with charts (the report extra).")}
 _RESULTS = _OUTPUT | _REPORT | {"format": Option(str, "table|csv|tsv|json|jsonl", "", "by -o's name, or table")}
+_TRUST = {
+    "precision": Option(float, "P", "Give each class only where it is this often right."),
+    "min_familiarity": Option(float, "P", "Give no label to a text stranger than all but this share of training's."),
+}
+_ERRORS = {"errors": Option(Path, "FILE", "List the documents that seem wrong: .xlsx, .csv, .tsv or .jsonl.")}
 _CORPUS = {"Reading": _READING, "Making terms": _TERMS}
 
 COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
@@ -123,6 +128,8 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "output": Option(Path, "MODEL", "The model file to write."),
             **_TEST,
             "holdout": Option(float, "FRACTION", "Keep this share out of training, and score on it."),
+            **_ERRORS,
+            "like": Option(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
             "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
         **_CORPUS,
@@ -136,6 +143,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "format": Option(str, "table|tsv|csv|jsonl", "", "by -o's name or the input's, or table"),
             "top": Option(int, "K", "Also give the K best labels with their scores."),
             "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),
+            **_TRUST,
             "explain": _switch("Give the deciding terms; for KNN, the neighbours."),
         },
         "Reading": {
@@ -146,12 +154,15 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         "Running": _WORKERS,
     },
     "evaluate": {
-        "Results": _REPORT | {"train": Option(Path, "CORPUS", "The training corpus, for a score without near copies.")},
+        "Results": _REPORT
+        | _ERRORS
+        | _TRUST
+        | {"train": Option(Path, "CORPUS", "The training corpus, for a score without near copies.")},
         "Reading": _READING,
         "Running": _CACHED,
     },
     "audit": {
-        "Results": {"test": Option(Path, "CORPUS", "Test documents to check against CORPUS.")},
+        "Results": {"test": Option(Path, "CORPUS", "Test documents to check against CORPUS.")} | _ERRORS,
         **_CORPUS,
         "Running": _RUNNING,
     },
@@ -177,6 +188,13 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         "Selecting terms": _SELECTORS,
         "Classifier": _CLASSIFIER,
         "Running": _RUNNING,
+    },
+    "diff": {"Reading": _READING, "Running": _CACHED},
+    "serve": {
+        "Listening": {
+            "host": Option(str, "ADDRESS", "There is no login, so take care with any other.", settings.HOST),
+            "port": Option(int, "N", "", settings.PORT),
+        }
     },
     "vocab": {
         "Results": _OUTPUT

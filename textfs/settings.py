@@ -25,6 +25,7 @@ DEFAULT_TERMS = 1000
 VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 LARGEST_SEARCH = 3000  # past this, a search keeps no better terms than a ranking does
 LABEL_SET_CLASSIFIER, LABEL_SET_TERMS = "svm", 10_000
+HOST, PORT = "127.0.0.1", 8000
 DEFAULT_STOPWORDS = "hit"
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
@@ -41,6 +42,8 @@ MAX_SHEET_CELLS = 2**26
 MAX_ARCHIVE_BYTES = 2**32
 MAX_ARCHIVE_FILES = 10**6
 MAX_WORD_BYTES = 2**28
+MAX_REQUEST_BYTES = 4 * 2**20
+MAX_REQUEST_TEXTS = 1000
 MAX_PDF_PAGES = 10_000
 MAX_MODEL_BYTES = 2 * 2**30
 MAX_MODEL_HEADER_BYTES = 128 * 2**20
@@ -86,7 +89,10 @@ def named_stopwords(name: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Layout:
-    """How a corpus turned out to be read. `columns` are those of its first table, and `named` is if it had a header."""
+    """How a corpus turned out to be read. `columns` are those of its first table, and `named` is if it had a header.
+
+    `classes` and `encoding` are as the user gave them, and serve only for training again.
+    """
 
     columns: tuple[str, ...] = ()
     text_columns: tuple[str, ...] = ()
@@ -98,6 +104,8 @@ class Layout:
     label_sets: bool = False
     label_separator: str | None = None
     level_separator: str | None = None
+    classes: tuple[str, ...] = ()
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -210,13 +218,17 @@ class TrainSettings:
 
 @dataclass(frozen=True)
 class AnswerSettings:
-    """What a prediction holds besides its label."""
+    """When to give no label, and what a prediction holds besides it."""
 
     top: int | None = None
     threshold: float = 0.0
     explain: bool = False
+    precision: float | None = None
+    min_familiarity: float = 0.0
 
     def __post_init__(self) -> None:
+        require_number("precision", self.precision, 0, 1)
+        require_number("min_familiarity", self.min_familiarity, 0, 1, closed=True)
         require_whole("top", self.top)
         require_number("threshold", self.threshold, 0, 1, closed=True)
 

@@ -58,7 +58,7 @@ def _add(command: Callable[..., None]) -> None:
 
 
 _add(demo)
-for _name in ("train", "classify", "evaluate", "vocab", "info", "audit", "compare", "stability"):
+for _name in ("train", "classify", "evaluate", "vocab", "info", "diff", "serve", "audit", "compare", "stability"):
     _add(getattr(commands, _name))
 
 

@@ -34,6 +34,7 @@ def train(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, 
         note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
     if model.training["stopped_early"]:
         note("The search was stopped early; the model is the best found until then.")
+    _note_files(options)
     if as_json:
         say_json(model.to_dict() | {"stage_seconds": observer.seconds})
         return
@@ -67,10 +68,32 @@ def evaluate(
     say_json(evaluation.to_dict()) if as_json else say(evaluation.blocks())
 
 
+def diff(
+    old: Annotated[Path, Argument(metavar="OLD")],
+    new: Annotated[Path, Argument(metavar="NEW")],
+    corpus: Annotated[
+        list[Path] | None, Argument(metavar="[CORPUS]...", help="Labelled documents to score on.")
+    ] = None,
+    as_json: Json = False,
+    verbose: Verbose = False,
+    **options: Any,
+) -> None:
+    """Show what changed between two models, and whether the new one is better."""
+    with watching(verbose):
+        difference = textfs.diff(old, new, corpus or None, **options)
+    say_json(difference.to_dict()) if as_json else say(difference.blocks())
+
+
+def serve(model: ModelPath, **options: Any) -> None:
+    """Answer over HTTP, with a page to try texts on (the serve extra)."""
+    textfs.serve(model, **options)
+
+
 def audit(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
     """Find what is wrong with a corpus, and say what to do about it."""
     with watching(verbose):
         found = textfs.audit(corpus, **options)
+    _note_files(options)
     say_json(found.to_dict()) if as_json else say(found.blocks(verbose))
 
 
@@ -105,7 +128,7 @@ def _experiment(run: Callable[..., Any], corpus: Path, as_json: bool, verbose: b
 
 
 def _note_files(options: dict[str, Any]) -> None:
-    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report") if options.get(name)))
+    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report", "errors") if options.get(name)))
 
 
 def vocab(model: ModelPath, **options: Any) -> None:
@@ -127,10 +150,11 @@ def vocab(model: ModelPath, **options: Any) -> None:
 
 def info(model: ModelPath, as_json: Json = False) -> None:
     """Describe a model: its settings, classes and best terms."""
+    from textfs.retraining import command_of
     from textfs.training.classifiers import CLASSIFIERS
 
     loaded = textfs.load(model)
-    facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size}
+    facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size, "command": command_of(loaded)}
     if as_json:
         say_json(facts)
         return
@@ -147,6 +171,6 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         )
         for name, value in (facts | facts["settings"] | facts).items()
         if value not in (None, {}, [], {"k": None})
-        and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", *unused}
+        and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", "command", *unused}
     ]
-    say([Table(["setting", "value"], rows), "", loaded.class_table()])
+    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", f"Made by: {facts['command']}"])

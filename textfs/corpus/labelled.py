@@ -44,8 +44,10 @@ class Corpus(ABC):
         self.notes: list[str] = []
         separator = settings.label_separator or settings.like.label_separator
         self.layout = Layout(
-            lines=settings.lines,
-            label_names=settings.label_names,
+            lines=settings.lines or settings.like.lines,
+            label_names=settings.label_names or settings.like.label_names,
+            classes=settings.classes or (),
+            encoding=settings.encoding,
             label_sets=bool(separator) or settings.like.label_sets or len(settings.label_columns) > 1,
             label_separator=separator,
             level_separator=settings.level_separator or settings.like.level_separator,
@@ -54,7 +56,7 @@ class Corpus(ABC):
         self.documents = 0
         self.sizes: Counter[str] = Counter()
         self.sample: list[Document] = []
-        self._names = names_by_number(settings.label_names or settings.like.label_names)
+        self._names = names_by_number(self.layout.label_names)
 
     def __iter__(self) -> Iterator[Document]:
         self.skipped, self.sizes, self.sample, stride = [], Counter(), [], 1

@@ -34,7 +34,7 @@ class FileCorpus(Corpus):
         super().__init__(paths[0], settings)
         self.name = listing(list(map(readable_name, paths)), 3)
         self.test_parts: list[Path] = []
-        self._lines = settings.lines or settings.like.lines
+        self._lines = self.layout.lines
         self._training_part, self._is_several = training_part, len(paths) > 1
         self._classes: list[tuple[str, Path]] = []
         self._found: list[TableSource] = []

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from textfs.errors import CorpusError, TextfsWarning, listing
-from textfs.model.decision import decide
+from textfs.model.answering import familiarity_of
+from textfs.model.decision import NO_TERMS, decide
 from textfs.model.levels import Level, levels_of
 from textfs.model.model import Model
 from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import encode
 from textfs.text.weighting import tfidf
@@ -36,6 +38,8 @@ class Evaluation(Result):
     unknown_labels: list[str]
     far: np.ndarray | None = None
     level_separator: str | None = None
+    thresholds: np.ndarray | None = None
+    """Each class's least probability, if the model was told to hold answers back."""
 
     @property
     def trusted(self) -> np.ndarray:
@@ -74,6 +78,20 @@ class Evaluation(Result):
         given = predicted > 0 if truth.ndim == 2 else predicted >= 0
         return np.nonzero(given)[0], confidence[given], (truth == predicted)[given]
 
+    def _held_back(self, thresholds: np.ndarray) -> dict[str, Any]:
+        """What is still answered among the trusted documents, and how well."""
+        predicted, (judged, _, right) = self.predicted[self.trusted], self._answers()
+        given = np.nonzero(predicted > 0)[1] if predicted.ndim == 2 else predicted[predicted >= 0]
+
+        def quality(rights: np.ndarray) -> dict[str, Any]:
+            return {"answers": len(rights), "precision": float(rights.mean()) if len(rights) else None}
+
+        classes = {
+            label: {"threshold": None if np.isinf(least) else least, **quality(right[given == number])}
+            for number, (label, least) in enumerate(zip(self.labels, thresholds.tolist(), strict=False))
+        }
+        return {"answered": len(np.unique(judged)) / len(predicted), **quality(right), "classes": classes}
+
     def _confusion(self, present: list[tuple[int, str]]) -> dict[str, dict[str, int]]:
         if self.truth.ndim == 2:
             return {}
@@ -100,6 +118,7 @@ class Evaluation(Result):
             },
             "confusion": self._confusion(present),
             **({"levels": levels} if levels else {}),
+            **({} if self.thresholds is None else {"answers": self._held_back(self.thresholds)}),
             "unknown_labels": self.unknown_labels,
             "calibration_error": metrics.calibration_error(confidence, right) if len(judged) else None,
             "coverage": [
@@ -134,12 +153,25 @@ class Evaluation(Result):
             yield "Every document was also in training, so these scores say nothing about new ones."
         elif len(self.unseen) < len(self.truth):
             yield '"unseen" leaves out training texts and repeats. Trust it over "all".'
-        if unanswered := int(np.count_nonzero(metrics.is_unanswered(self.predicted))):
+        if unanswered := int(np.count_nonzero(self.predicted.reshape(len(self.truth), -1)[:, 0] == NO_TERMS)):
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
 
     def blocks(self) -> Iterator[Block]:
         scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
         yield from (*self.summary(), "")
+        if answers := scores.get("answers"):
+            share, right = percent(answers["answered"]), percent(answers["precision"])
+            yield f"Above, no answer counts as wrong. {share}% of the new documents are answered, {right}% rightly:"
+            shown = [
+                [
+                    label,
+                    "never" if row["threshold"] is None else f"{row['threshold']:.3f}",
+                    row["answers"],
+                    percent(row["precision"]),
+                ]
+                for label, row in answers["classes"].items()
+            ]
+            yield from (Table(["class", "threshold", "answers", "precision"], shown), "")
         if "levels" in scores:
             keys = metrics.measures(self.truth)
             lines = [[depth, *(percent(row[key]) for key in keys)] for depth, row in enumerate(scores["levels"], 1)]
@@ -171,7 +203,9 @@ class Evaluation(Result):
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
 
 
-def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None) -> Evaluation:
+def evaluate_counts(
+    model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None, wanted: AnswerSettings | None = None
+) -> Evaluation:
     """Evaluate on a corpus counted with the model's text settings. Near copies need its `training` texts."""
     rows = tfidf(corpus.over_terms(model.terms), model.idf)
     scores = model.scorer.scores(rows)
@@ -179,7 +213,12 @@ def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus
     if unknown := labels[len(model.labels) :]:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
-    predicted, confidence = decide(scores, rows, model.calibration), model.calibration.probabilities(scores)
+    wanted, confidence = wanted or AnswerSettings(), model.calibration.probabilities(scores)
+    least = model.thresholds(wanted)
+    familiar = familiarity_of(model, corpus.terms, corpus.counts, scores) if wanted.min_familiarity else None
+    predicted = decide(
+        scores, rows, model.calibration, least, None if familiar is None else familiar < wanted.min_familiarity
+    )
     if truth.ndim != predicted.ndim:
         raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")
     if truth.ndim == 2:
@@ -194,4 +233,5 @@ def evaluate_counts(model: Model, corpus: CountedCorpus, training: CountedCorpus
         unknown_labels=unknown,
         far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],
         level_separator=model.layout.level_separator,
+        thresholds=None if wanted == AnswerSettings() else least,
     )

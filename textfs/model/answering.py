@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from textfs.model.calibration import SetCalibration
-from textfs.model.decision import LOW_SCORE, NO_TERMS, REASONS, decide
+from textfs.model.decision import LOW_SCORE, NO_TERMS, REASONS, UNFAMILIAR, decide
 from textfs.model.levels import sure_parent
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.settings import AnswerSettings
+from textfs.text.batches import BatchCounts
 from textfs.text.weighting import SparseRows
 
 if TYPE_CHECKING:
@@ -21,25 +22,49 @@ if TYPE_CHECKING:
 _EXPLAINING_TERMS = 8
 
 
-def predictions(model: Model, rows: SparseRows, wanted: AnswerSettings) -> list[Prediction]:
-    scores, is_set = model.scorer.scores(rows), isinstance(model.calibration, SetCalibration)
+def familiarity_of(model: Model, terms: Any, counts: Any, scores: np.ndarray) -> np.ndarray | None:
+    return model.familiarity.of(terms, counts, scores.argmax(axis=1)) if model.familiarity else None
+
+
+def predictions(model: Model, counted: BatchCounts, wanted: AnswerSettings) -> list[Prediction]:
+    rows, is_set, least = (
+        model.vectors(counted),
+        isinstance(model.calibration, SetCalibration),
+        model.thresholds(wanted),
+    )
+    scores = model.scorer.scores(rows)
+    familiar = familiarity_of(model, counted.terms, SparseRows(counted.counts, counted.indices, counted.indptr), scores)
     probabilities = model.calibration.probabilities(scores)
     order = np.argsort(-(probabilities if is_set else scores), axis=1, kind="stable")
     rankings = order[:, : max(2, wanted.top or 0)].tolist()
     neighbors = _neighbors(model, rows) if wanted.explain else {}
     # Of a set, the labels under the threshold are still needed: a parent may stand in for one.
-    decisions = decide(scores, rows, model.calibration, 0 if is_set else wanted.threshold)
+    decisions = decide(
+        scores,
+        rows,
+        model.calibration,
+        0 if is_set else least,
+        None if familiar is None else familiar < wanted.min_familiarity,
+    )
     found = []
     for row, matched in enumerate(np.diff(rows.indptr).tolist()):
-        if not matched:
-            found.append(Prediction(None, None, 0, reason=REASONS[NO_TERMS], labels=() if is_set else None))
+        known: dict[str, Any] = {
+            "labels": () if is_set else None,
+            "familiarity": None if familiar is None else float(familiar[row]),
+        }
+        if (verdict := decisions[row].min()) == NO_TERMS:
+            found.append(Prediction(None, None, 0, reason=REASONS[NO_TERMS], **known))
             continue
         ranking, chances = rankings[row], probabilities[row]
         top = [Candidate(model.labels[number], float(chances[number])) for number in ranking]
         given: dict[str, tuple[Candidate, int]] = {}
-        for number in order[row][decisions[row, order[row]] > 0].tolist() if is_set else ranking[:1]:
+        for number in (
+            order[row][decisions[row, order[row]] > 0].tolist() if is_set else ranking[: int(verdict != UNFAMILIAR)]
+        ):
             answer: Candidate | None = Candidate(model.labels[number], float(chances[number]))
-            if chances[number] < wanted.threshold if is_set else decisions[row] == LOW_SCORE:
+            if chances[number] < least[number] if is_set else verdict == LOW_SCORE:
+                if wanted.precision:  # there is no record of how precise a parent is
+                    continue
                 answer = sure_parent(model.levels, chances, number, wanted.threshold, is_set)
                 if answer and any(label.startswith(f"{answer.label}{model.layout.level_separator}") for label in given):
                     continue
@@ -50,7 +75,7 @@ def predictions(model: Model, rows: SparseRows, wanted: AnswerSettings) -> list[
         prediction = Prediction(
             label, score, matched, tuple(top[: wanted.top or 0]),
             _contributions(model, rows, row, *ranking[:2]) if wanted.explain and not is_set else (),
-            tuple(neighbors.get(row, ())), None if answers else REASONS[LOW_SCORE],
+            tuple(neighbors.get(row, ())), None if answers else REASONS.get(verdict, REASONS[LOW_SCORE]), **known,
         )  # fmt: skip
         if is_set:
             terms = tuple(_contributions(model, rows, row, number) for _, number in answers if wanted.explain)

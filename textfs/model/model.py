@@ -1,5 +1,6 @@
 """The trained model."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from textfs.corpus.memory import documents_from_texts
-from textfs.errors import SettingsError
+from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
 from textfs.model.answering import predictions
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.levels import Level, levels_of
 from textfs.model.results import Prediction, VocabularyEntry
 from textfs.model.scorers import LinearScorer, Scorer
+from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.analyzer import described
@@ -45,6 +47,8 @@ class Model(Result):
     fingerprints: np.ndarray
     training: dict[str, Any]
     layout: Layout = field(default=Layout(), kw_only=True)
+    record: TrackRecord | None = field(default=None, kw_only=True)
+    familiarity: Familiarity | None = field(default=None, kw_only=True)
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
@@ -59,18 +63,25 @@ class Model(Result):
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """Calibrated probabilities (texts, labels). A text with no term of the model gets the class shares."""
         blocks = [np.empty((0, len(self.labels)))]
-        for rows in self._vectors_of(texts):
+        for rows in map(self.vectors, self._counted(texts)):
             blocks.append(self.calibration.probabilities(self.scorer.scores(rows)))
             sizes = np.array(self.training["class_sizes"])
             blocks[-1][np.diff(rows.indptr) == 0] = sizes / self.training.get("documents", sizes.sum())
         return np.concatenate(blocks)
 
     def classify(
-        self, texts: Iterable[str], *, top: int | None = None, threshold: float = 0.0, explain: bool = False
+        self,
+        texts: Iterable[str],
+        *,
+        top: int | None = None,
+        threshold: float = 0.0,
+        explain: bool = False,
+        precision: float | None = None,
+        min_familiarity: float = 0.0,
     ) -> list[Prediction]:
         """A prediction for each text, with the `top` best labels and the evidence if asked."""
-        wanted = AnswerSettings(top, threshold, explain)
-        return [prediction for rows in self._vectors_of(texts) for prediction in self.answer(rows, wanted)]
+        wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity)
+        return [prediction for counted in self._counted(texts) for prediction in self.answer(counted, wanted)]
 
     def vocabulary(self) -> list[VocabularyEntry]:
         """The terms, best first."""
@@ -147,16 +158,12 @@ class Model(Result):
         return records
 
     @cached_property
-    def term_set(self) -> frozenset[str]:
-        return frozenset(self.terms)
-
-    @cached_property
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
-    def _vectors_of(self, texts: Iterable[str]) -> Iterator[SparseRows]:
+    def _counted(self, texts: Iterable[str]) -> Iterator[BatchCounts]:
         documents = documents_from_texts(texts, ReadSettings(like=self.layout))
-        return (self.vectors(count_batch(batch, self.text, None, self.term_set)) for batch in batched(documents))
+        return (count_batch(batch, self.text, None, identify=False) for batch in batched(documents))
 
     def vectors(self, counted: BatchCounts) -> SparseRows:
         """A counted batch as TF-IDF rows over the model's terms."""
@@ -171,6 +178,28 @@ class Model(Result):
     def levels(self) -> list[Level]:
         return levels_of(self.labels, self.layout.level_separator)
 
-    def answer(self, rows: SparseRows, wanted: AnswerSettings) -> list[Prediction]:
-        """Predictions for TF-IDF rows over the model's terms."""
-        return predictions(self, rows, wanted)
+    @cached_property
+    def _precise(self) -> dict[float, np.ndarray]:
+        return {}
+
+    def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
+        """The least probability for each class. It raises if the model lacks what `wanted` needs."""
+        if (wanted.precision and self.record is None) or (wanted.min_familiarity and self.familiarity is None):
+            cause = "is from an earlier release" if self.record is None else "has no words, or too few documents"
+            flag = "--precision" if wanted.precision and self.record is None else "--min-familiarity"
+            raise ModelError(f"The model {cause}, so for {flag} it must be retrained, as with train --like.")
+        if not wanted.precision or self.record is None:
+            return np.full(len(self.labels), wanted.threshold)
+        if (found := self._precise.get(wanted.precision)) is None:
+            self._precise.clear()
+            found = self._precise[wanted.precision] = self.record.thresholds(wanted.precision, len(self.labels))
+        return np.maximum(found, wanted.threshold)
+
+    def check(self, wanted: AnswerSettings) -> None:
+        """Before any document is read: refuse what cannot be done, and name the classes that will never be given."""
+        if never := [self.labels[number] for number in np.flatnonzero(np.isinf(self.thresholds(wanted)))]:
+            message = f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given"
+            warnings.warn(f"{message}: {listing(never, 30)}.", TextfsWarning, stacklevel=3)
+
+    def answer(self, counted: BatchCounts, wanted: AnswerSettings) -> list[Prediction]:
+        return predictions(self, counted, wanted)

@@ -26,7 +26,7 @@ class Neighbor(NamedTuple):
 class Prediction:
     """`score` is the calibrated probability of the best class, and `matched` the number of model terms found.
 
-    Where `label` is None, `reason` says why: "no-terms" or "unreadable", which have no score, or "low-score".
+    Where `label` is None, `reason` says why: "low-score", "unfamiliar", or with no score, "no-terms" or "unreadable".
     A model of label sets gives `labels`, best first, and if asked to explain, the `label_terms` of each.
     """
 
@@ -39,6 +39,7 @@ class Prediction:
     reason: str | None = None
     labels: tuple[Candidate, ...] | None = None
     label_terms: tuple[tuple[Contribution, ...], ...] = ()
+    familiarity: float | None = None
 
     @property
     def answer(self) -> Any:

@@ -14,6 +14,7 @@ from textfs.errors import LimitError, ModelError, TextfsError
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
+from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, Layout, TextSettings
 from textfs.text.analyzer import spelling
@@ -34,6 +35,11 @@ _TYPES = {
     "indices": "<i4",
     "indptr": "<i8",
     "targets": "<i4",
+    "given": "<i4",
+    "confidence": "<f4",
+    "right": "|u1",
+    "steps": "|u1",
+    "usual": "<f4",
 }
 
 
@@ -57,10 +63,17 @@ def save(model: Model, path: Path) -> None:
         else {"kind": "neighbors", "neighbors": scorer.neighbors, "ids": scorer.ids},
         "fingerprints": len(model.fingerprints),
         "training": model.training,
+        "record": model.record and len(model.record.given),
+        "familiarity": model.familiarity and {"words": model.familiarity.words, "usual": len(model.familiarity.usual)},
     }
     # A file name can hold lone surrogates; backslashreplace writes them as the JSON escapes that they are.
     encoded = json.dumps(header, ensure_ascii=False, default=_plain).encode(errors="backslashreplace")
-    parts = vars(model) | vars(scorer)
+    parts = {
+        name: part
+        for each in (model, scorer, model.record, model.familiarity)
+        if each
+        for name, part in vars(each).items()
+    }
     arrays = {name: np.ascontiguousarray(parts[name], kind) for name, kind in _TYPES.items() if name in parts}
     _check_size(path, len(encoded), sum(array.nbytes + 128 for array in arrays.values()))
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -184,8 +197,24 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         text=_text_settings(header["text"]),
         fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
         training=training,
+        record=_record(header.get("record"), archive, len(labels)),
+        familiarity=_familiarity(header.get("familiarity"), archive, len(labels)),
         layout=_layout(header.get("layout", {})),
     )
+
+
+def _record(answers: int | None, archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
+    if answers is None:
+        return None
+    bounds = {"given": classes, "confidence": 2, "right": 2}
+    return TrackRecord(*(_array(archive, name, answers, below=bound) for name, bound in bounds.items()))
+
+
+def _familiarity(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: int) -> Familiarity | None:
+    if stored is None:
+        return None
+    _require(_are_strings(words := stored["words"]) and words and stored["usual"], "familiarity")
+    return Familiarity(words, _array(archive, "steps", len(words), classes), _array(archive, "usual", stored["usual"]))
 
 
 def _calibration(stored: dict[str, Any], labels: int) -> Calibration | SetCalibration:
@@ -217,9 +246,9 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
 
 def _layout(stored: dict[str, Any]) -> Layout:
     lists: dict[str, Any] = {
-        name: stored.get(name, []) for name in ("columns", "text_columns", "label_columns", "label_names")
+        name: stored.get(name, []) for name in ("columns", "text_columns", "label_columns", "label_names", "classes")
     }
-    names = [stored.get(name) or "" for name in ("delimiter", "label_separator", "level_separator")]
+    names = [stored.get(name) or "" for name in ("delimiter", "label_separator", "level_separator", "encoding")]
     _require(all(map(_are_strings, [names, *lists.values()])), "layout")
     lists = {name: tuple(value) for name, value in lists.items()}
     return Layout(**stored | lists)

@@ -8,6 +8,7 @@ from threading import Thread
 
 from textfs.corpus import Document
 from textfs.model.decision import UNREADABLE
+from textfs.model.drift import Drift
 from textfs.model.model import Model
 from textfs.model.results import Prediction
 from textfs.runtime.workers import Workers
@@ -15,26 +16,31 @@ from textfs.settings import AnswerSettings
 from textfs.text.batches import Batch, batched, count_batch
 
 _WAITING_DOCUMENTS = 512
-_WORTH_SENDING = 30_000  # a larger vocabulary costs more to send with each batch than it saves
 
 
 def classify_documents(
-    model: Model, documents: Iterable[Document], wanted: AnswerSettings, workers: Workers, encoding: str | None = None
+    model: Model,
+    documents: Iterable[Document],
+    wanted: AnswerSettings,
+    workers: Workers,
+    encoding: str | None,
+    drift: Drift,
 ) -> Iterator[list[tuple[Document, Prediction]]]:
     """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
     waiting: deque[Batch] = deque()
     unread = Prediction(None, None, 0, reason=UNREADABLE, labels=() if model.layout.label_sets else None)
-    vocabulary = model.term_set if len(model.terms) <= _WORTH_SENDING else None
 
     def tasks() -> Iterator[Batch]:
         for batch in batched(documents):
             waiting.append(batch)
             yield batch
 
-    for counted in workers.map(count_batch, tasks(), model.text, encoding, vocabulary):
+    for counted in workers.map(count_batch, tasks(), model.text, encoding, False):
         found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
         read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
-        answers = zip(read, model.answer(model.vectors(counted), wanted), strict=True)
+        predictions = model.answer(counted, wanted)
+        drift.add(counted, predictions)
+        answers = zip(read, predictions, strict=True)
         yield [(document, unread if document.error else prediction) for document, prediction in answers]
 
 

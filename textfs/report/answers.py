@@ -89,6 +89,7 @@ def answer_row(
         cells = {name: cell.plain if isinstance(cell, Shown) else cell for name, cell in cells.items()}
     if format == "jsonl":
         answer = {"id": document.id, **answer, "matched": prediction.matched}
+        answer["familiarity"] = None if prediction.familiarity is None else round(prediction.familiarity, _DECIMALS)
         answer |= {"reason": prediction.reason} if prediction.reason else {}
         answer |= {name: [_rounded(item) for item in items] for name, items in lists.items()}
         if prediction.labels is not None:
@@ -104,6 +105,8 @@ def answer_row(
             each = zip(prediction.answer, prediction.label_terms, strict=True)
             phrases["explanation"] = " | ".join(f"{label}: {'; '.join(map(_phrase, terms))}" for label, terms in each)
     phrases["reason"] = prediction.reason or ""
+    if wanted.min_familiarity:
+        phrases["familiarity"] = "" if prediction.familiarity is None else f"{prediction.familiarity:.3f}"
     if format == "table":
         answer["score"] = None if score is None else f"{score:.3f}"
         snippet = f" {document.content[:_SNIPPET]}" if isinstance(document.content, str) else ""

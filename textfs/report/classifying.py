@@ -16,6 +16,7 @@ from textfs.corpus.folders import OnSkip
 from textfs.corpus.inputs import read_tolerantly
 from textfs.corpus.memory import documents_from_texts
 from textfs.errors import TextfsWarning
+from textfs.model.drift import Drift
 from textfs.model.model import Model
 from textfs.model.results import Prediction
 from textfs.model.streaming import arrivals, classify_documents
@@ -73,9 +74,9 @@ def answer_all(
 ) -> Generator[list[tuple[Document, Prediction]], None, None]:
     """Yield each batch once it is noted in `answers`."""
     with ExitStack() as stack:
-        progress, summary = None, answers.reading
+        progress, summary, drift = None, answers.reading, Drift(model.familiarity)
         for group in arrivals(documents) if piped else [documents]:
-            for batch in classify_documents(model, group, answers.wanted, workers, encoding):
+            for batch in classify_documents(model, group, answers.wanted, workers, encoding, drift):
                 if progress is None and staged and summary.documents:  # one batch is not worth importing the bars
                     progress = stack.enter_context(stage("Classifying"))
                     progress.advance(summary.documents)
@@ -91,3 +92,4 @@ def answer_all(
                         answers.documents.append(replace(document, content=document.content[:_KEPT_CHARACTERS]))
                         answers.predictions.append(prediction)
                 yield batch
+    drift.warn()

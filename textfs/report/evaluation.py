@@ -1,5 +1,6 @@
 """The page of `textfs evaluate`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,16 @@ from textfs.report.page import check_report, write_page
 from textfs.report.shared_charts import MEASURES, convergence_chart
 from textfs.text.counting import CountedCorpus
 
+_SHOWN_CONFUSIONS = 5
+
 
 def evaluation_report(
-    model: Model, corpus: CountedCorpus, evaluation: Evaluation, path: str | Path, title: str = ""
+    model: Model,
+    corpus: CountedCorpus,
+    evaluation: Evaluation,
+    path: str | Path,
+    title: str = "",
+    mistakes: Sequence[dict[str, Any]] = (),
 ) -> None:
     """Write the page for `evaluation`, which is of `model` on `corpus`."""
     check_report(path)
@@ -25,7 +33,20 @@ def evaluation_report(
     if fitness := model.training["convergence"]:
         charts.append(convergence_chart([Line(facts["selector"], 0, range(len(fitness)), fitness)]))
     details = class_details(evaluation.labels, evaluation.truth, evaluation.predicted, model.top_terms(TOP_TERMS))
-    write_page(path, "evaluation.html", title=title, model=facts, scores=scores, details=details, charts=charts)
+    pairs: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for each in mistakes:
+        pairs.setdefault((each["label"], each["predicted"]), []).append(each)
+    examples = sorted(pairs.values(), key=len, reverse=True)[:_SHOWN_CONFUSIONS]
+    write_page(
+        path,
+        "evaluation.html",
+        title=title,
+        model=facts,
+        scores=scores,
+        details=details,
+        charts=charts,
+        examples=examples,
+    )
 
 
 def _size_chart(curve: list[dict[str, Any]], documents: str) -> Chart:

@@ -116,9 +116,11 @@ def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: 
 def _write_workbook(batches: Iterable[list[list[Any]]], output: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
+    sheet.freeze_panes = "A2"
     too_much = OutputError(f"{output} would pass Excel's limits on rows or cell length: write a .csv file.")
 
     def cell(value: Any) -> Any:
@@ -142,6 +144,7 @@ def _write_workbook(batches: Iterable[list[list[Any]]], output: Path) -> None:
             if number > _SHEET_ROWS:
                 raise too_much
             sheet.append([cell(value) for value in row])
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(row))}{number}"
     except BaseException:
         sheet.close()
         raise

@@ -73,10 +73,8 @@ def decoded(document: Document, encoding: str | None) -> tuple[str, Document]:
     return text, replace(document, content="", encoding=encoding, damaged=damaged)
 
 
-def count_batch(
-    batch: Batch, settings: TextSettings, encoding: str | None, vocabulary: frozenset[str] | None = None
-) -> BatchCounts:
-    """With a model's `vocabulary`, do only what classifying needs: no other words, and no fingerprints."""
+def count_batch(batch: Batch, settings: TextSettings, encoding: str | None, identify: bool = True) -> BatchCounts:
+    """Classifying needs no fingerprints, and so does not `identify` the texts."""
     analyzer = analyzer_for(settings)
     numbers: defaultdict[str, int] = defaultdict()
     numbers.default_factory = numbers.__len__
@@ -84,14 +82,12 @@ def count_batch(
     for document in batch.documents:
         text, facts = decoded(document, encoding)
         body = analyzer.body(text)
-        tokens: dict[str, int] = analyzer.tokens(body)
-        if vocabulary is None:
+        tokens = analyzer.tokens(body)
+        if identify:
             fingerprints.append(fingerprint(body))
             wholes.append(fingerprint(analyzer.spelled(text)) if settings.drop_lines else fingerprints[-1])
             sketches.append(sketch(body))
             exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
-        else:
-            tokens = {token: tokens[token] for token in filter(vocabulary.__contains__, tokens)}
         columns = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
         words.append((columns, np.fromiter(tokens.values(), np.int32, len(tokens))))
         grams.append(analyzer.character_grams(body))

@@ -3,12 +3,14 @@
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 UserWords = tuple[tuple[str, int | None], ...]
 _Engine = Callable[[str], list[str]]
@@ -70,12 +72,29 @@ def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
     return segment
 
 
+def _dictionary() -> bytes:
+    package = find_spec("jieba")
+    assert package is not None and package.origin is not None
+    return Path(package.origin).with_name("dict.txt").read_bytes()
+
+
+@cache
+def _dictionary_counts() -> tuple[dict[str, int], int]:
+    fields = _dictionary().decode().lower().split()
+    counts = dict(zip(fields[::3], map(int, fields[1::3]), strict=True))
+    return counts, sum(counts.values())
+
+
+def general_frequencies(words: Iterable[str]) -> np.ndarray:
+    """How common each is in general Chinese, by jieba's dictionary."""
+    counts, total = _dictionary_counts()
+    return np.array([counts.get(word, 0) + 3 for word in words]) / total
+
+
 @cache
 def capitalised_words() -> frozenset[str]:
     """The entries of jieba's dictionary that lower-casing would hide, such as A股."""
-    package = find_spec("jieba")
-    assert package is not None and package.origin is not None
-    content = Path(package.origin).with_name("dict.txt").read_bytes()
+    content = _dictionary()
     starts = {content.rfind(b"\n", 0, capital.start()) + 1 for capital in re.finditer(rb"[A-Z]", content)}
     return frozenset(content[start : content.index(b" ", start)].decode().lower() for start in starts)
 

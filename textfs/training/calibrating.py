@@ -20,9 +20,9 @@ _TRUSTED_POSITIVES = 200
 _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 
 
-def calibrate(
+def held_out_scores(
     corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int
-) -> Calibration | SetCalibration:
+) -> tuple[np.ndarray, np.ndarray]:
     """Each fold selects its own terms, since scores on documents that chose the terms are overconfident.
 
     A slow selector is stood in for by a ranking with as many terms.
@@ -32,7 +32,10 @@ def calibrate(
     else:
         selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
         settings = plain(settings, selector, None if selector == "none" else terms)
-    rows, scores = out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
+    return out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
+
+
+def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:
     if y.ndim == 2:
         return fit_set_calibration(scores, y[rows]) if len(rows) else uncalibrated(y)
     return fit_calibration(scores, y[rows])

@@ -20,11 +20,12 @@ from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.summary import ReadSummary
 from textfs.text.targets import as_classes, class_sizes, encode
-from textfs.training.calibrating import calibrate
+from textfs.training.calibrating import calibrate, held_out_scores
 from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import holdout_split, learnable
 from textfs.training.selecting import build_selector, choose_terms, classes_spoken_for
+from textfs.training.trusting import learn_familiarity, track_record
 from textfs.training.tuning import Tuning, tune
 
 
@@ -99,7 +100,8 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         X = space.vectors(documents.counts)
         with stage("Fitting the classifier"):
             scorer = fit_scorer(X, y, settings)
-        calibration = calibrate(documents, y, settings, len(space.columns))
+        rows, held_out = held_out_scores(documents, y, settings, len(space.columns))
+        calibration = calibrate(held_out, y, rows)
     warn_of_shortages(corpus, dict(zip(labels, sizes, strict=True)), len(candidates.columns), settings)
     return Model(
         labels=labels,
@@ -110,6 +112,8 @@ def fit_model(corpus: CountedCorpus, settings: TrainSettings, jobs: int | None =
         term_classes=classes_spoken_for(X, y),
         scorer=replace(scorer, ids=ids.tolist()) if isinstance(scorer, NeighborScorer) else scorer,
         calibration=calibration,
+        record=track_record(calibration, held_out, y[rows]),
+        familiarity=learn_familiarity(documents, y, rows, held_out.argmax(axis=1)),
         text=corpus.settings,
         fingerprints=np.unique(corpus.fingerprints),
         training={

@@ -13,7 +13,7 @@ from textfs.settings import VOCABULARY_SIZES
 
 _ENOUGH_DOCUMENTS = 1200
 _MOST_WEIGHTS = 2**24
-_WIDEST_TIE = 0.003  # however noisy the corpus
+_WIDEST_TIE = 0.005  # however noisy the corpus
 _SILENCE_COST = 5  # users mind no answer more than a wrong one
 _SHARPNESS = 4.0
 
@@ -39,7 +39,7 @@ def choose_size(
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
-            tie = min(np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
+            tie = min(2 * np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
             is_silent = _SILENCE_COST * alpha * (unanswered.mean() - fewest_unanswered) > 1 - alpha
             if fitness.mean() > best.mean() + tie or is_silent:
                 break

@@ -1,0 +1,45 @@
+"""Whether a whole batch is unlike the training documents."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+from textfs.errors import TextfsWarning, listing
+from textfs.model.results import Prediction
+from textfs.model.trust import Familiarity, is_word
+from textfs.text.batches import BatchCounts
+
+_STRANGE = 0.05
+_DRIFTED = 0.25  # five times the usual share
+_ENOUGH_DOCUMENTS = 20
+_MOST_READ = 2000
+
+
+class Drift:
+    def __init__(self, familiarity: Familiarity | None) -> None:
+        self._familiarity = familiarity
+        self._documents = self._strange = 0
+        self._unknown: Counter[str] = Counter()
+
+    def add(self, counted: BatchCounts, predictions: Sequence[Prediction]) -> None:
+        # Where many training documents had no known word, such a document is no news.
+        if self._familiarity is None or not self._familiarity.usual[int(_STRANGE * len(self._familiarity.usual))]:
+            return
+        for row, prediction in enumerate(predictions):
+            if len(columns := counted.indices[counted.indptr[row] : counted.indptr[row + 1]]):
+                is_strange = (prediction.familiarity or 0) < _STRANGE
+                self._documents, self._strange = self._documents + 1, self._strange + is_strange
+                if is_strange and self._strange <= _MOST_READ:
+                    words = filter(is_word, map(counted.terms.__getitem__, columns))
+                    self._unknown.update(word for word in words if word not in self._familiarity.places)
+
+    def warn(self) -> None:
+        if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
+            words = listing([word for word, _ in self._unknown.most_common(8)]) or "none"
+            warnings.warn(
+                f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
+                f"{_STRANGE:.0%} in training. The commonest unknown words: {words}. "
+                "Train again with such texts, or use --min-familiarity.",
+                TextfsWarning,
+                stacklevel=2,
+            )

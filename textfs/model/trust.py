@@ -1,0 +1,75 @@
+"""What held-out training documents say about when an answer can be trusted."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from textfs.text.analyzer import CHARACTER_PREFIX
+
+STEPS_PER_NAT = 4
+UNKNOWN = math.log(0.2)
+_MARGIN = 1.28  # standard errors
+
+
+def is_word(term: str) -> bool:
+    """Single characters and phrases say little about where a text is from."""
+    return len(term) > 1 and " " not in term and not term.startswith(CHARACTER_PREFIX)
+
+
+def mean_steps(counts: Any, steps: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """For each row of CSR `counts`, the mean of `steps` (one for each stored value) over its `words` (one a column)."""
+    rows = np.repeat(np.arange(len(counts.indptr) - 1), np.diff(counts.indptr))
+    weights = counts.data * words[counts.indices]
+    sums, totals = (np.bincount(rows, each, len(counts.indptr) - 1) for each in (weights * steps, weights))
+    return (sums / np.maximum(totals, 1)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """`steps` (words, classes) is how much likelier a word is in a class than in general Chinese, above `UNKNOWN`.
+
+    `usual` holds the means of held-out training documents, in rising order.
+    """
+
+    words: list[str]
+    steps: np.ndarray
+    usual: np.ndarray
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
+
+    def of(self, terms: Any, counts: Any, classes: np.ndarray) -> np.ndarray:
+        """For CSR `counts` over `terms`, the share of usual documents that are less familiar than each row."""
+        places = np.array([self.places.get(term, -1) for term in terms], np.intp)[counts.indices]
+        steps = self.steps[places, np.repeat(classes, np.diff(counts.indptr))] * (places >= 0)
+        means = mean_steps(counts, steps, np.array(list(map(is_word, terms)), bool))
+        return np.searchsorted(self.usual, means) / len(self.usual)
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """For each label given to a held-out training document: its class, its probability, and whether it was right."""
+
+    given: np.ndarray
+    confidence: np.ndarray
+    right: np.ndarray
+
+    def thresholds(self, precision: float, classes: int) -> np.ndarray:
+        """For each class, the lowest probability above which it is that precise; infinite if there is none.
+
+        Precision is taken at the low end of its Wilson interval, so a class with few answers must do better.
+        """
+        found = np.full(classes, np.inf)
+        for label in np.unique(self.given):
+            rows = np.flatnonzero(self.given == label)
+            rows = rows[np.argsort(-self.confidence[rows], kind="stable")]
+            confidence, answers = self.confidence[rows], np.arange(1, len(rows) + 1)
+            spare = np.cumsum(self.right[rows]) / answers - precision
+            is_precise = spare >= _MARGIN * np.sqrt(precision * (1 - precision) / answers)
+            if len(cuts := np.flatnonzero(is_precise & np.append(np.diff(confidence) < 0, True))):
+                found[label] = np.nextafter(confidence[cuts[-1]], 0)
+        return found

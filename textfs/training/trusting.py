@@ -1,0 +1,58 @@
+"""Learn, from held-out training documents, when an answer can be trusted."""
+
+import numpy as np
+from scipy import sparse
+
+from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, Familiarity, TrackRecord, is_word, mean_steps
+from textfs.text.counting import CountedCorpus
+from textfs.text.segmenting import general_frequencies
+from textfs.text.targets import class_sizes
+
+_MOST_WORDS = 30_000
+_MOST_CELLS = 2**22
+_MOST_USUAL = 1000
+
+
+def track_record(calibration: Calibration | SetCalibration, scores: np.ndarray, y: np.ndarray) -> TrackRecord:
+    probabilities = calibration.probabilities(scores)
+    if isinstance(calibration, SetCalibration):
+        rows, given = np.nonzero(calibration.chosen(probabilities))
+    else:
+        rows, given = np.arange(len(y)), scores.argmax(axis=1)
+    right = y[rows, given] if y.ndim == 2 else y == given
+    return TrackRecord(given.astype(np.int32), probabilities[rows, given].astype(np.float32), right.astype(np.uint8))
+
+
+def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray) -> np.ndarray:
+    ratios = np.log((0.5 * own + 0.3 * overall) / general + np.exp(UNKNOWN))
+    return np.rint(STEPS_PER_NAT * (ratios - UNKNOWN)).astype(np.uint8)
+
+
+def learn_familiarity(corpus: CountedCorpus, y: np.ndarray, rows: np.ndarray, best: np.ndarray) -> Familiarity | None:
+    """`best` holds the held-out guesses for `rows`. Each of those is judged without its own words."""
+    words, classes = np.array(list(map(is_word, corpus.terms)), bool), len(class_sizes(y))
+    frequency = np.bincount(corpus.counts.indices, minlength=len(words)) * words
+    if not frequency.any() or not len(rows):
+        return None
+    most = min(np.count_nonzero(frequency), _MOST_WORDS, _MOST_CELLS // classes)
+    columns = np.sort(np.argsort(-frequency, kind="stable")[:most])
+    members = sparse.csr_array(y.T if y.ndim == 2 else (np.ones(len(y)), (y, np.arange(len(y)))), dtype=float)
+    known, lengths = corpus.counts[:, columns].astype(float), corpus.counts @ words.astype(float)
+    sums, totals, overall = (members @ known).toarray().T, members @ lengths, known.sum(axis=0)
+    general = general_frequencies(corpus.terms[columns])
+    table = _steps(sums / np.maximum(totals, 1), overall[:, None] / lengths.sum(), general[:, None])
+
+    held = corpus.counts[rows]
+    places = np.full(len(words), -1)
+    places[columns] = np.arange(len(columns))
+    inside = np.flatnonzero(places[held.indices] >= 0)
+    which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))[inside]
+    word, label, count, length = places[held.indices[inside]], best[which], held.data[inside], lengths[rows][which]
+    is_own = (y[rows, best] if y.ndim == 2 else y[rows] == best)[which]
+    own = (sums[word, label] - is_own * count) / np.maximum(totals[label] - is_own * length, 1)
+    steps = np.zeros(held.nnz)
+    steps[inside] = _steps(own, (overall[word] - count) / np.maximum(lengths.sum() - length, 1), general[word])
+    usual = np.sort(mean_steps(held, steps, words))
+    usual = usual[((np.arange(size := min(len(usual), _MOST_USUAL)) + 0.5) * len(usual) / size).astype(int)]
+    return Familiarity(corpus.terms[columns].tolist(), table, usual)
