@@ -41,7 +41,7 @@ def test_familiarity_equals_a_plain_version(model_file, sample_texts):
         (answer,) = model.classify([text])
         own = words(*(each for each, label in zip(texts, labels, strict=True) if label == answer.label))
         shares = [(0.5 * own[t] / own.total() + 0.3 * overall[t] / overall.total(), t) for t in words(text).elements()]
-        mean = np.mean([math.log(share / general_frequencies([t])[0] + 0.2) for share, t in shares])
+        mean = np.mean([math.log(share / general_frequencies([t])[0] + 0.2) for share, t in shares] + [UNKNOWN] * 3)
         assert answer.familiarity == pytest.approx(
             np.mean(model.familiarity.usual / STEPS_PER_NAT + UNKNOWN < mean), abs=0.04
         )
@@ -64,7 +64,7 @@ def test_a_threshold_is_where_the_wilson_bound_last_reaches_the_precision():
     rng = np.random.default_rng(0)
     confidence = np.sort(rng.random(300, dtype=np.float32))[::-1] ** 0.3
     right = rng.random(300) < confidence
-    level = 2 * norm.cdf(1.28) - 1
+    level = 2 * norm.cdf(1.96) - 1
     bounds = [binomtest(int(right[:n].sum()), n).proportion_ci(level, "wilson").low for n in range(1, 301)]
     found = TrackRecord(np.zeros(300, int), confidence, right).thresholds(0.85, 2)
     assert found == pytest.approx([confidence[np.flatnonzero(np.array(bounds) >= 0.85)[-1]], np.inf])

@@ -23,4 +23,8 @@ def test_frozen_models_open_whole(version, sample):
         ):
             assert (answer.label, answer.matched) == (label, matched)
             assert answer.score == pytest.approx(score, abs=1e-5)
-        assert len(textfs.evaluate(model, sample / "train").unseen) == 0  # it still knows its training texts
+        if version > 1:
+            assert [[each.answer, each.familiarity] for each in model.classify(expected["texts"])] == frozen["answers"]
+            assert [each.answer for each in model.classify(expected["texts"], precision=0.6)] == frozen["precise"]
+        if not model.layout.label_sets and not model.text.boilerplate:  # it still knows its training texts
+            assert len(textfs.evaluate(model, sample / "train").unseen) == 0

@@ -11,7 +11,8 @@ from textfs.text.analyzer import CHARACTER_PREFIX
 
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
-_MARGIN = 1.28  # standard errors
+_MARGIN = 1.96  # standard errors
+_ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
 
 
 def is_word(term: str) -> bool:
@@ -24,7 +25,7 @@ def mean_steps(counts: Any, steps: np.ndarray, words: np.ndarray) -> np.ndarray:
     rows = np.repeat(np.arange(len(counts.indptr) - 1), np.diff(counts.indptr))
     weights = counts.data * words[counts.indices]
     sums, totals = (np.bincount(rows, each, len(counts.indptr) - 1) for each in (weights * steps, weights))
-    return (sums / np.maximum(totals, 1)).astype(np.float32)
+    return (sums / (totals + _ASSUMED_UNKNOWN)).astype(np.float32)
 
 
 @dataclass(frozen=True)
