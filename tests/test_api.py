@@ -153,3 +153,15 @@ def test_the_advice_names_no_flag_that_was_given(sample, classifier):
     advice = repr(textfs.train(sample, selector="ig", terms=3, classifier=classifier))
     assert "clearly trails" in advice
     assert ("--classifier svm" in advice) == (classifier != "svm")
+
+
+def test_an_audit_reports_a_test_part_with_other_labels(write_corpus):
+    train = write_corpus({"甲": ["足球比赛"], "乙": ["股票上涨"]})
+    test = write_corpus({"丙": ["足球联赛"], "丁": ["股票下跌"]}, "test")
+    assert "丙" in str(textfs.audit(train, test=test).to_dict())
+
+
+def test_kept_terms_stay_within_a_named_selectors_size(sample):
+    everything = textfs.train(sample / "train", selector="none", classifier="nb").terms
+    model = textfs.train(sample / "train", selector="ig", classifier="nb", keep_terms=everything[-3:])
+    assert len(model.terms) == 1000 and set(everything[-3:]) <= set(model.terms)

@@ -13,9 +13,13 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics as reference
 from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.svm import LinearSVC
 
 import textfs
+from textfs.corpus import open_corpus
 from textfs.selection import make_selector
+from textfs.selection.svm import fit_bayes_svm
+from textfs.settings import ReadSettings
 from textfs.training import metrics
 from textfs.training.calibrating import fit_set_calibration
 
@@ -175,3 +179,22 @@ def test_nested_folders_are_levels(write_corpus):
 
 def test_a_model_of_single_labels_skips_test_rows_with_several():
     assert len(textfs.evaluate(textfs.train(CASES / "pages"), CASES / "doccano.jsonl").truth) == 32
+
+
+def test_the_bayes_svm_is_the_mean_of_a_plain_and_a_scaled_svm():
+    rng = np.random.default_rng(0)
+    X, inside = rng.random((80, 12)) * (rng.random((80, 12)) < 0.4), np.arange(80) < 20
+    own, others = (X[inside] > 0).sum(axis=0) + 0.5, (X[~inside] > 0).sum(axis=0) + 1.5
+    scales = np.abs(np.log(own / own.sum()) - np.log(others / others.sum()))
+    scales /= np.sqrt(np.mean(scales[np.nonzero(X[inside])[1]] ** 2))
+    plain, scaled = (
+        LinearSVC(class_weight="balanced").fit(each, inside).decision_function(each) for each in (X, X * scales)
+    )
+    weights, bias = fit_bayes_svm(sparse.csr_array(X), inside, 1.0, 0)
+    assert X @ weights + bias == pytest.approx((plain + scaled) / 2, abs=0.02)
+
+
+def test_a_late_cell_that_is_no_flag_keeps_its_label(tmp_path):
+    rows = ["text,a,b", *["足球比赛,1,0"] * 5001, "股票上涨,财经,0"]
+    (path := tmp_path / "late.csv").write_text("\n".join(rows), encoding="utf-8")
+    assert "财经" in list(open_corpus(path, ReadSettings(label_column=("a", "b"))))[-1].labels

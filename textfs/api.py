@@ -194,7 +194,7 @@ def audit(corpus: Any, labels: Any = None, **options: Any) -> Audit:
     from textfs.corpus.opening import open_parts
 
     given = Given("audit", options)
-    text, (source, test_source) = given.text(), open_parts(corpus, labels, given.reading(), given["test"])
+    text, (source, test_source) = given.text(), open_parts(corpus, labels, given.reading(), given["test"], scored=False)
     _check_destinations(given, [corpus, given["test"]])
     found = audit_corpus(source, test_source, text, given.running(), **given.among("seed"))
     if "errors" in given:

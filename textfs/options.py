@@ -98,12 +98,12 @@ _CLASSIFIER = {
     "classifier": Option(
         str,
         "NAME",
-        "weighted-nb, nb, knn or svm.",
+        "weighted-nb, nb, knn, svm or nb-svm.",
         f"{TrainSettings.classifier}; {settings.LABEL_SET_CLASSIFIER} for several labels",
     )
 } | _FITTING
 _CLASSIFIERS = {
-    "classifiers": Option(str, "A,B", "Any of weighted-nb, nb, knn and svm.", TrainSettings.classifier)
+    "classifiers": Option(str, "A,B", "Any of weighted-nb, nb, knn, svm and nb-svm.", TrainSettings.classifier)
 } | _FITTING
 _WORKERS = {
     "jobs": Option(int, "N", "Cores to use.", "all"),

@@ -6,6 +6,7 @@ from typing import Any
 from textfs.model.model import Model
 from textfs.options import Given, options_of
 from textfs.settings import ReadSettings, TextSettings, TrainSettings, named_stopwords, stopword_lists
+from textfs.text.analyzer import analyzer_for
 
 _FIELDS_OF_FLAGS = {
     "user_dict": "user_words",
@@ -29,6 +30,8 @@ def settings_like(model: Model, given: Given) -> tuple[ReadSettings, TextSetting
     )
     flagged = {_FIELDS_OF_FLAGS.get(name, name) for name in given} | {"boilerplate", "rules"}
     text = replace(model.text, **{name: value for name, value in vars(text).items() if name in flagged})
+    if "drop_terms" in given:
+        text = replace(text, forced_terms=tuple(filter(analyzer_for(text).is_allowed, text.forced_terms)))
     own, fixed = given.training()
     if "param" not in given:  # the plain command's choice of size is no flag
         own, fixed = replace(own, selector_params={}), [name for name in fixed if name != "selector_params"]
@@ -42,6 +45,8 @@ def settings_like(model: Model, given: Given) -> tuple[ReadSettings, TextSetting
         old = replace(
             old, **{name: getattr(usual, name) for name in _SELECTION if name != "terms" or own.selector == "none"}
         )
+    if old.pool and given.get("terms", 0) > old.pool:
+        old = replace(old, pool=None)
     parameters = {
         name: value
         for name, value in old.selector_params.items()

@@ -83,8 +83,8 @@ def documents_from_texts(texts: Any, settings: ReadSettings = ReadSettings()) ->
             yield from (Document(str(row.line), row_text(row, columns.text), row=row.cells) for row in rows)
         return
     is_series = hasattr(texts, "dtype") or hasattr(texts, "to_pylist")
-    isplain_value = isinstance(texts, Iterable) and not isinstance(texts, str | bytes) and not is_series
-    for position, text in enumerate(texts if isplain_value else column_values(texts, "texts")):
+    is_plain = isinstance(texts, Iterable) and not isinstance(texts, str | bytes) and not is_series
+    for position, text in enumerate(texts if is_plain else column_values(texts, "texts")):
         text = _frame_text(text) if is_series else text
         if not isinstance(text, str | bytes):
             raise CorpusError(f"Text {position} is a {type(text).__name__}: give strings, with '' for a missing one.")

@@ -39,11 +39,13 @@ def open_any(corpus: Any, labels: Any, settings: ReadSettings, *, training_part:
 
 
 def open_parts(
-    corpus: Any, labels: Any, settings: ReadSettings, test: Any = None, *, own_test: bool = True
+    corpus: Any, labels: Any, settings: ReadSettings, test: Any = None, *, own_test: bool = True, scored: bool = True
 ) -> tuple[Corpus, Corpus | None]:
     """The training part, and `test` or else the corpus's own first usable test part, which is read like it."""
     train = open_any(corpus, labels, settings, training_part=True)
     settings = replace(settings, like=train.layout, is_test=True)
+    if test is not None and not scored:  # an audit reports labels that differ
+        return train, open_any(test, None, settings)
     candidates = [test] if test is not None else getattr(train, "test_parts", []) * own_test
     for place, candidate in enumerate(candidates):
         try:

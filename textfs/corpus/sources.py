@@ -34,7 +34,6 @@ class FileCorpus(Corpus):
         super().__init__(paths[0], settings)
         self.name = listing(list(map(readable_name, paths)), 3)
         self.test_parts: list[Path] = []
-        self._lines = self.layout.lines
         self._training_part, self._is_several = training_part, len(paths) > 1
         self._classes: list[tuple[str, Path]] = []
         self._found: list[TableSource] = []
@@ -59,7 +58,7 @@ class FileCorpus(Corpus):
             is_folder = stat.S_ISDIR(path.stat().st_mode)
         if is_folder:
             self._add_folder(path)
-        elif self._lines and path.suffix.lower() not in TABLE_SUFFIXES:
+        elif self.layout.lines and path.suffix.lower() not in TABLE_SUFFIXES:
             self._add_class(path.stem, path)
         else:
             try:
@@ -88,7 +87,7 @@ class FileCorpus(Corpus):
         elif self._is_several:
             self._add_class(folder.resolve().name, folder)
             return
-        elif self._lines:
+        elif self.layout.lines:
             for path in (used := [path for path, _ in entries if not _ABOUT.fullmatch(path.stem)]):
                 self._add_class(path.stem, path)
         else:
@@ -184,10 +183,10 @@ class FileCorpus(Corpus):
         for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
             folders = path.relative_to(place).parts[:-1]
             is_table = bool(self.settings.text_columns) and path.suffix.lower() in TABLE_SUFFIXES
-            for document in read_file(path, self.settings, self._lines, self.skipped.append, is_table=is_table):
+            for document in read_file(path, self.settings, self.layout.lines, self.skipped.append, is_table=is_table):
                 if document.error:
                     self.skipped.append(passed_over(document))
-                elif not self._lines or document.content.strip():
+                elif not self.layout.lines or document.content.strip():
                     found = True
                     yield document, list(map(readable_name, folders)) if self.layout.level_separator else []
         if not found and place.is_dir():
@@ -201,16 +200,18 @@ class FileCorpus(Corpus):
     def _look_at_labels(self) -> None:
         """Whether several label columns hold only 0 and 1, and whether any document has several labels."""
 
-        def rows() -> Iterator[tuple[Table, Row, Columns]]:
+        def rows(most: int | None = None) -> Iterator[tuple[Table, Row, Columns]]:
             for source, columns in self._tables:
-                for row in islice(source.rows(), _SEARCHED_ROWS if source.table.delimiter else None):
+                for row in islice(source.rows(), most if source.table.delimiter else None):
                     yield from [(source.table, row, columns)] * (not row.fault)
 
         self._has_flags = len(self.layout.label_columns) > 1 and all(
             is_flag(field_of(row.cells, column)) for _, row, columns in rows() for column in columns.labels
         )
         is_open = not self.settings.is_test
-        if self.layout.label_sets or (is_open and any(len(self._row_labels(*each)) > 1 for each in rows())):
+        if self.layout.label_sets or (
+            is_open and any(len(self._row_labels(*each)) > 1 for each in rows(_SEARCHED_ROWS))
+        ):
             self._allow_sets()
 
     def _row_documents(self, source: TableSource, columns: Columns) -> Iterator[tuple[Document, list[str]]]:

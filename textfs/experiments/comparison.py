@@ -17,6 +17,7 @@ from textfs.runtime.workers import Workers
 from textfs.settings import (
     DEFAULT_FOLDS,
     DEFAULT_TERMS,
+    LABEL_SET_CLASSIFIER,
     ReadSettings,
     RunSettings,
     TextSettings,
@@ -122,6 +123,8 @@ def compare(
     grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
     read = read or ReadSettings()
     train, test = open_parts(corpus, None, read, test, own_test=folds is None)
+    if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
+        grid = with_baselines(selectors, terms, LABEL_SET_CLASSIFIER, shared)
     sources = [train] if test is None else [train, test]
     with Workers(run or RunSettings()) as workers:
         corpora = count_corpora(sources, text, workers, on_read)

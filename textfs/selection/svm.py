@@ -9,6 +9,8 @@ from sklearn.svm import LinearSVC
 
 from textfs.selection.base import Matrix
 
+_ODDS_SMOOTHING = 0.5
+
 
 def fit_svm(X: Matrix, y: np.ndarray, c: float, seed: int | None, weights: np.ndarray | None = None) -> LinearSVC:
     """One class against the rest, with the classes weighted equally."""
@@ -29,3 +31,21 @@ def svm_weights(svm: LinearSVC) -> tuple[np.ndarray, np.ndarray]:
     if len(svm.classes_) == 2:
         return np.vstack([-svm.coef_, svm.coef_]).T, np.concatenate([-svm.intercept_, svm.intercept_])
     return svm.coef_.T, svm.intercept_
+
+
+def fit_bayes_svm(X: sparse.csr_array, is_inside: np.ndarray, c: float, seed: int) -> tuple[np.ndarray, float]:
+    """Weights (terms,) and bias for one class: the mean of a plain SVM and one on terms scaled by their log-odds.
+
+    Compare Wang and Manning, 2012. The scaling lets one telling word decide, however much else the text says.
+    """
+    inside = np.bincount(X[is_inside].indices, minlength=X.shape[1])
+    outside = np.bincount(X.indices, minlength=X.shape[1]) - inside
+    shares = [
+        (counts + _ODDS_SMOOTHING * size) / np.sum(counts + _ODDS_SMOOTHING * size)
+        for counts, size in ((inside, 1), (outside, np.mean(~is_inside) / np.mean(is_inside)))
+    ]
+    scales = np.abs(np.log(shares[0] / shares[1]))
+    scales /= np.sqrt(inside @ scales**2 / max(inside.sum(), 1)) or 1  # so that C means the same for both
+    scaled = sparse.csr_array((X.data * scales[X.indices], X.indices, X.indptr), X.shape)
+    plain, weighed = (fit_svm(rows, is_inside, c, seed) for rows in (X, scaled))
+    return (plain.coef_[0] + weighed.coef_[0] * scales) / 2, (plain.intercept_[0] + weighed.intercept_[0]) / 2

@@ -9,6 +9,7 @@ from scipy.special import expit
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.targets import as_classes
 from textfs.training.held_out import out_of_fold, uncalibrated
 from textfs.training.metrics import micro_f1
 from textfs.training.selecting import plain
@@ -66,7 +67,32 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
 
 
 def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:
-    """Fit to held-out `scores` and label sets. What a label has of its own is drawn towards what all have."""
+    """Fit to held-out `scores` and label sets. What a label has of its own is drawn towards what all have.
+
+    For the thresholds a document counts once for each of its labels, or the many with one would outvote second labels.
+    """
+    rows = as_classes(y)[0]
+    # Where every document has a label, an empty answer is never right.
+    emptiness = (False,) if y.any(axis=1).all() else (True, False)
+    rules = [
+        (replace(fitted, thresholds=(threshold,), may_be_empty=empty), probabilities)
+        for fitted in (_fit_sigmoid(scores, y, most_lag) for most_lag in (0, None))
+        for probabilities in [fitted.probabilities(scores[rows])]
+        for empty in emptiness
+        for threshold in _THRESHOLDS
+    ]
+    y = y[rows]
+    best, probabilities = max(rules, key=lambda rule: micro_f1(y, rule[0].chosen(rule[1])))
+    is_forced = replace(best, thresholds=(1.0,)).chosen(probabilities)
+    thresholds = []
+    for truth, chances in zip(y.T[:, :, None], (probabilities + is_forced).T[:, :, None], strict=True):
+        own = max((*best.thresholds, *_THRESHOLDS), key=lambda each: micro_f1(truth, chances > each))
+        trust = int(truth.sum()) / (int(truth.sum()) + _TRUSTED_POSITIVES)
+        thresholds.append(round(trust * own + (1 - trust) * best.thresholds[0], 4))
+    return replace(best, thresholds=tuple(thresholds))
+
+
+def _fit_sigmoid(scores: np.ndarray, y: np.ndarray, most_lag: float | None) -> SetCalibration:
     unit = float(scores.std()) or 1.0
     features = np.stack([scores, scores - scores.max(axis=1, keepdims=True)]) / unit
 
@@ -77,17 +103,6 @@ def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:
         gradient = np.r_[np.tensordot(features, errors), errors.sum(), errors.sum(axis=0)] + penalties
         return float(np.sum(np.logaddexp(0, odds) - y * odds) + penalties @ point / 2), gradient
 
-    bounds = [(1e-3, None), (0, None), *[(None, None)] * (1 + y.shape[1])]
+    bounds = [(1e-3, None), (0, most_lag), *[(None, None)] * (1 + y.shape[1])]
     point = minimize(loss, np.r_[1, np.zeros(2 + y.shape[1])], jac=True, method="L-BFGS-B", bounds=bounds).x.round(4)
-    fitted = SetCalibration(float(point[0] / unit), float(point[1] / unit), tuple((point[2] + point[3:]).tolist()))
-    probabilities = fitted.probabilities(scores)
-    # Where every document has a label, an empty answer is never right.
-    emptiness = (False,) if y.any(axis=1).all() else (True, False)
-    rules = (replace(fitted, thresholds=(each,), may_be_empty=empty) for empty in emptiness for each in _THRESHOLDS)
-    best = max(rules, key=lambda rule: micro_f1(y, rule.chosen(probabilities)))
-    thresholds = []
-    for truth, chances in zip(y.T[:, :, None], probabilities.T[:, :, None], strict=True):
-        own = max((*best.thresholds, *_THRESHOLDS), key=lambda each: micro_f1(truth, chances > each))
-        trust = int(truth.sum()) / (int(truth.sum()) + _TRUSTED_POSITIVES)
-        thresholds.append(round(trust * own + (1 - trust) * best.thresholds[0], 4))
-    return replace(best, thresholds=tuple(thresholds))
+    return SetCalibration(float(point[0] / unit), float(point[1] / unit), tuple((point[2] + point[3:]).tolist()))

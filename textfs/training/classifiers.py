@@ -54,11 +54,23 @@ def _svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     return _linear(*svm_weights(fit_svm(X, y, settings.svm_c, settings.seed)))
 
 
+def _bayes_svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    from textfs.selection.svm import fit_bayes_svm
+
+    if y.max() == 1:
+        weights, bias = fit_bayes_svm(X, y == 1, settings.svm_c, settings.seed)
+        return _linear(np.outer(weights, [-1, 1]), np.array([-bias, bias]))
+    fits = [fit_bayes_svm(X, y == label, settings.svm_c, settings.seed) for label in range(y.max() + 1)]
+    return _linear(np.column_stack([weights for weights, _ in fits]), np.array([bias for _, bias in fits]))
+
+
+_COSTS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 CLASSIFIERS = {
     "weighted-nb": Classifier(_weighted_bayes, "smoothing", (0.2, 0.6, 2.0, 6.0, 20.0), "nb"),
     "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb"),
     "knn": Classifier(_neighbors, "neighbors", (1, 3, 5, 10, 20, 40, 80), "knn"),
-    "svm": Classifier(_svm, "svm_c", (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0), "svm"),
+    "svm": Classifier(_svm, "svm_c", _COSTS, "svm"),
+    "nb-svm": Classifier(_bayes_svm, "svm_c", _COSTS, "svm"),
 }
 
 

@@ -79,7 +79,7 @@ def choose_terms(
         selector.fit(candidates.vectors(counts if rows is None else counts[rows]), y)
     kept, is_forced = selector.selected_, np.isin(candidates.columns, forced)
     if len(added := np.setdiff1d(np.flatnonzero(is_forced), kept)):
-        room = (settings.terms or len(is_forced)) - is_forced.sum()
+        room = (selector.k or len(is_forced)) - is_forced.sum()
         kept = np.concatenate([kept[is_forced[kept] | (np.cumsum(~is_forced[kept]) <= room)], added])
     return Chosen(candidates.keep(kept), selector.scores_[kept], candidates, selector)
 
