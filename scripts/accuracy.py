@@ -96,7 +96,7 @@ def calibration(options: argparse.Namespace) -> None:
         with Workers(RunSettings()) as workers:
             documents = learnable(count_corpus(open_corpus(options.corpora / train), model.text, workers)[0])
         y = np.unique(documents.labels, return_inverse=True)[1]
-        rows, scores = out_of_fold(documents, y, TrainSettings(terms=1000), 5, "Calibrating", 3000)
+        _, rows, scores = out_of_fold(documents, y, TrainSettings(terms=1000), 5, "Calibrating", 3000)
         models = model, replace(model, calibration=fit_calibration(scores, y[rows]))
         results = (textfs.evaluate(each, options.corpora / test).to_dict() for each in models)
         return [name, *(f"{result['calibration_error']:.3f}" for result in results)]

@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import asdict, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from textfs.experiments.trained import TrainedModel
     from textfs.model.model import Model
     from textfs.report.answers import Answers
+    from textfs.training.pile import Pile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,8 +54,8 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     from textfs.corpus.opening import open_parts
     from textfs.experiments.evaluation import evaluate_counts
     from textfs.experiments.trained import TrainedModel, all_terms_baseline
+    from textfs.report.classifying import input_paths
     from textfs.runtime.workers import Workers
-    from textfs.text.counting import count_corpus
     from textfs.training.pipeline import Recipe, run_pipeline
 
     given = Given("train", options)
@@ -67,14 +69,16 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     else:
         read, text, (settings, fixed) = given.reading(), given.text(), given.training()
     recipe = Recipe(text, settings, given["holdout"], bool(given["auto"]), fixed)
-    _check_destinations(given, [corpus, given["test"]])
+    if "teacher" in given and "unlabelled" not in given:
+        raise SettingsError("--teacher labels a pile: add --unlabelled. Rows of the corpus without a label will do.")
+    _check_destinations(given, [corpus, given["test"]], input_paths(given["unlabelled"]))
     source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
     if "errors" in given and "holdout" not in given and test_source is None:
         raise SettingsError("--errors lists held-out documents: add --holdout 0.2 or --test CORPUS.")
     with Workers(given.running()) as workers:
-        model, reading, tuning, learned, held_out = run_pipeline(source, recipe, workers, given["output"])
-        if test_source is not None:
-            held_out = count_corpus(test_source, model.text, workers)[0]
+        model, reading, tuning, learned, held_out = run_pipeline(
+            source, recipe, workers, given["output"], test_source, _pile(given, source.layout)
+        )
     scores = baseline = None
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
@@ -86,6 +90,26 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
         reading=reading, path=given["output"], tuning=tuning, command=command,
         remedies=_remedies(given, model.describe()["classifier"]), test=scores, baseline=baseline,
     )  # fmt: skip
+
+
+def _pile(given: Given, layout: Layout) -> Pile | None:
+    """It is read as `classify` would read it, but one text file is of no use as one document, so it is lines."""
+    from textfs.corpus.access import reading
+    from textfs.report.classifying import PIPE, input_documents, input_paths
+    from textfs.training.pile import Pile
+
+    if "unlabelled" not in given:
+        return None
+    inputs, skipped = given["unlabelled"], list[Any]()
+    read = ReadSettings(given["encoding"], like=replace(layout, lines=True))
+    parts = [
+        input_documents(each, (), read, each == PIPE or (layout.lines and each.is_dir()), skipped.append)
+        for each in input_paths(inputs)
+    ]
+    for path in set(input_paths(inputs)) - {PIPE}:
+        with reading(path):
+            path.stat()
+    return Pile(chain(*parts or [input_documents(inputs, (), read, False, skipped.append)]), skipped, given["teacher"])
 
 
 def _plain_command(corpus: Any, given: Given, settings: TrainSettings) -> str:

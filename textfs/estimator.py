@@ -51,6 +51,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     drop_lines: str | None = None
     segmenter: str = TextSettings.segmenter
     keep_duplicates: bool = False
+    unlabelled: Any = None
+    teacher: Any = None
     auto: bool = False
     max_time: float | None = None
     seed: int = TrainSettings.seed

@@ -14,6 +14,7 @@ from textfs.errors import SettingsError, UnknownOptionError
 from textfs.settings import AnswerSettings, ReadSettings, RunSettings, TextSettings, TrainSettings
 
 Several = list[str]
+Inputs = list[Path]
 
 
 class Option(NamedTuple):
@@ -133,6 +134,10 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
         **_CORPUS,
+        "Few labels": {
+            "unlabelled": Option(Inputs, "INPUT", "Also learn from these documents without labels; repeatable."),
+            "teacher": Option(str, "NAME|FOLDER", "A sentence encoder that helps to label them (the teacher extra)."),
+        },
         "Selecting terms": _SELECTOR,
         "Classifier": _CLASSIFIER,
         "Running": _RUNNING,
@@ -295,6 +300,11 @@ class Given(dict[str, Any]):
                 value = ",".join(comma_list(value) or ())
             elif (option := options_of(words[0])[name]).kind is Path and not isinstance(value, Path):
                 value = option.metavar
+            elif option.kind is Inputs and not isinstance(value, str | Path):
+                is_paths = isinstance(value, list) and all(isinstance(each, Path) for each in value)
+                value = value if is_paths else option.metavar
+            elif name == "teacher" and not isinstance(value, str | Path):
+                value = "FOLDER"
             elif isinstance(value, Mapping):
                 value = [f"{key}={each}" for key, each in value.items()]
             for item in value if isinstance(value, list) else [value]:

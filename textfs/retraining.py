@@ -1,8 +1,10 @@
 """A model's settings, as the options that would train it again."""
 
+import warnings
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from textfs.errors import TextfsWarning
 from textfs.model.model import Model
 from textfs.options import Given, options_of
 from textfs.settings import ReadSettings, TextSettings, TrainSettings, named_stopwords, stopword_lists
@@ -24,6 +26,9 @@ def _stored(model: Model) -> TrainSettings:
 
 def settings_like(model: Model, given: Given) -> tuple[ReadSettings, TextSettings, TrainSettings, list[str]]:
     """The model's settings under the user's flags, and the names of those that are fixed."""
+    if "model_labelled" in model.training and "unlabelled" not in given:
+        message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
+        warnings.warn(message, TextfsWarning, stacklevel=3)
     layout, read, text = model.layout, given.reading(), given.text()
     read = replace(
         read, like=layout, classes=read.classes or layout.classes or None, encoding=read.encoding or layout.encoding
@@ -86,5 +91,6 @@ def command_of(model: Model) -> str:
         name: getattr(layout, name) for name in ("lines", "label_separator", "level_separator", "classes", "encoding")
     }
     options["delimiter"] = layout.delimiter not in (",", "\t") and layout.delimiter
+    options |= {"unlabelled": "model_labelled" in model.training and "INPUT", "teacher": model.training.get("teacher")}
     flags = {name: value for name, value in options.items() if name in options_of("train") and value}
     return Given("train", {"output": "MODEL", **flags}).command_line("train", "CORPUS")

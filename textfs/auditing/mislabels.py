@@ -37,7 +37,7 @@ def cross_validate(corpus: CountedCorpus, settings: TrainSettings) -> CrossValid
     classes, y = np.unique(corpus.labels, return_inverse=True)
     if len(classes) < 2:
         return None
-    rows, scores = out_of_fold(corpus, y, settings, FOLDS, "Cross-validating")
+    _, rows, scores = out_of_fold(corpus, y, settings, FOLDS, "Cross-validating")
     if not len(rows):
         return None
     predicted, margins = scores.argmax(axis=1), scores.max(axis=1) - scores[np.arange(len(rows)), y[rows]]

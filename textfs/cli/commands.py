@@ -172,5 +172,7 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         for name, value in (facts | facts["settings"] | facts).items()
         if value not in (None, {}, [], {"k": None})
         and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", "command", *unused}
+        and name not in ("model_labelled", "teacher")
     ]
+    rows += [("taught by", loaded.taught_by())] * bool(facts["model_labelled"])
     say([Table(["setting", "value"], rows), "", loaded.class_table(), "", f"Made by: {facts['command']}"])

@@ -12,6 +12,7 @@ from textfs.cli import terminal
 from textfs.runtime.progress import Observer, observing
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_TO_GUESS = 3
 
 
 @dataclass
@@ -32,7 +33,11 @@ class _Stage:
 
     @property
     def count(self) -> str:
-        return f"{self.done:,}/{self.total:,}" if self.total else f"{self.done:,}" * bool(self.done)
+        if not self.total:
+            return f"{self.done:,}" * bool(self.done)
+        spent = time.monotonic() - self.started
+        left = round(spent * (self.total - self.done) / self.done) if self.done and spent > _SECONDS_TO_GUESS else 0
+        return f"{self.done:,}/{self.total:,}" + f", about {left // 60}:{left % 60:02} left" * (left > 0)
 
 
 class TerminalObserver(Observer):

@@ -113,6 +113,8 @@ class Model(Result):
         settings, sizes = self.training["settings"], self.training["class_sizes"]
         return {
             "documents": self.training.get("documents", sum(sizes)),
+            "model_labelled": self.training.get("model_labelled", 0),
+            "teacher": self.training.get("teacher"),
             "labels": self.labels,
             "classes": dict(zip(self.labels, sizes, strict=True)),
             "terms": len(self.terms),
@@ -134,7 +136,12 @@ class Model(Result):
         return (
             f"{facts['terms']:,} of {facts['candidates'] or facts['terms']:,} terms by {facts['selector']}, "
             f"{facts['classifier']}, {plural(len(self.labels), 'class')}, {plural(facts['documents'], 'document')}."
-        )
+        ) + (f" Also {self.taught_by()}." if facts["model_labelled"] else "")
+
+    def taught_by(self) -> str:
+        teacher = self.training.get("teacher")
+        labelled = plural(self.training.get("model_labelled", 0), "model-labelled document")
+        return f"{labelled}, by textfs {f'with {teacher}' if teacher else 'alone'}"
 
     def class_table(self) -> Table:
         top, sizes = self.top_terms(_SHOWN_TERMS), self.training["class_sizes"]

@@ -182,6 +182,7 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     _require(isinstance(training["settings"], dict), "training settings")
     _require(isinstance(steps := training["convergence"], list) and all(map(math.isfinite, steps)), "convergence")
     _require(type(documents := training.get("documents", 1)) is int and 0 < documents < 2**31, "documents")
+    _require(type(training.get("model_labelled", 0)) is int and isinstance(training.get("teacher") or "", str), "pile")
     calibration = _calibration(header["calibration"], len(labels))
     idf = _array(archive, "idf", len(terms))
     _require(((idf >= 1) & (idf < 100)).all(), "values of idf")  # as the formula gives; others overflow the weights

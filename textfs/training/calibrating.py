@@ -10,9 +10,10 @@ from textfs.model.calibration import Calibration, SetCalibration
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes
-from textfs.training.held_out import out_of_fold, uncalibrated
+from textfs.training.held_out import OutOfFold, out_of_fold, uncalibrated
 from textfs.training.metrics import micro_f1
 from textfs.training.selecting import plain
+from textfs.training.teaching import Lesson
 
 _FOLDS = 5
 _ENOUGH_DOCUMENTS = 3000
@@ -22,18 +23,19 @@ _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 
 
 def held_out_scores(
-    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int
-) -> tuple[np.ndarray, np.ndarray]:
+    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int, lesson: Lesson | None = None
+) -> OutOfFold:
     """Each fold selects its own terms, since scores on documents that chose the terms are overconfident.
 
     A slow selector is stood in for by a ranking with as many terms.
     """
-    if settings.selector_params.get("k", 0) is None:  # with nothing to eliminate, rfe is the search's pre-selection
+    # With nothing to eliminate, rfe is the search's pre-selection.
+    if settings.selector_params.get("k", 0) in (None, settings.pool):
         settings = replace(plain(settings, "rfe", terms), pool=terms)
     else:
         selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
         settings = plain(settings, selector, None if selector == "none" else terms)
-    return out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS)
+    return out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS, lesson)
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:

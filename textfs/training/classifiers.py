@@ -18,6 +18,8 @@ class Classifier(NamedTuple):
     parameter: str
     grid: tuple[float, ...]
     fitness: str
+    fit_soft: Callable[[Any, np.ndarray, TrainSettings], Scorer] | None = None
+    """Takes probabilities (documents, classes). A classifier without it learns the likeliest class."""
 
 
 def _linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
@@ -27,15 +29,21 @@ def _linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
 def _naive_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     from scipy import sparse  # the libraries load only for a fit: `info` and `--help` read this table too
 
-    members = sparse.csr_array((np.ones(len(y)), (y, np.arange(len(y)))))
+    members = sparse.csr_array(y.T if y.ndim == 2 else (np.ones(len(y)), (y, np.arange(len(y)))))
     sums = (members @ X).toarray() + settings.nb_alpha
-    return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)).T, np.log(np.bincount(y) / len(y)))
+    return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)).T, np.log(members.sum(axis=1) / len(y)))
 
 
 def _weighted_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     from textfs.selection.weighted_bayes import fit_weighted_bayes
 
     return _linear(*fit_weighted_bayes(X, y, settings.smoothing))
+
+
+def _soft_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
+    from textfs.training.soft_labels import fit_soft_bayes
+
+    return _linear(*fit_soft_bayes(X, y, settings.smoothing))
 
 
 def _neighbors(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
@@ -66,8 +74,8 @@ def _bayes_svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
 
 _COSTS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 CLASSIFIERS = {
-    "weighted-nb": Classifier(_weighted_bayes, "smoothing", (0.2, 0.6, 2.0, 6.0, 20.0), "nb"),
-    "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb"),
+    "weighted-nb": Classifier(_weighted_bayes, "smoothing", (0.2, 0.6, 2.0, 6.0, 20.0), "nb", _soft_bayes),
+    "nb": Classifier(_naive_bayes, "nb_alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb", _naive_bayes),
     "knn": Classifier(_neighbors, "neighbors", (1, 3, 5, 10, 20, 40, 80), "knn"),
     "svm": Classifier(_svm, "svm_c", _COSTS, "svm"),
     "nb-svm": Classifier(_bayes_svm, "svm_c", _COSTS, "svm"),
@@ -79,9 +87,11 @@ def classifier_of(settings: TrainSettings) -> Classifier:
     return CLASSIFIERS[settings.classifier]
 
 
-def fit_scorer(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
-    """For label sets, a score above 0 speaks for the label."""
-    fit = classifier_of(settings).fit
+def fit_scorer(X: Any, y: np.ndarray, settings: TrainSettings, soft: np.ndarray | None = None) -> Scorer:
+    """For label sets, a score above 0 speaks for the label. `soft` holds the probabilities behind a taught `y`."""
+    fit, *_, fit_soft = classifier_of(settings)
+    if soft is not None and fit_soft:
+        return fit_soft(X, soft, settings)
     if y.ndim == 1 or fit is _neighbors:
         return fit(X, y, settings)
     weights, bias = np.zeros((X.shape[1], y.shape[1])), np.where(y.any(axis=0), 1.0, -1.0)

@@ -22,6 +22,7 @@ from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
 from textfs.training.metrics import is_unanswered
 from textfs.training.selecting import choose_terms
+from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
 
@@ -54,6 +55,7 @@ class Task(NamedTuple):
     seconds: float = math.inf
     with_term_scores: bool = False
     forced: Sequence[int] = ()
+    taught: Taught | None = None
 
 
 class Outcome(NamedTuple):
@@ -86,13 +88,15 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
     caught = warnings.catch_warnings(record=True, action="always", category=TextfsWarning)
     try:
         with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
-            started, learned = time.perf_counter(), counts[train]
+            started, learned, soft = time.perf_counter(), counts[train], None
+            if task.taught:
+                learned, train_y, soft = task.taught.joined(learned, train_y)
             space, _, candidates, selector = choose_terms(learned, train_y, task.variants[0], task.forced)
             X, held_out = space.vectors(learned), space.vectors(counts[test])
             selecting, results = time.perf_counter() - started, []
             for settings in task.variants:
                 started, scores = time.perf_counter(), np.full((len(test), len(class_sizes(y))), -np.inf)
-                scores[:, classes] = fit_scorer(X, train_y, settings).scores(held_out)
+                scores[:, classes] = fit_scorer(X, train_y, settings, soft).scores(held_out)
                 results.append((decide(scores, held_out, rule), scores, selecting + time.perf_counter() - started))
     except (TextfsError, TimeoutError) as failure:
         return [Outcome(np.full(y[test].shape, NO_TERMS), failure=failure)] * len(task.variants)
@@ -104,22 +108,44 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
     return [Outcome(*result, space.columns, convergence, ranked[0], ranked[1], messages) for result in results]
 
 
+class OutOfFold(NamedTuple):
+    """Of the rows that were `held` out, the `rows` that were answered, and their `scores`."""
+
+    held: np.ndarray
+    rows: np.ndarray
+    scores: np.ndarray
+
+    def right(self, y: np.ndarray) -> np.ndarray:
+        return np.isin(self.held, self.rows[self.scores.argmax(axis=1) == y[self.rows]])
+
+
 def out_of_fold(
-    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, folds: int, purpose: str, enough: float = math.inf
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that a model trained without them answered, and their scores. It stops once there are `enough`."""
-    rows, scores = [np.empty(0, np.intp)], [np.empty((0, len(class_sizes(y))))]
+    corpus: CountedCorpus,
+    y: np.ndarray,
+    settings: TrainSettings,
+    folds: int,
+    purpose: str,
+    enough: float = math.inf,
+    lesson: Lesson | None = None,
+) -> OutOfFold:
+    """Score each fold by a model trained, and taught, without it. It stops once `enough` rows were held out."""
+    held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(class_sizes(y))))]
     with stage(purpose, folds) as progress:
         for split in stratified_folds(corpus, folds, settings.seed):
-            if sum(map(len, rows)) < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
-                (outcome,) = run_trials(Task(split, [settings], forced=corpus.forced_columns), corpus.counts, y)
-                if (
-                    answered := ~is_unanswered(outcome.predicted)
-                ).any():  # in a tiny corpus, a fold can be left with no term
+            if sum(map(len, held)) < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
+                task = Task(
+                    split,
+                    [settings],
+                    forced=corpus.forced_columns,
+                    taught=lesson.teach(split.train) if lesson else None,
+                )
+                (outcome,) = run_trials(task, corpus.counts, y)
+                held.append(split.test)
+                if (answered := ~is_unanswered(outcome.predicted)).any():  # a tiny fold can be left with no term
                     rows.append(split.test[answered])
                     scores.append(outcome.scores[answered])
             progress.advance()
-    return np.concatenate(rows), np.concatenate(scores)
+    return OutOfFold(np.concatenate(held), np.concatenate(rows), np.concatenate(scores))
 
 
 def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool = False) -> HeldOut:

@@ -5,7 +5,6 @@ from scipy import sparse
 
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, Familiarity, TrackRecord, is_word, mean_steps
-from textfs.text.counting import CountedCorpus
 from textfs.text.segmenting import general_frequencies
 from textfs.text.targets import class_sizes
 
@@ -29,21 +28,23 @@ def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray) -> np.ndar
     return np.rint(STEPS_PER_NAT * (ratios - UNKNOWN)).astype(np.uint8)
 
 
-def learn_familiarity(corpus: CountedCorpus, y: np.ndarray, rows: np.ndarray, best: np.ndarray) -> Familiarity | None:
+def learn_familiarity(
+    terms: np.ndarray, counts: sparse.csr_array, y: np.ndarray, rows: np.ndarray, best: np.ndarray
+) -> Familiarity | None:
     """`best` holds the held-out guesses for `rows`. Each of those is judged without its own words."""
-    words, classes = np.array(list(map(is_word, corpus.terms)), bool), len(class_sizes(y))
-    frequency = np.bincount(corpus.counts.indices, minlength=len(words)) * words
+    words, classes = np.array(list(map(is_word, terms)), bool), len(class_sizes(y))
+    frequency = np.bincount(counts.indices, minlength=len(words)) * words
     if not frequency.any() or not len(rows):
         return None
     most = min(np.count_nonzero(frequency), _MOST_WORDS, _MOST_CELLS // classes)
     columns = np.sort(np.argsort(-frequency, kind="stable")[:most])
     members = sparse.csr_array(y.T if y.ndim == 2 else (np.ones(len(y)), (y, np.arange(len(y)))), dtype=float)
-    known, lengths = corpus.counts[:, columns].astype(float), corpus.counts @ words.astype(float)
+    known, lengths = counts[:, columns].astype(float), counts @ words.astype(float)
     sums, totals, overall = (members @ known).toarray().T, members @ lengths, known.sum(axis=0)
-    general = general_frequencies(corpus.terms[columns])
+    general = general_frequencies(terms[columns])
     table = _steps(sums / np.maximum(totals, 1), overall[:, None] / lengths.sum(), general[:, None])
 
-    held = corpus.counts[rows]
+    held = counts[rows]
     places = np.full(len(words), -1)
     places[columns] = np.arange(len(columns))
     inside = np.flatnonzero(places[held.indices] >= 0)
@@ -55,4 +56,4 @@ def learn_familiarity(corpus: CountedCorpus, y: np.ndarray, rows: np.ndarray, be
     steps[inside] = _steps(own, (overall[word] - count) / np.maximum(lengths.sum() - length, 1), general[word])
     usual = np.sort(mean_steps(held, steps, words))
     usual = usual[((np.arange(size := min(len(usual), _MOST_USUAL)) + 0.5) * len(usual) / size).astype(int)]
-    return Familiarity(corpus.terms[columns].tolist(), table, usual)
+    return Familiarity(terms[columns].tolist(), table, usual)

@@ -14,6 +14,7 @@ from textfs.text.counting import CountedCorpus
 from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
 from textfs.training.metrics import paired_error
+from textfs.training.teaching import Lesson
 from textfs.training.validating import CrossValidation, Trial
 
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
@@ -30,7 +31,13 @@ class Tuning:
     folds: int
 
 
-def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str], workers: Workers) -> Tuning:
+def tune(
+    corpus: CountedCorpus,
+    settings: TrainSettings,
+    fixed: Collection[str],
+    workers: Workers,
+    lesson: Lesson | None = None,
+) -> Tuning:
     """`fixed` names the fields of `settings` that must stay.
 
     It ends in time for the final fit to be done within `settings.max_time` too.
@@ -38,7 +45,7 @@ def tune(corpus: CountedCorpus, settings: TrainSettings, fixed: Collection[str],
     deadline = time.monotonic() + (settings.max_time or AUTO_SECONDS)
     documents = learnable(corpus, settings.keep_duplicates)
     with stage("Tuning", stoppable=True) as progress:
-        validation = CrossValidation(documents, settings.seed, workers, deadline, progress)
+        validation = CrossValidation(documents, settings.seed, workers, deadline, progress, lesson)
         first = _first_guess(replace(settings, max_time=None), fixed, validation.is_heavy)
         plan = _Plan(validation, fixed, first, settings.classifier, len(documents.forced_columns))
         for choice in plan.choices() if validation.splits else ():
@@ -120,7 +127,7 @@ class _Plan:
 
     def _parameter(self) -> Iterator[TrainSettings]:
         """Walk the classifier's parameter up, or failing that down, for as long as it helps."""
-        _, name, values, _ = classifier_of(start := self._best().choice)
+        _, name, values, *_ = classifier_of(start := self._best().choice)
         if name in self._fixed:
             return
         place = values.index(getattr(start, name))

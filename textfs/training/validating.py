@@ -15,6 +15,7 @@ from textfs.text.targets import encode
 from textfs.training import metrics
 from textfs.training.folds import stratified_folds
 from textfs.training.held_out import Outcome, Task, run_trials
+from textfs.training.teaching import Lesson
 
 _FOLDS = 5
 _FOLDS_IF_HEAVY = 4
@@ -61,7 +62,16 @@ class CrossValidation:
     matters more than how exactly it is scored.
     """
 
-    def __init__(self, corpus: CountedCorpus, seed: int, workers: Workers, deadline: float, progress: Observer) -> None:
+    def __init__(
+        self,
+        corpus: CountedCorpus,
+        seed: int,
+        workers: Workers,
+        deadline: float,
+        progress: Observer,
+        lesson: Lesson | None,
+    ) -> None:
+        self._lesson = lesson
         self._corpus, self._workers, self._deadline, self._progress = corpus, workers, deadline, progress
         self._whole_time = deadline - time.monotonic()
         self._y = encode(corpus.labels)[1]
@@ -111,7 +121,16 @@ class CrossValidation:
         done: list[Outcome] = []
         forced = self._corpus.forced_columns
         for start in range(0, len(self.splits), width):
-            tasks = [Task(split, [choice], limit, forced=forced) for split in self.splits[start : start + width]]
+            tasks = [
+                Task(
+                    split,
+                    [choice],
+                    limit,
+                    forced=forced,
+                    taught=self._lesson.teach(split.train) if self._lesson else None,
+                )
+                for split in self.splits[start : start + width]
+            ]
             outcomes = [each for (each,) in self._workers.map(run_trials, tasks, self._corpus.counts, self._y)]
             for outcome in outcomes:
                 if outcome.failure and not isinstance(outcome.failure, CorpusError | TimeoutError):
