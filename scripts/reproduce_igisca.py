@@ -61,6 +61,22 @@ def paper(options: argparse.Namespace) -> None:
         show(f"Fudan-6, {classifier}, pool {DETAILED_POOL:,}: F1 per class", ("class", *names), per_class)
 
 
+def filter_row(data: Any, name: str) -> list[str]:
+    """The published search, given the whole of another filter's pool."""
+    pool = np.sort(make_selector(name, k=DETAILED_POOL).fit(data.X, data.y).selected_)
+    search = make_selector("igisca-paper", k=None, pool=DETAILED_POOL).fit(data.X[:, pool], data.y)
+    found = (predictions(data, columns, "nb") == data.y_test for columns in (pool, pool[search.selected_]))
+    return [name, *(f"{100 * right.mean():.1f}" for right in found), str(len(search.selected_))]
+
+
+def filters(options: argparse.Namespace) -> None:
+    data = textfs.vectorize(
+        *find_split(options.corpora / "fudan"), features="words", read=ReadSettings(classes=FUDAN_6)
+    )
+    rows = (filter_row(data, name) for name in ("df", "mi", "chi2", "ig", "ig-balanced"))
+    show(f"Fudan-6, nb, pool {DETAILED_POOL:,}", ("filter", "alone", "with `igisca-paper`", "terms kept"), rows)
+
+
 def gain_rows(data: Any, corpus: str, terms: int) -> list[list[object]]:
     eliminated, rows = RFE(terms).fit(data.X, data.y).selected_, []
     for classifier in CLASSIFIERS:
@@ -82,4 +98,4 @@ def gain(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"paper": paper, "gain": gain})
+    main(__doc__, {"paper": paper, "filters": filters, "gain": gain})

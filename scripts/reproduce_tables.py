@@ -1,6 +1,6 @@
 """Measure FSA-DFI, SR_FS and stable selection on the papers' numeric tables, and print the results as Markdown.
 
-    python scripts/reproduce_tables.py CORPORA [--only fsa-dfi|sr-fs|stability]
+    python scripts/reproduce_tables.py CORPORA [--only fsa-dfi|learners|sr-fs|stability]
 
 CORPORA holds a folder `tables` with the files that docs/reproductions.md lists. Scaling and selection are learned
 inside each training split, and every setting is fixed beforehand.
@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.io import loadmat
+from scipy.stats import variation
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -33,17 +34,22 @@ from threadpoolctl import threadpool_limits
 from textfs.errors import TextfsWarning
 from textfs.selection import (
     FSADFI,
+    LPP,
     RFE,
     RFS,
     SRFS,
+    ConsensusGroups,
     Ensemble,
+    FuzzyLeastLearningMachine,
     GreedyInformation,
     InformationGain,
+    LeastLearningMachine,
     MarginWeighted,
     PaperFSADFI,
     PaperSRFS,
     nogueira,
 )
+from textfs.settings import VOTINGS
 
 BUNDLED = {"wine": datasets.load_wine, "iris": datasets.load_iris, "wdbc": datasets.load_breast_cancer}
 UCI = ("cleveland", "dermatology", "glass", "heart_statlog", "ionosphere", "segment", "sonar", "vehicle")
@@ -110,7 +116,6 @@ def fsa_dfi(folder: Path) -> None:
     variants = {
         "no memberships": PaperFSADFI(membership="uniform"),
         "quadratic": PaperFSADFI(membership="quadratic"),
-        "SVM learner": PaperFSADFI(learner="svm"),
     }
     methods, rows, means = ("fsa-dfi-paper", "all", *CRITERIA), [], []
     for name in (*BUNDLED, *UCI, *GENES):
@@ -132,43 +137,96 @@ def fsa_dfi(folder: Path) -> None:
     print_table("FSA-DFI on Wine", ["form", "kept", "accuracy", "splits of 30 at 98.11 or more"], rows)
 
 
-def sr_fs_results(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+def scaled_splits(folder: Path, name: str, splits: int) -> list[Split]:
+    splitter = StratifiedShuffleSplit(splits, test_size=0.3, random_state=0)
+    return list(prepared_splits(*load(folder, name), splitter, SimpleImputer(strategy="median"), MinMaxScaler()))
+
+
+def trial(selector: Any, splits: list[Split]) -> np.ndarray:
+    """Means of the 1-NN accuracy, the percentage of features dropped, and the seconds to select."""
+    results = []
+    for split in splits:
+        started, kept = time.process_time(), selector.fit(*split[:2]).selected_
+        seconds = time.process_time() - started
+        results.append(
+            [accuracy(KNeighborsClassifier(1), split, kept), 100 - 100 * len(kept) / split[0].shape[1], seconds]
+        )
+    return np.mean(results, axis=0)
+
+
+def learners(folder: Path) -> None:
+    tables = {name: scaled_splits(folder, name, 10) for name in (*BUNDLED, *UCI)}
+    machines = LeastLearningMachine(), FuzzyLeastLearningMachine()
+    rows = [
+        [name, *(np.mean([accuracy(each, split) for split in splits]) for each in machines)]
+        for name, splits in tables.items()
+    ]
+    rows.append(["mean", *np.mean([row[1:] for row in rows], axis=0)])
+    print_table("The machines as classifiers, on all features", ["data", "LLM", "FUZZY-LLM"], rows)
+
+    forms = {
+        "FUZZY-LLM": PaperFSADFI(),
+        "LLM": PaperFSADFI(membership="uniform"),
+        "LS-SVM": PaperFSADFI(learner="ls-svm"),
+        "fuzzy SVM": PaperFSADFI(learner="fuzzy-svm"),
+        "SVM": PaperFSADFI(learner="fuzzy-svm", membership="uniform"),
+    }
+    small = ("wine", "iris", "glass", "heart_statlog")
+    results = ([form, *(trial(each, tables[name][:5]) for name in small)] for form, each in forms.items())
+    cells = ([form, *("{:.1f} / {:.0f} / {:.2f}".format(*each) for each in rest)] for form, *rest in results)
+    print_table("FSA-DFI's learners: accuracy / percent dropped / seconds", ["learner", *small], cells)
+
+    slopes = (1, 1.5, 2, 2.5, 3, 3.5)
+    cells = (
+        [name, *("{:.1f} / {:.0f}".format(*trial(PaperFSADFI(sharpness=each), tables[name])) for each in slopes)]
+        for name in ("iris", "vehicle", "cleveland")
+    )
+    print_table("FSA-DFI by lambda: accuracy / percent dropped", ["data", *map(str, slopes)], cells)
+
+
+def sr_fs_results(X: np.ndarray, y: np.ndarray) -> dict[str, list[float]]:
     results, random = defaultdict(list), np.random.default_rng(0)
     linear = SVC(kernel="linear") if X.shape[1] > len(X) else LinearSVC(dual=False)
     for split in prepared_splits(X, y, TEN_FOLDS, StandardScaler()):
         train, labels, test, answers = split
         results["all features"].append(accuracy(SVC(), split))
         results["all features, linear SVM"].append(accuracy(linear, split))
-        pca = PCA(max(SIZES), svd_solver="full").fit(train)
-        projected = pca.transform(train), labels, pca.transform(test), answers
+        projections = {"PCA": PCA(max(SIZES), svd_solver="full").fit(train), "LPP": LPP(max(SIZES)).fit(train)}
+        projected = {
+            name: (each.transform(train), labels, each.transform(test), answers) for name, each in projections.items()
+        }
         orders = {
             "random": random.permutation(X.shape[1]),
-            "PCA": np.arange(max(SIZES)),
+            **dict.fromkeys(projections, np.arange(max(SIZES))),
             "rfs": RFS(k=max(SIZES)).fit(train, labels).selected_,
             "sr-fs-paper": PaperSRFS(k=max(SIZES)).fit(train).selected_,
             "sr-fs": SRFS(k=max(SIZES)).fit(train).selected_,
         }
         for size in SIZES:
             for name, order in orders.items():
-                results[f"{name}, {size}"].append(accuracy(SVC(), projected if name == "PCA" else split, order[:size]))
-    return {method: float(np.mean(scores)) for method, scores in results.items()}
+                results[f"{name}, {size}"].append(accuracy(SVC(), projected.get(name, split), order[:size]))
+    return results
 
 
 def sr_fs(folder: Path) -> None:
     tables = [sr_fs_results(*load(folder, name)) for name in SELF_REPRESENTED]
     rows = []
     for method in tables[0]:
-        gain = np.mean([table[method] - table["all features"] for table in tables])
-        rows.append([method, *(table[method] for table in tables), f"{gain:+.1f}"])
+        gain = np.mean([np.mean(table[method]) - np.mean(table["all features"]) for table in tables])
+        cells = (f"{np.mean(table[method]):.1f} ({100 * variation(table[method], ddof=1):.1f})" for table in tables)
+        rows.append([method, *cells, f"{gain:+.1f}"])
     print_table(
-        "SR_FS: 10-fold accuracy of an RBF SVM", ["method, features kept", *SELF_REPRESENTED, "mean gain"], rows
+        "SR_FS: 10-fold accuracy of an RBF SVM (and its coefficient of variation)",
+        ["method, features kept", *SELF_REPRESENTED, "mean gain"],
+        rows,
     )
 
 
 def stability_rows(name: str, splits: list[Split], classifier: Any, selectors: dict[str, Any]) -> Iterator[list[str]]:
     for label, selector in selectors.items():
         cells = []
-        for form in (selector, Ensemble(selector, selector.k), MarginWeighted(selector)):
+        forms = [selector, *(Ensemble(selector, selector.k, voting=each) for each in VOTINGS), MarginWeighted(selector)]
+        for form in forms + [ConsensusGroups(selector.k)] * (label == "rfe"):
             subsets = [clone(form).fit(*split[:2]).selected_ for split in splits]
             score = np.mean([accuracy(classifier, *pair) for pair in zip(splits, subsets, strict=True)])
             cells.append(f"{nogueira(subsets, splits[0][0].shape[1]):.3f} / {score:.1f}")
@@ -187,11 +245,19 @@ def stability(folder: Path) -> None:
         *stability_rows("ALLAML", genes, svm, {"rfe": RFE(k=50, keep=0.5)}),
         *stability_rows("PCMAC", text, svm, on_text),
     ]
-    header = ["data", "selector, features kept", "plain", "ensemble of 20", "margin weights"]
+    header = [
+        "data",
+        "selector, features kept",
+        "plain",
+        "ensemble of 20",
+        "weighted vote",
+        "margin weights",
+        "consensus groups",
+    ]
     print_table("Stability (Nogueira) / accuracy of a linear SVM, over 10 folds", header, rows)
 
 
-PARTS = {"fsa-dfi": fsa_dfi, "sr-fs": sr_fs, "stability": stability}
+PARTS = {"fsa-dfi": fsa_dfi, "learners": learners, "sr-fs": sr_fs, "stability": stability}
 
 
 def main() -> None:

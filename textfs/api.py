@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textfs.errors import SettingsError, import_extra
-from textfs.options import Given, comma_list, options_of, sizes
+from textfs.options import Given, comma_list, options_of, sizes, varied
 from textfs.settings import HOST, PORT, AnswerSettings, Layout, ReadSettings, RunSettings, TrainSettings, require_number
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from textfs.experiments.comparison import Comparison
     from textfs.experiments.difference import Difference
     from textfs.experiments.evaluation import Evaluation
+    from textfs.experiments.ranking import Ranking
     from textfs.experiments.stability_runs import Stability
     from textfs.experiments.trained import TrainedModel
     from textfs.model.model import Model
@@ -271,13 +272,33 @@ def _write_errors(given: Given, records: list[dict[str, Any]]) -> None:
 
 
 @_with_options
-def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison:
-    """Compare selectors, sizes and classifiers on identical splits."""
+def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison | Ranking:
+    """Compare selectors, sizes and classifiers on identical splits. Each path of a list is a corpus of its own."""
+    from textfs.corpus.access import reading
+    from textfs.corpus.opening import corpus_paths
     from textfs.experiments import comparison
+    from textfs.experiments.ranking import Ranking
+    from textfs.report.figure import check_figure, write_figure
 
-    given = Given("compare", options)
-    own = given.among("test", "folds") | {"classifiers": comma_list(given["classifiers"])}
-    result = _experiment(comparison.compare, corpus, labels, given, own)
+    given, paths = Given("compare", options), corpus_paths(corpus) if labels is None else []
+    own = given.among("test", "folds", "repeats", "always_answer") | {"classifiers": comma_list(given["classifiers"])}
+    if len(paths) > 1 and (others := given.among("test", "report")):
+        raise SettingsError(f"--{next(iter(others))} is for one corpus: drop it, or compare them one at a time.")
+    if "figure" in given:
+        check_figure(given["figure"])
+
+    def on_each(_: Any, *arguments: Any, **keywords: Any) -> Ranking:
+        for path in paths:
+            with reading(path):
+                path.stat()
+        names = [_title(path) if list(map(_title, paths)).count(_title(path)) == 1 else str(path) for path in paths]
+        return Ranking(
+            {name: comparison.compare(path, *arguments, **keywords) for name, path in zip(names, paths, strict=True)}
+        )
+
+    result = _experiment(on_each if len(paths) > 1 else comparison.compare, corpus, labels, given, own)
+    if "figure" in given:
+        write_figure(getattr(result, "comparisons", {"": result}), given["figure"])
     if "report" in given:
         from textfs.report.comparison import comparison_report
 
@@ -294,7 +315,13 @@ def stability(corpus: Any, labels: Any = None, **options: Any) -> Stability:
 
     given = Given("stability", options)
     format = result_format(None, given["frequencies"], "csv", whole=True)
-    result = _experiment(measure_stability, corpus, labels, given, given.among("runs", "holdout"))
+    result = _experiment(
+        measure_stability,
+        corpus,
+        labels,
+        given,
+        given.among("runs", "holdout", "noise") | {"vary": varied(given["vary"])},
+    )
     if "frequencies" in given:
         write_records(result.frequencies(), format, given["frequencies"])
     if "report" in given:
@@ -310,9 +337,12 @@ def _experiment(run: Callable[..., Any], corpus: Any, labels: Any, given: Given,
     from textfs.report.rows import write_result
 
     settings = TrainSettings(**{name: value for name, value in given.fixed().items() if name != "terms"})
-    selectors, terms = comma_list(given.get("selectors", settings.selector)), sizes(given["terms"])
+    selectors, terms = given.get("selectors", settings.selector), sizes(given["terms"])
+    selectors = comma_list(selectors) if isinstance(selectors, str) else selectors
     _check_destinations(given, [corpus, given["test"]])
-    format, read = result_format(given["format"], given["output"], "table", whole=True), given.reading()
+    format, read, output = given["format"], given.reading(), given["output"]
+    is_latex = "classifiers" in own and format in (None, "tex") and output and output.suffix.lower() == ".tex"
+    format = "tex" if is_latex else result_format(format, output, "table", whole=True)
     corpus = corpus if labels is None else open_any(corpus, labels, read)
     result = run(corpus, selectors, terms, settings=settings, text=given.text(), read=read, run=given.running(), **own)
     if "output" in given:
@@ -324,7 +354,7 @@ def _check_destinations(given: Given, corpora: list[Any], files: Iterable[Path] 
     from textfs.report.destinations import check_destinations, corpus_sources, result_format
     from textfs.report.page import check_report
 
-    if outputs := given.among("output", "frequencies", "report", "errors").values():
+    if outputs := given.among("output", "frequencies", "report", "errors", "figure").values():
         check_destinations(
             outputs, [*files, *given.word_files(), *(path for each in corpora for path in corpus_sources(each))]
         )

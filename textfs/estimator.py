@@ -28,13 +28,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ['体育']
     """
 
-    selector: str | None = None
+    selector: Any = None
     terms: int | None = None
     keep_terms: str | Path | Iterable[str] | None = None
     vocabulary: str | Path | Iterable[str] | None = None
     pool: int | None = None
     selector_params: dict[str, Any] | None = None
     ensemble: int | None = None
+    voting: str | None = None
     sample_weights: bool = False
     min_df: int | None = None
     classifier: str | None = None

@@ -70,12 +70,17 @@ _SELECTING = {
     "pool": Option(int, "N", "Candidates to pre-select. Without --terms a search chooses the size."),
     "param": Option(Several, "NAME=VALUE", "A parameter of the selector, such as iterations=40; repeatable."),
     "ensemble": Option(int, "N", "Select on N resamples and let their rankings vote."),
+    "voting": Option(
+        str, "|".join(settings.VOTINGS), "accuracy weighs each vote by its held-out score.", TrainSettings.voting
+    ),
     "sample_weights": _switch("Weigh documents by their margins while selecting."),
     "min_df": Option(int, "N", "Ignore terms in fewer documents.", "2, 1 if tiny"),
     "max_time": Option(float, "SECONDS", "End a search after this long, with its best so far."),
 }
 _SELECTOR = {
-    "selector": Option(str, "NAME", "Such as ig, rfe, fsa-dfi, none.", TrainSettings.selector),
+    "selector": Option(
+        str, "NAME", "Such as ig, rfe, fsa-dfi, none, or your own as MODULE:NAME.", TrainSettings.selector
+    ),
     "terms": Option(
         int, "N", "Keep at most this many terms.", f"as few as will do; {settings.DEFAULT_TERMS} with --selector"
     ),
@@ -83,7 +88,7 @@ _SELECTOR = {
     "vocabulary": Option(Path, "FILE", "Use exactly these terms, such as what `vocab` wrote, edited."),
 } | _SELECTING
 _SELECTORS = {
-    "selectors": Option(str, "A,B", "The selectors to try, such as chi2,igisca,fsa-dfi.", TrainSettings.selector),
+    "selectors": Option(str, "A,B", "The selectors to try, such as chi2,igisca,MODULE:NAME.", TrainSettings.selector),
     "terms": Option(str, "N,M", "The vocabulary sizes to try.", settings.DEFAULT_TERMS),
     **_SELECTING,
     "param": Option(Several, "[SELECTOR.]NAME=VALUE", "For every selector that has it, or for one; repeatable."),
@@ -173,8 +178,14 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
     },
     "compare": {
         "Results": _TEST
-        | {"folds": Option(int, "N", "Cross-validate, if there is no test corpus.", settings.DEFAULT_FOLDS)}
-        | _RESULTS,
+        | {
+            "folds": Option(int, "N", "Cross-validate, if there is no test corpus.", settings.DEFAULT_FOLDS),
+            "repeats": Option(int, "N", "Deal the folds this many times.", 1),
+            "always_answer": _switch("Answer even a document with no selected term, as scikit-learn would."),
+            **_RESULTS,
+            "format": Option(str, "table|csv|tsv|json|jsonl|tex", "", "by -o's name, or table"),
+            "figure": Option(Path, "FILE", "Draw accuracy against size: .pdf, .svg or .png (the report extra)."),
+        },
         **_CORPUS,
         "Selecting terms": _SELECTORS,
         "Classifiers": _CLASSIFIERS,
@@ -186,6 +197,8 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "holdout": Option(
                 float, "FRACTION", "The share that each resample leaves out, and scores on.", settings.STABILITY_HOLDOUT
             ),
+            "vary": Option(str, "NAME=A,B", "Also select with each of these values of a selector's parameter."),
+            "noise": Option(int, "N", "Also select with this many noise terms added, new ones in each run."),
             "frequencies": Option(Path, "FILE", "Write how often each term was kept: .csv, .tsv, .xlsx or .json(l)."),
             **_RESULTS,
         },
@@ -277,6 +290,10 @@ class Given(dict[str, Any]):
         """The fields of `TrainSettings` that were set."""
         parameters = {"selector_params": _parameters(self["param"])} if self["param"] else {}
         implied = {"classifier": "nb"} if "nb_alpha" in self and not self.among("smoothing", "auto") else {}
+        if "selector" in self:
+            from textfs.selection.registry import selector_name
+
+            self["selector"] = selector_name(self["selector"])
         return implied | self.among(*(field.name for field in fields(TrainSettings))) | parameters
 
     def running(self) -> RunSettings:
@@ -324,6 +341,14 @@ def sizes(terms: Any) -> list[int] | None:
         return list(map(int, comma_list(terms) or ())) if isinstance(terms, str) else comma_list(terms)
     except ValueError:
         raise SettingsError(f"--terms takes whole numbers with commas, such as 100,1000, not {terms!r}.") from None
+
+
+def varied(vary: Any) -> dict[str, list[Any]] | None:
+    """NAME=A,B as {NAME: [A, B]}."""
+    if not isinstance(vary, str):
+        return vary
+    name, _, values = vary.partition("=")
+    return {name.strip().replace("-", "_"): list(map(_value, comma_list(values) or ()))}
 
 
 def _parameters(assignments: Mapping[str, Any] | list[str]) -> dict[str, Any]:

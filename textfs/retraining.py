@@ -4,7 +4,7 @@ import warnings
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from textfs.errors import TextfsWarning
+from textfs.errors import SettingsError, TextfsWarning
 from textfs.model.model import Model
 from textfs.options import Given, options_of
 from textfs.settings import ReadSettings, TextSettings, TrainSettings, named_stopwords, stopword_lists
@@ -16,7 +16,16 @@ _FIELDS_OF_FLAGS = {
     "keep_terms": "forced_terms",
     "vocabulary": "forced_terms",
 }
-_SELECTION = ("selector", "terms", "pool", "selector_params", "ensemble", "sample_weights", "only_forced_terms")
+_SELECTION = (
+    "selector",
+    "terms",
+    "pool",
+    "selector_params",
+    "ensemble",
+    "sample_weights",
+    "only_forced_terms",
+    "voting",
+)
 
 
 def _stored(model: Model) -> TrainSettings:
@@ -26,6 +35,8 @@ def _stored(model: Model) -> TrainSettings:
 
 def settings_like(model: Model, given: Given) -> tuple[ReadSettings, TextSettings, TrainSettings, list[str]]:
     """The model's settings under the user's flags, and the names of those that are fixed."""
+    from textfs.selection import SELECTORS
+
     if "model_labelled" in model.training and "unlabelled" not in given:
         message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
         warnings.warn(message, TextfsWarning, stacklevel=3)
@@ -45,6 +56,8 @@ def settings_like(model: Model, given: Given) -> tuple[ReadSettings, TextSetting
     old, usual = _stored(model), TrainSettings()
     if given["auto"]:
         return read, text, replace(own, seed=given.get("seed", old.seed)), fixed
+    if old.selector not in SELECTORS and "selector" not in fixed:  # a model file must not decide what code runs
+        raise SettingsError(f"The model of --like used your own selector, {old.selector}: give --selector again.")
     is_reselected = "terms" in given and (old.only_forced_terms or old.selector == "none")
     if is_reselected or ("selector" in fixed and own.selector != old.selector) or own.only_forced_terms:
         old = replace(

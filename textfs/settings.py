@@ -19,6 +19,7 @@ SAMPLE_CORPUS = _DATA / "corpora" / "sample"
 
 STRIPPED = ("boilerplate", "urls", "mentions", "html")
 FEATURES = ("readable", "words", "chars", "both")
+VOTINGS = ("rank", "accuracy")
 SEGMENTERS = ("fast", "jieba", "whitespace")
 
 DEFAULT_TERMS = 1000
@@ -208,8 +209,10 @@ class TrainSettings:
     seed: int = 0
     smoothing: float = 2.0
     only_forced_terms: bool = False
+    voting: str = "rank"
 
     def __post_init__(self) -> None:
+        require_choice("voting", self.voting, VOTINGS)
         for name in ("terms", "pool", "min_df", "neighbors"):
             require_whole(name, getattr(self, name))
         require_whole("ensemble", self.ensemble, 2)

@@ -3,11 +3,13 @@
 import logging
 import os
 import socket
+import sys
 import time
 
 import psutil
 import pytest
 
+import textfs
 from textfs.errors import WorkerError
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings
@@ -204,3 +206,12 @@ def test_a_worker_with_other_versions_is_refused(cluster):
         with pytest.raises(WorkerError, match=r"scipy 0\.1, not"):
             Workers(RunSettings(scheduler=cluster.scheduler_address)).__enter__()
         client.run(pretend, real)
+
+
+def test_a_selector_reaches_workers_that_lack_its_module(cluster, sample, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("def common(X, y): return X.sign().sum(axis=0)", encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    options = {"selectors": "only_here:common,df", "terms": 50, "classifiers": "nb", "folds": 2}
+    *_, own, built_in = textfs.compare(sample, scheduler=cluster.scheduler_address, **options).rows
+    assert own["split_accuracies"] == built_in["split_accuracies"]

@@ -97,7 +97,12 @@ def audit(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, 
     say_json(found.to_dict()) if as_json else say(found.blocks(verbose))
 
 
-def compare(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+def compare(
+    corpus: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each is a corpus of its own.")],
+    as_json: Json = False,
+    verbose: Verbose = False,
+    **options: Any,
+) -> None:
     """Compare selectors, sizes and classifiers on identical splits."""
     _experiment(textfs.compare, corpus, as_json, verbose, options)
 
@@ -107,7 +112,7 @@ def stability(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = Fals
     _experiment(textfs.stability, corpus, as_json, verbose, options)
 
 
-def _experiment(run: Callable[..., Any], corpus: Path, as_json: bool, verbose: bool, options: dict[str, Any]) -> None:
+def _experiment(run: Callable[..., Any], corpus: Any, as_json: bool, verbose: bool, options: dict[str, Any]) -> None:
     from textfs.report.rows import write_result
 
     if as_json and options["format"] not in (None, "json"):
@@ -128,7 +133,7 @@ def _experiment(run: Callable[..., Any], corpus: Path, as_json: bool, verbose: b
 
 
 def _note_files(options: dict[str, Any]) -> None:
-    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report", "errors") if options.get(name)))
+    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report", "errors", "figure") if options.get(name)))
 
 
 def vocab(model: ModelPath, **options: Any) -> None:
@@ -173,6 +178,7 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         if value not in (None, {}, [], {"k": None})
         and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", "command", *unused}
         and name not in ("model_labelled", "teacher")
+        and (name, value) != ("voting", "rank")
     ]
     rows += [("taught by", loaded.taught_by())] * bool(facts["model_labelled"])
     say([Table(["setting", "value"], rows), "", loaded.class_table(), "", f"Made by: {facts['command']}"])

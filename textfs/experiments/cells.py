@@ -19,6 +19,7 @@ from textfs.runtime.progress import stage
 from textfs.runtime.versions import versions
 from textfs.runtime.workers import Workers
 from textfs.selection import Selector
+from textfs.selection.registry import OwnSelector
 from textfs.settings import TrainSettings
 from textfs.training.held_out import HeldOut, Outcome, Task, run_trials
 from textfs.training.selecting import build_selector
@@ -35,10 +36,11 @@ class Finished(NamedTuple):
     reused: int
 
 
-def run_cells(
-    data: HeldOut, wanted: Sequence[tuple[int, TrainSettings]], workers: Workers, *, with_term_scores: bool = False
-) -> Finished:
-    """An outcome, without class scores, for each (split number, settings) of `wanted`, in order."""
+def run_cells(data: HeldOut, wanted: Sequence[tuple[int, TrainSettings]], workers: Workers, **asked: Any) -> Finished:
+    """An outcome, without class scores, for each (split number, settings) of `wanted`. `asked` goes to each `Task`.
+
+    Cells of a user's own selector are never kept: no key could cover all the code and files that it may use.
+    """
     groups: dict[tuple[int, str], list[TrainSettings]] = {}
     places = []
     for split, settings in wanted:
@@ -50,18 +52,18 @@ def run_cells(
     store = Cache(workers.run.cache)
     common = (_CODE, _digest(data.counts.data, data.counts.indices, data.counts.indptr, data.y), data.counts.shape)
     rows = [_digest(*split) for split in data.splits]
-    keys = {group: store.key(common, with_term_scores, rows[group[0]], group[1], groups[group]) for group in groups}
-    results = {key: arrays for key in keys.values() if (arrays := store.get(key)) is not None}
+    keys = {group: store.key(common, asked, rows[group[0]], group[1], groups[group]) for group in groups}
+    lasting = {key for group, key in keys.items() if not isinstance(groups[group][0].selector, OwnSelector)}
+    results = {key: arrays for key in lasting if (arrays := store.get(key)) is not None}
     reused = sum(key in results for key in keys.values())
     tasks = {
-        key: Task(data.splits[group[0]], groups[group], with_term_scores=with_term_scores)
-        for group, key in keys.items()
-        if key not in results
+        key: Task(data.splits[group[0]], groups[group], **asked) for group, key in keys.items() if key not in results
     }
     with stage("Running cells", len(groups)) as progress:
         progress.advance(reused)
         for key, arrays in workers.as_completed(_run_cell, list(tasks.items()), data.counts, data.y):
-            store.put(key, arrays)
+            if key in lasting:
+                store.put(key, arrays)
             results[key] = arrays
             progress.advance()
     store.trim()

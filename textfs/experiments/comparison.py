@@ -2,16 +2,19 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import settings_grid, terms_asked
+from textfs.experiments.grid import selector_names, settings_grid, terms_asked
 from textfs.experiments.series import Series, with_spread
+from textfs.experiments.significance import corrected_t_test, holm, mcnemar
 from textfs.runtime.display import Block, Result, Table, percent
 from textfs.runtime.workers import Workers
 from textfs.settings import (
@@ -25,7 +28,7 @@ from textfs.settings import (
     require_whole,
 )
 from textfs.training.held_out import HeldOut, by_folds, by_test_corpus
-from textfs.training.metrics import NAMES, measures
+from textfs.training.metrics import NAMES, is_right, measures
 from textfs.training.selecting import plain
 
 
@@ -37,20 +40,39 @@ class Comparison(Result):
     series: list[Series]
     cells: int
     reused: int
+    always_answer: bool = False
+    repeats: int = 1
+
+    def _against_best(self) -> tuple[int, list[float]]:
+        """The most accurate row, and for each row the p-value that it is as accurate."""
+        accuracies = np.array([series.split_accuracies() for series in self.series])
+        best = int(accuracies.mean(axis=1).round(12).argmax())
+        if len(self.data.splits) == 1:
+            rights = [is_right(*series.pooled()) for series in self.series]
+            found = [mcnemar(right, rights[best]) for right in rights]
+        else:
+            share = float(np.mean([len(test) / len(train) for train, test in self.data.splits]))
+            found = [corrected_t_test(row - accuracies[best], share) for row in accuracies]
+        corrected = holm(found[:best] + found[best + 1 :])
+        return best, [*corrected[:best], 1.0, *corrected[best:]]
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """What `compare --json` prints, baselines first."""
+        best, p_values = self._against_best()
         return [
             {
                 **series.summary(),
                 "baseline": _is_baseline(series.settings),
                 "scored_on": self.data.scored_on,
                 "splits": len(self.data.splits),
-                "documents": sum(map(len, self.data.scored)),
+                "documents": sum(map(len, self.data.scored)) // self.repeats,
                 **series.other_scores(),
+                "split_accuracies": series.split_accuracies(),
+                "p_value": p_values[number],
+                "best": number == best,
             }
-            for series in self.series
+            for number, series in enumerate(self.series)
         ]
 
     def records(self) -> list[dict[str, Any]]:
@@ -65,10 +87,11 @@ class Comparison(Result):
                 "asked": "-" if row["terms_asked"] is None else f"{row['terms_asked']:,}",
                 "terms": f"{row['terms']:,}",
                 **{NAMES[key]: with_spread(row, key) for key in measures(self.data.y)},
+                "p": "best" if row["best"] else f"{row['p_value']:.3f}",
             }
             if row["scored_on"] == "unseen":
                 line |= {"all: accuracy": percent(row["all_accuracy"]), "all: macro-F1": percent(row["all_macro_f1"])}
-            if row["scored_on"] != "all" and row["without_near_copies_documents"] < row["documents"]:
+            if row["scored_on"] != "all" and row["without_near_copies_documents"] < row["documents"] * self.repeats:
                 line["without near copies"] = percent(row["without_near_copies_accuracy"])
             lines.append(line | {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"})
         yield Table(list(lines[0]), [list(line.values()) for line in lines])
@@ -77,7 +100,13 @@ class Comparison(Result):
     def explanation(self) -> str:
         """What the scores and their spread are of."""
         sets = " Accuracy is of exactly right label sets, and no threshold is tuned." * (self.data.y.ndim == 2)
-        return f"{self._scope()} A document with no selected term gets no answer, which counts as wrong.{sets}"
+        silence = "is answered all the same" if self.always_answer else "gets no answer, which counts as wrong"
+        tested = f"p is of the accuracy against the best row's, by {self.test_name} with Holm's correction."
+        return f"{self._scope()} A document with no selected term {silence}.{sets} {tested}"
+
+    @property
+    def test_name(self) -> str:
+        return "McNemar's test" if len(self.data.splits) == 1 else "the corrected resampled t-test"
 
     def _scope(self) -> str:
         row = self.rows[0]
@@ -97,12 +126,14 @@ class Comparison(Result):
 
 def compare(
     corpus: Any,
-    selectors: str | Iterable[str] = TrainSettings.selector,
+    selectors: Any = TrainSettings.selector,
     terms: int | Iterable[int] | None = None,
     classifiers: str | Iterable[str] | None = None,
     *,
     test: Any = None,
     folds: int | None = None,
+    repeats: int | None = None,
+    always_answer: bool = False,
     settings: TrainSettings | None = None,
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
@@ -116,13 +147,16 @@ def compare(
     >>> compare("corpora/sample", ["chi2", "rfe"], [50, 200], ["nb", "svm"]).rows[0]["selector"]  # doctest: +SKIP
     'none'
     """
-    if test is not None and folds is not None:
-        raise SettingsError("--test and --folds are two ways to get a score: give one of them.")
+    if test is not None and (folds, repeats) != (None, None):
+        flag = "--repeats" if folds is None else "--folds"
+        raise SettingsError(f"--test and {flag} are two ways to get a score: give one of them.")
+    require_whole("--repeats", repeats)
+    selectors = selector_names(selectors)
     require_whole("--folds", folds, 2)
     shared = settings or TrainSettings()
     grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
     read = read or ReadSettings()
-    train, test = open_parts(corpus, None, read, test, own_test=folds is None)
+    train, test = open_parts(corpus, None, read, test, own_test=folds is None and repeats is None)
     if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
         grid = with_baselines(selectors, terms, LABEL_SET_CLASSIFIER, shared)
     sources = [train] if test is None else [train, test]
@@ -131,9 +165,9 @@ def compare(
         if test is not None:
             data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
         else:
-            data = by_folds(corpora[0], folds or DEFAULT_FOLDS, shared.seed, shared.keep_duplicates)
+            data = by_folds(corpora[0], folds or DEFAULT_FOLDS, shared.seed, shared.keep_duplicates, repeats or 1)
         del corpora  # `data` holds a second copy of the counts
-        return compare_on(data, grid, workers)
+        return replace(compare_on(data, grid, workers, always_answer), repeats=repeats or 1)
 
 
 def with_baselines(
@@ -154,14 +188,18 @@ def with_baselines(
     return baselines + [settings for settings in grid if not _is_baseline(settings)]
 
 
-def compare_on(data: HeldOut, grid: Sequence[TrainSettings], workers: Workers) -> Comparison:
+def compare_on(
+    data: HeldOut, grid: Sequence[TrainSettings], workers: Workers, always_answer: bool = False
+) -> Comparison:
     """Compare any settings on documents that are already counted and split."""
     splits = len(data.splits)
-    trials, cells, reused = run_cells(data, [(split, one) for one in grid for split in range(splits)], workers)
+    trials, cells, reused = run_cells(
+        data, [(split, one) for one in grid for split in range(splits)], workers, always_answer=always_answer
+    )
     series = [
         Series(one, data, range(splits), trials[row * splits : (row + 1) * splits]) for row, one in enumerate(grid)
     ]
-    return Comparison(data, series, cells, reused)
+    return Comparison(data, series, cells, reused, always_answer)
 
 
 def _is_baseline(settings: TrainSettings) -> bool:

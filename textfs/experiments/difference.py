@@ -5,21 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from textfs.errors import CorpusError, listing
 from textfs.experiments.evaluation import Evaluation
+from textfs.experiments.significance import SIGNIFICANT, mcnemar
 from textfs.model.model import Model
 from textfs.runtime.display import Block, Result, Table, percent
 from textfs.training import metrics
-
-_SIGNIFICANT = 0.05
-
-
-def mcnemar(right: np.ndarray, other_right: np.ndarray) -> float:
-    """The exact two-sided p-value that two classifiers are equally accurate on the same documents."""
-    disagreements = int(np.count_nonzero(right != other_right))
-    return float(binomtest(int(np.count_nonzero(right > other_right)), disagreements).pvalue) if disagreements else 1.0
 
 
 def _changes(old: list[str], new: list[str]) -> dict[str, list[str]]:
@@ -86,7 +78,7 @@ class Difference(Result):
         keys = metrics.measures(self.evaluations[0].truth)
         lines = [[name, *(percent(scores[name][key]) for key in keys)] for name in ("old", "new")]
         yield from ("", Table([f"{scores['documents']:,} new documents", *map(metrics.NAMES.__getitem__, keys)], lines))
-        verdict = "is more than chance" if scores["p_value"] < _SIGNIFICANT else "may be chance"
+        verdict = "is more than chance" if scores["p_value"] < SIGNIFICANT else "may be chance"
         verdict += f" (McNemar's p = {scores['p_value']:.2g})"
         yield f"{scores['mended']:,} documents mended and {scores['broken']:,} broken, which {verdict}."
         lines = [

@@ -10,13 +10,13 @@ from scipy import sparse
 
 from textfs.errors import SettingsError
 from textfs.runtime.progress import Observer, observing
-from textfs.selection import make_selector
+from textfs.selection.registry import OwnSelector, parameter_names, selector_name
 from textfs.settings import TrainSettings
 from textfs.training.selecting import build_selector, plain
 
 
 def settings_grid(
-    selectors: str | Iterable[str],
+    selectors: Any,
     terms: int | Iterable[int] | None,
     classifiers: str | Iterable[str],
     shared: TrainSettings,
@@ -30,9 +30,9 @@ def settings_grid(
     >>> [(one.selector, one.terms, one.selector_params) for one in settings_grid(["ig", "rfe"], 50, "nb", shared)]
     [('ig', 50, {}), ('rfe', 50, {'keep': 0.5})]
     """
-    names, kinds = _listed("selectors", selectors), _listed("classifiers", classifiers)
+    names, kinds = selector_names(selectors), _listed("classifiers", classifiers)
     sizes: Sequence[int | None] = [shared.terms] if terms is None else _listed("terms", terms)
-    accepted = {name: list(make_selector(name).get_params(deep=False)) for name in names}
+    accepted = {name: parameter_names(name) for name in names}
     if shared.pool is not None and not any("pool" in own for own in accepted.values()):
         raise SettingsError(f"None of {', '.join(names)} has a pre-selection: drop --pool, or add a selector that has.")
     parameters = _share_out(shared.selector_params, accepted)
@@ -50,20 +50,32 @@ def settings_grid(
     return grid
 
 
+def selector_names(selectors: Any) -> list[str]:
+    """From one selector, several, or a mapping from names of the user's choice. No two get the same name."""
+    if isinstance(selectors, Mapping):
+        selectors = [selector_name(each, name) for name, each in selectors.items()]
+    names: list[str] = []
+    for name in map(selector_name, _listed("selectors", selectors)):
+        names.append(selector_name(name, f"{name} #{len(names) + 1}") if name in names else name)
+    return names
+
+
 def terms_asked(settings: TrainSettings) -> int | None:
     """The cap on the vocabulary, given or by default. None if there is no cap."""
-    return build_selector(replace(settings, ensemble=None, sample_weights=False)).k
+    return build_selector(replace(settings, ensemble=None, sample_weights=False, voting=TrainSettings.voting)).k
 
 
 def method_name(settings: TrainSettings) -> str:
     """The selector with what is wrapped around it, such as "rfe +ensemble 10"."""
     ensemble = f" +ensemble {settings.ensemble}" if settings.ensemble else ""
+    ensemble += f" by {settings.voting}" * (settings.voting != TrainSettings.voting)
     return settings.selector + " +weights" * settings.sample_weights + ensemble
 
 
 def _listed(option: str, values: Any) -> list[Any]:
     many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    if not (distinct := list(dict.fromkeys(many))):
+    many = list(many)  # a selector need not be hashable
+    if not (distinct := [each for place, each in enumerate(many) if each not in many[:place]]):
         raise SettingsError(f"--{option} is empty: give one or more, with commas between them.")
     return distinct
 
@@ -73,7 +85,7 @@ def _share_out(given: Mapping[str, Any], accepted: dict[str, list[str]]) -> dict
     parameters: dict[str, dict[str, Any]] = {name: {} for name in accepted}
     for path in sorted(given, key=lambda path: ("." in path, path)):
         owner, dot, parameter = path.rpartition(".")
-        owners = [name for name in accepted if not dot or name == owner.replace("_", "-")]
+        owners = [name for name in accepted if not dot or name in (owner, owner.replace("_", "-"))]
         if not owners:
             raise SettingsError(f"--param {path} is for a selector that is not listed: use {', '.join(accepted)}.")
         if not (takers := [name for name in owners if parameter in accepted[name]]):
@@ -90,8 +102,8 @@ class _Impatient(Observer):
 
 def _rehearse(settings: TrainSettings) -> None:
     """Selectors check their values only when fitted, so fit one on a toy now, and not an hour into the run."""
-    selector = build_selector(replace(settings, ensemble=None))
-    if not settings.selector_params and not settings.sample_weights:
+    selector = build_selector(replace(settings, ensemble=None, voting=TrainSettings.voting))
+    if isinstance(settings.selector, OwnSelector) or not (settings.selector_params or settings.sample_weights):
         return
     rng = np.random.default_rng(0)
     toy = sparse.csr_array(rng.random((20, 12)) * (rng.random((20, 12)) < 0.3))

@@ -11,7 +11,7 @@ from textfs.experiments.grid import method_name, terms_asked
 from textfs.runtime.display import percent
 from textfs.settings import TrainSettings
 from textfs.training.held_out import HeldOut, Outcome
-from textfs.training.metrics import is_unanswered, measures
+from textfs.training.metrics import accuracy, is_unanswered, measures
 from textfs.training.selecting import classes_spoken_for
 
 _BOOTSTRAPS = 200
@@ -40,7 +40,7 @@ class Series:
             scores[name] = fmean(measure(*pair) for pair in answers)
             scores[f"{name}_std"] = round(float(np.std([measure(*pair) for pair in samples], ddof=1)), 12)
         return {
-            "selector": self.settings.selector,
+            "selector": str(self.settings.selector),
             "classifier": self.settings.classifier,
             "terms": round(kept),
             "terms_asked": terms_asked(self.settings),
@@ -60,6 +60,9 @@ class Series:
             for name, measure in measures(self.data.y).items():
                 scores[f"{prefix}_{name}"] = fmean(measure(*pair) for pair in answers) if answers else None
         return scores
+
+    def split_accuracies(self) -> list[float]:
+        return [accuracy(*pair) for pair in self._answers(self.data.scored)]
 
     def pooled(self) -> Answers:
         """The scored documents of all trials together."""

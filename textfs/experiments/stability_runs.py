@@ -2,19 +2,21 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import rankdata
 
 from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import settings_grid, terms_asked
+from textfs.experiments.grid import selector_names, settings_grid, terms_asked
 from textfs.experiments.series import Series, with_spread
 from textfs.runtime.display import Block, Result, Table
 from textfs.runtime.workers import Workers
@@ -43,7 +45,7 @@ class Variations(NamedTuple):
         """Each term that some run kept, with the share of runs that did; the steadiest first."""
         by_data, by_seed = (selection_frequency(trial.selected for trial in series.trials) for series in self)
         columns: Any = {**by_data, **by_seed}
-        method = {"selector": self.data.settings.selector, "terms_asked": terms_asked(self.data.settings)}
+        method = {"selector": str(self.data.settings.selector), "terms_asked": terms_asked(self.data.settings)}
         return [
             {
                 **method,
@@ -57,17 +59,23 @@ class Variations(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Stability(Result):
-    """`reused` of the `cells` came from an earlier run."""
+    """`reused` of the `cells` came from an earlier run. `others` has what else was varied, for each `variations`."""
 
     data: HeldOut
     variations: list[Variations]
     cells: int
     reused: int
+    others: Sequence[dict[str, Series]] = ()
+
+    def _varied(self) -> Iterator[tuple[str, Series]]:
+        for number, pair in enumerate(self.variations):
+            yield from pair._asdict().items()
+            yield from self.others[number].items() if self.others else ()
 
     @property
     def series(self) -> list[Series]:
         """What is behind each of `rows`."""
-        return [series for pair in self.variations for series in pair]
+        return [series for _, series in self._varied()]
 
     @cached_property
     def vocabulary(self) -> np.ndarray:
@@ -76,18 +84,18 @@ class Stability(Result):
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        """What `stability --json` prints: two rows for each selector and size. An undefined measure is None."""
+        """What `stability --json` prints: a row for each selector, size and thing varied. An undefined measure is None."""
         return [
             {
                 "selector": series.settings.selector,
                 "varied": varied,
-                **self._measures(series.trials),
+                **self._measures([self._without_noise(trial) for trial in series.trials]),
                 **series.summary(),
                 "runs": len(series.trials),
                 "vocabulary": len(self.vocabulary),
+                "noise_kept": fmean(np.mean(trial.selected >= len(self.data.terms)) for trial in series.trials),
             }
-            for pair in self.variations
-            for varied, series in pair._asdict().items()
+            for varied, series in self._varied()
         ]
 
     def frequencies(self) -> list[dict[str, Any]]:
@@ -102,7 +110,11 @@ class Stability(Result):
         yield Table(
             ["selector", "terms", "varied", *map(str.title, measures), "accuracy", "macro-F1", "seconds"],
             [
-                [series.name, f"{row['terms']:,}", row["varied"]]
+                [
+                    series.name,
+                    f"{row['terms']:,}",
+                    row["varied"] + f" ({row['noise_kept']:.0%} of those kept)" * (row["varied"] == "noise"),
+                ]
                 + ["-" if row[key] is None else f"{row[key]:.3f}" for key in measures]
                 + [with_spread(row, "accuracy"), with_spread(row, "macro_f1"), f"{row['seconds']:.2f}"]
                 for series, row in zip(self.series, self.rows, strict=True)
@@ -115,8 +127,16 @@ class Stability(Result):
         train, test = map(len, self.data.splits[0])
         return (
             f'"data": {len(self.data.splits)} resamples of {train:,} of the {train + test:,} documents, with one seed. '
-            f'"seed": as many seeds on the first resample. Scores are of the documents left out. '
+            f'"seed": as many seeds on the first resample, where anything else is varied too. '
+            f"Scores are of the documents left out. "
             f"Nogueira is 1 if all runs keep the same terms, and 0 for random picks among {len(self.vocabulary):,}."
+        )
+
+    def _without_noise(self, trial: Outcome) -> Outcome:
+        is_real = trial.candidates < len(self.data.terms)
+        selected = trial.selected[trial.selected < len(self.data.terms)]
+        return trial._replace(
+            selected=selected, candidates=trial.candidates[is_real], term_scores=trial.term_scores[is_real]
         )
 
     def _measures(self, trials: list[Outcome]) -> dict[str, float | None]:
@@ -141,13 +161,26 @@ def ranking(trial: Outcome, vocabulary: np.ndarray) -> np.ndarray:
     return values
 
 
+def with_noise(data: HeldOut, terms: int, seed: int) -> HeldOut:
+    """With more columns: copies of real ones that repeat, each dealt to other documents at random."""
+    rng, documents = np.random.default_rng(seed), data.counts.shape[0]
+    frequency = np.bincount(data.counts.indices)
+    noise = data.counts[:, rng.choice(np.flatnonzero(frequency >= min(2, frequency.max())), terms)].tocsc()
+    noise.indices[:] = np.concatenate(
+        [np.sort(rng.choice(documents, size, replace=False)) for size in np.diff(noise.indptr)]
+    )
+    return replace(data, counts=sparse.hstack([data.counts, noise.tocsr()], format="csr"))
+
+
 def measure_stability(
     corpus: Any,
-    selectors: str | Iterable[str] = TrainSettings.selector,
+    selectors: Any = TrainSettings.selector,
     terms: int | Iterable[int] | None = None,
     *,
     runs: int = STABILITY_RUNS,
     holdout: float = STABILITY_HOLDOUT,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    noise: int | None = None,
     settings: TrainSettings | None = None,
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
@@ -157,6 +190,7 @@ def measure_stability(
     """Select on `runs` resamples that each leave out a share `holdout`, and with `runs` seeds on the first of them.
 
     `settings` holds what the rows share, as `settings_grid` describes. A corpus's own test part is not read.
+    On the first resample, `vary` also gives a parameter each of its values, and `noise` adds that many noise terms.
 
     >>> measure_stability("corpora/sample", "ig", 50, runs=3).rows[1]["nogueira"]  # doctest: +SKIP
     1.0
@@ -164,7 +198,17 @@ def measure_stability(
     require_whole("--runs", runs, 2)
     require_number("--holdout", holdout, 0, 1)
     shared = settings or TrainSettings()
+    require_whole("--noise", noise)
+    selectors, terms = selector_names(selectors), list(terms) if isinstance(terms, Iterable) else terms
     grid = settings_grid(selectors, terms, shared.classifier, shared)
+    changed = {}
+    for name, values in (vary or {}).items():
+        if len(values) < 2:
+            raise SettingsError(f"--vary needs two or more values of {name}: write {name}=A,B.")
+        versions = (replace(shared, selector_params={**shared.selector_params, name: value}) for value in values)
+        changed[name] = list(
+            zip(*(settings_grid(selectors, terms, shared.classifier, each) for each in versions), strict=True)
+        )
     if any("random_state" in one.selector_params for one in grid):
         raise SettingsError("The parameter random_state would hide the variation by seed: give --seed instead.")
     # More runs extend this list, so the earlier ones are reused.
@@ -176,6 +220,21 @@ def measure_stability(
     with Workers(run or RunSettings()) as workers:
         data = by_resamples(count_corpora([source], text, workers, on_read)[0], holdout, seeds, shared.keep_duplicates)
         trials, cells, reused = run_cells(data, wanted, workers, with_term_scores=True)
+        others: list[dict[str, Series]] = [{} for _ in grid]
+        for name, rows in changed.items():
+            for own, one, row in zip(others, grid, rows, strict=True):
+                if any(each != row[0] for each in row):  # else the selector has no such parameter
+                    found = run_cells(data, [(0, each) for each in row], workers, with_term_scores=True).outcomes
+                    own[name] = Series(one, data, [0] * len(row), found)
+        noisy = [
+            run_cells(
+                with_noise(data, noise, seed), [(0, one) for one in grid], workers, with_term_scores=True
+            ).outcomes
+            for seed in seeds
+            if noise
+        ]
+        for own, one, outcomes in zip(others, grid, zip(*noisy, strict=True), strict=False):
+            own["noise"] = Series(one, data, [0] * runs, list(outcomes))
     spans = [slice(start, start + runs) for start in range(0, len(wanted), runs)]
     series = [Series(wanted[span][0][1], data, [split for split, _ in wanted[span]], trials[span]) for span in spans]
-    return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused)
+    return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused, others)

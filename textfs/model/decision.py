@@ -21,6 +21,7 @@ def decide(
     """For the `scores` (documents, classes) of CSR `rows`, each one's class, or a negative key of `REASONS`.
 
     For label sets, each one's row of 0 and 1, or a negative row. `threshold` may have an entry for each class.
+    Without `rows`, a document with no term is answered like any other.
     """
     if isinstance(calibration, SetCalibration):
         probabilities = calibration.probabilities(scores)
@@ -33,5 +34,6 @@ def decide(
             ] = LOW_SCORE
     if unfamiliar is not None:
         decided[unfamiliar] = UNFAMILIAR
-    decided[np.diff(rows.indptr) == 0] = NO_TERMS
+    if rows is not None:
+        decided[np.diff(rows.indptr) == 0] = NO_TERMS
     return decided

@@ -16,7 +16,7 @@ _COLORS = ("#1f63b5", "#e07b00", "#1a936f", "#c8384e", "#7d55c7", "#8a5a2b", "#d
 _MARKERS = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"))
 _GREY = "#66727f"
 _MOST_TICKS = 8
-_STYLE = {
+STYLE = {
     "svg.fonttype": "none",
     "font.size": 10,
     "axes.spines.top": False,
@@ -73,40 +73,50 @@ def line_chart(
 ) -> Chart:
     """`percent` says that the heights are fractions, to be shown from 0 to 100."""
     import_extra("matplotlib", "report", "--report")
-    from matplotlib import style, ticker
+    from matplotlib import style
     from matplotlib.figure import Figure
 
     # The salt makes the same page each time, and keeps one chart's ids apart from another's.
-    with style.context(["default", {**_STYLE, "svg.hashsalt": title}]):
+    with style.context(["default", {**STYLE, "svg.hashsalt": title}]):
         figure = Figure(figsize=(5.4, 3.0), layout="constrained")
         axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-        for line in lines:
-            _draw(axes, line, every=max(1, len(line.x) // 6) if x_axis == "steps" or len(line.x) > 12 else 1)
-        as_percent = ticker.FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}")
-        if percent:
-            low, high = axes.get_ylim()
-            axes.set_ylim(max(low, -0.01), min(high, 1 + (high - low) / 25))
-            axes.set_yticks([tick for tick in axes.get_yticks() if max(low, 0) <= tick <= min(high, 1 + 1e-9)])
-            axes.yaxis.set_major_formatter(as_percent)
-        if x_axis == "sizes":
-            _mark_sizes(axes, sorted({size for line in lines for size in line.x}))
-        elif x_axis == "steps":
-            axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_TICKS, integer=True, min_n_ticks=1))
-        elif x_axis == "share":
-            axes.xaxis.set_major_formatter(as_percent)
+        draw_lines(axes, lines, x_axis, percent)
         drawn = io.StringIO()
         figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     legend = list({line.name: line for line in lines}.values())
     return Chart(title, caption, _inline(drawn.getvalue()), legend)
 
 
-def _draw(axes: Any, line: Line, every: int) -> None:
+def draw_lines(axes: Any, lines: Sequence[Line], x_axis: str, percent: bool = True) -> list[Any]:
+    """What was drawn for each line."""
+    from matplotlib import ticker
+
+    drawn = [
+        _draw(axes, line, every=max(1, len(line.x) // 6) if x_axis == "steps" or len(line.x) > 12 else 1)
+        for line in lines
+    ]
+    as_percent = ticker.FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}")
+    if percent:
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, -0.01), min(high, 1 + (high - low) / 25))
+        axes.set_yticks([tick for tick in axes.get_yticks() if max(low, 0) <= tick <= min(high, 1 + 1e-9)])
+        axes.yaxis.set_major_formatter(as_percent)
+    if x_axis == "sizes":
+        _mark_sizes(axes, sorted({size for line in lines for size in line.x}))
+    elif x_axis == "steps":
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_TICKS, integer=True, min_n_ticks=1))
+    elif x_axis == "share":
+        axes.xaxis.set_major_formatter(as_percent)
+    return drawn
+
+
+def _draw(axes: Any, line: Line, every: int) -> Any:
     if not line.x:
-        axes.axhline(line.y[0], color=line.color, linestyle="--", linewidth=1.2)
-        return
+        return axes.axhline(line.y[0], color=line.color, linestyle="--", linewidth=1.2)
     if line.spread is not None:
         axes.errorbar(line.x, line.y, line.spread, fmt="none", ecolor=line.color, alpha=0.35, capsize=3)
-    axes.plot(line.x, line.y, color=line.color, marker=line.marker[0], markersize=5, markevery=every, linewidth=1.8)
+    marks = {"marker": line.marker[0], "markersize": 5, "markevery": every}
+    return axes.plot(line.x, line.y, color=line.color, linewidth=1.8, **marks)[0]
 
 
 def _mark_sizes(axes: Any, sizes: list[float]) -> None:

@@ -14,14 +14,8 @@ def comparison_report(comparison: Comparison, path: str | Path, title: str = "")
     check_report(path)
     rows = [{**row, "name": series.name} for series, row in zip(comparison.series, comparison.rows, strict=True)]
     best = best_selection(rows)
-    charts = []
-    classifiers = list(dict.fromkeys(row["classifier"] for row in rows))
-    for classifier in classifiers:
-        methods: dict[str, list[Row]] = {}
-        for row in rows:
-            if row["classifier"] == classifier:
-                methods.setdefault(row["name"], []).append(row)
-        charts += size_charts(methods, classifier)
+    classifiers = methods_by_classifier(comparison)
+    charts = [chart for classifier, methods in classifiers.items() for chart in size_charts(methods, classifier)]
     charts += [chart for classifier in classifiers for chart in _convergence(comparison, classifier)]
     write_page(
         path,
@@ -33,6 +27,13 @@ def comparison_report(comparison: Comparison, path: str | Path, title: str = "")
         charts=charts,
         details=series_details(comparison.series[best]),
     )
+
+
+def methods_by_classifier(comparison: Comparison) -> dict[str, dict[str, list[Row]]]:
+    found: dict[str, dict[str, list[Row]]] = {}
+    for series, row in zip(comparison.series, comparison.rows, strict=True):
+        found.setdefault(row["classifier"], {}).setdefault(series.name, []).append(row)
+    return found
 
 
 def _convergence(comparison: Comparison, classifier: str) -> list[Chart]:

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 from textfs.corpus.rows import Shown
 from textfs.errors import OutputError
-from textfs.runtime.display import Result, aligned, as_text, layout, safe, to_json
+from textfs.runtime.display import aligned, as_text, layout, safe, to_json
 from textfs.runtime.files import replacing
 
 Row = Mapping[str, Any]
@@ -22,10 +22,13 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SHEET_ROWS, _CELL_CHARACTERS = 2**20, 32_767
 
 
-def write_result(result: Result, format: str, output: Path | None) -> None:
-    if format == "table":
+def write_result(result: Any, format: str, output: Path | None) -> None:
+    """A `Result`; for "tex", that of `compare`."""
+    if format in ("table", "tex"):
+        from textfs.report.latex import latex_table
+
         with text_output(output) as stream:
-            stream.write(as_text(result.blocks()) + "\n")
+            stream.write(latex_table(result) if format == "tex" else as_text(result.blocks()) + "\n")
     else:
         write_records(result.records(), format, output)
 

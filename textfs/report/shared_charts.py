@@ -19,18 +19,22 @@ def convergence_chart(lines: Sequence[Line], of: str = "") -> Chart:
     return line_chart(title, caption, lines, "iteration", "search fitness", x_axis="steps", percent=False)
 
 
+def size_lines(methods: Mapping[str, Sequence[Row]], key: str) -> list[Line]:
+    """The score `key` against the terms kept, from each method's rows. All terms are drawn as a level."""
+    lines = []
+    for style, (name, rows) in enumerate(item for item in methods.items() if item[0] != "none"):
+        rows = sorted(rows, key=lambda row: row["terms"])
+        sizes, scores, spread = ([row[column] for row in rows] for column in ("terms", key, f"{key}_std"))
+        lines.append(Line(name, style, sizes, scores, spread))
+    return lines + [Line(f"all {row['terms']:,} terms", 0, [], [row[key]]) for row in methods.get("none", ())]
+
+
 def size_charts(methods: Mapping[str, Sequence[Row]], classifier: str) -> list[Chart]:
-    """Accuracy and macro-F1 against the terms kept, from each method's rows. All terms are drawn as a level."""
     if all(name == "none" for name in methods):
         return []
     charts = []
     for key, measure in MEASURES.items():
-        lines = []
-        for style, (name, rows) in enumerate(item for item in methods.items() if item[0] != "none"):
-            rows = sorted(rows, key=lambda row: row["terms"])
-            sizes, scores, spread = ([row[column] for row in rows] for column in ("terms", key, f"{key}_std"))
-            lines.append(Line(name, style, sizes, scores, spread))
-        lines += [Line(f"all {row['terms']:,} terms", 0, [], [row[key]]) for row in methods.get("none", ())]
+        lines = size_lines(methods, key)
         title = f"{measure[0].upper()}{measure[1:]} against vocabulary size: {classifier}"
         caption = "Held-out scores, with one standard deviation either way."
         charts.append(line_chart(title, caption, lines, "terms kept", f"{measure} (%)", x_axis="sizes"))

@@ -1,6 +1,7 @@
 """Matrix to columns: scikit-learn selectors for dense or sparse input."""
 
 from textfs.selection.base import Selection, Selector, WeightedSelector
+from textfs.selection.borrowed import Borrowed
 from textfs.selection.filters import (
     AllTerms,
     BalancedInformationGain,
@@ -15,13 +16,16 @@ from textfs.selection.filters import (
 )
 from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
 from textfs.selection.fuzzy.least_learning import FuzzyLeastLearningMachine, LeastLearningMachine
+from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
 from textfs.selection.information import GreedyInformation
 from textfs.selection.registry import SELECTORS, make_selector
 from textfs.selection.rfe import RFE
+from textfs.selection.row_sparse.lpp import LPP
 from textfs.selection.row_sparse.rfs import RFS
 from textfs.selection.row_sparse.sr_fs import SRFS, PaperSRFS
 from textfs.selection.sine_cosine.igisca import IGISCA
 from textfs.selection.sine_cosine.paper import IGSCA, PaperIGISCA
+from textfs.selection.stable.consensus import ConsensusGroups
 from textfs.selection.stable.ensemble import Ensemble
 from textfs.selection.stable.margin_weights import MarginWeighted, margin_weights
 from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, spearman
@@ -30,19 +34,23 @@ __all__ = [
     "FSADFI",
     "IGISCA",
     "IGSCA",
+    "LPP",
     "RFE",
     "RFS",
     "SELECTORS",
     "SRFS",
     "AllTerms",
     "BalancedInformationGain",
+    "Borrowed",
     "ChiSquare",
+    "ConsensusGroups",
     "DocumentFrequency",
     "Ensemble",
     "FuzzyLeastLearningMachine",
     "GreedyInformation",
     "InformationGain",
     "LeastLearningMachine",
+    "LeastSquaresSVM",
     "MarginWeighted",
     "MutualInformation",
     "PaperFSADFI",

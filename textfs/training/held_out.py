@@ -56,6 +56,7 @@ class Task(NamedTuple):
     with_term_scores: bool = False
     forced: Sequence[int] = ()
     taught: Taught | None = None
+    always_answer: bool = False
 
 
 class Outcome(NamedTuple):
@@ -97,7 +98,13 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
             for settings in task.variants:
                 started, scores = time.perf_counter(), np.full((len(test), len(class_sizes(y))), -np.inf)
                 scores[:, classes] = fit_scorer(X, train_y, settings, soft).scores(held_out)
-                results.append((decide(scores, held_out, rule), scores, selecting + time.perf_counter() - started))
+                results.append(
+                    (
+                        decide(scores, None if task.always_answer else held_out, rule),
+                        scores,
+                        selecting + time.perf_counter() - started,
+                    )
+                )
     except (TextfsError, TimeoutError) as failure:
         return [Outcome(np.full(y[test].shape, NO_TERMS), failure=failure)] * len(task.variants)
     messages = [str(warning.message) for warning in heard]
@@ -148,7 +155,7 @@ def out_of_fold(
     return OutOfFold(np.concatenate(held), np.concatenate(rows), np.concatenate(scores))
 
 
-def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool = False) -> HeldOut:
+def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool = False, repeats: int = 1) -> HeldOut:
     corpus = learnable(corpus, keep_duplicates)
     splits = stratified_folds(corpus, folds, seed)
     if not splits:
@@ -156,6 +163,7 @@ def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool
     if len(splits) < folds:
         message = f"Only {len(splits)} texts can be held out, so there are {len(splits)} folds, not {folds}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
+    splits += [split for repeat in range(1, repeats) for split in stratified_folds(corpus, folds, seed + repeat)]
     return _within(corpus, splits, "folds")
 
 

@@ -160,7 +160,7 @@ def fit_model(
         text=corpus.settings,
         fingerprints=np.union1d(corpus.fingerprints, (lesson.pile if lesson else corpus).fingerprints),
         training={
-            "settings": asdict(settings),
+            "settings": asdict(settings) | {"selector": str(settings.selector)},  # a name, and none of its code
             "documents": len(documents),
             "class_sizes": sizes.tolist(),
             "left_out": len(corpus) - len(documents),

@@ -1,5 +1,6 @@
 """From training settings to a selector, and from counts to the chosen terms."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from textfs.errors import SettingsError
 from textfs.runtime.progress import stage
 from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
 from textfs.selection.filters import presence_counts
+from textfs.selection.registry import OwnSelector
 from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 from textfs.text.targets import as_classes, class_sizes
@@ -49,19 +51,33 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
         "n_jobs": jobs or -1,
         **{name: getattr(settings, name) for name in ("max_time", "nb_alpha", "neighbors", "svm_c")},
     }
+    if isinstance(settings.selector, OwnSelector):  # it stays as the user made it, but for what they ask now
+        asked = {"k": settings.terms, "pool": settings.pool, "max_time": settings.max_time}
+        seed = inspect.signature(type(selector)).parameters.get("random_state")
+        asked["random_state"] = settings.seed if seed and own.get("random_state") in (None, seed.default) else None
+        implied = {name: value for name, value in asked.items() if value is not None}
     selector.set_params(**{name: implied[name] for name in own.keys() & implied.keys() - set(settings.selector_params)})
     cap = selector.k
     if settings.sample_weights:
         selector = MarginWeighted(selector)
     if settings.ensemble is not None:
-        selector = Ensemble(selector, k=cap, runs=settings.ensemble, random_state=settings.seed)
+        selector = Ensemble(selector, k=cap, runs=settings.ensemble, random_state=settings.seed, voting=settings.voting)
+    elif settings.voting != TrainSettings.voting:
+        raise SettingsError("--voting is for an ensemble: add --ensemble N.")
     return selector
 
 
 def plain(shared: TrainSettings, selector: str, terms: int | None) -> TrainSettings:
     """A selector as it comes: no parameters, pool, ensemble or sample weights."""
     return replace(
-        shared, selector=selector, terms=terms, pool=None, selector_params={}, ensemble=None, sample_weights=False
+        shared,
+        selector=selector,
+        terms=terms,
+        pool=None,
+        selector_params={},
+        ensemble=None,
+        sample_weights=False,
+        voting=TrainSettings.voting,
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from textfs.errors import SettingsError, TextfsWarning
@@ -22,12 +23,14 @@ from textfs.selection.fuzzy.least_learning import (
     require_machine,
     sample_memberships,
 )
+from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
 from textfs.selection.fuzzy.memberships import Grades, learner_grades, machine_grades
 from textfs.selection.levels import information_pool
 from textfs.selection.matrices import generator, require_given, require_jobs, require_room
 from textfs.settings import DEFAULT_TERMS, require_choice, require_number, require_whole
 
-LEARNERS = ("llm", "svm")
+LEARNERS = ("llm", "svm", "ls-svm", "fuzzy-svm")
+_MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
 
 
 class FSADFI(WeightedSelector):
@@ -40,7 +43,8 @@ class FSADFI(WeightedSelector):
     min_rate : the paper's E. Stop before a column whose contribution rate is at most this many percent.
     sharpness : the paper's lambda, the slope of the sigmoid that turns a margin into a grade.
     balanced : let every class count equally, both in the fits and in the cover.
-    learner : "llm" (the fuzzy least learning machine), "svm" (RBF kernel), or a scikit-learn classifier with
+    learner : "llm" (the fuzzy least learning machine), "svm" (scikit-learn's), "ls-svm" and "fuzzy-svm" (with `C`,
+        and an RBF kernel of sigma 1; only the second uses `membership`), or a scikit-learn classifier with
         `decision_function` or `predict_proba`. All but "llm" are fitted column by column: set `pool` on text.
     min_df : pass over columns with fewer non-zero entries, which the learner would overfit, if `k` others remain.
     hidden, C, membership, sigma, arrival : as in `FuzzyLeastLearningMachine`.
@@ -120,8 +124,13 @@ class FSADFI(WeightedSelector):
         if self.learner == "llm":
             grades = machine_grades(columns, y, memberships, layer, self.C, self.sharpness, self.n_jobs)
         else:
-            learner = SVC() if self.learner == "svm" else self.learner
-            grades = learner_grades(columns, y, memberships, learner, self.sharpness, self.n_jobs)
+            fuzzy = SVC(C=self.C, gamma=0.5, max_iter=_MOST_SVM_STEPS)
+            named = {"svm": SVC(), "ls-svm": LeastSquaresSVM(self.C), "fuzzy-svm": fuzzy}
+            learner = named[self.learner] if isinstance(self.learner, str) else self.learner
+            if self.learner == "ls-svm":
+                memberships = class_balanced(weights, y, weights.sum()) if self.balanced else weights
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                grades = learner_grades(columns, y, memberships, learner, self.sharpness, self.n_jobs)
         order, rates = self._search(grades, class_balanced(weights, y, 1) if self.balanced else weights)
         scores = np.zeros(X.shape[1])
         scores[pool] = rates

@@ -10,14 +10,17 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.preprocessing import normalize
 
 from textfs.errors import TextfsWarning
 from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
 from textfs.selection.matrices import content_ranks, generator, require_given
 from textfs.selection.stable.wrapper import Wrapper, takes_weights
-from textfs.settings import DEFAULT_TERMS, require_number, require_whole
+from textfs.selection.svm import fit_svm
+from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_choice, require_number, require_whole
 
 # Sums of votes that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
 _DECIMALS = 12
@@ -35,11 +38,14 @@ class Ensemble(Wrapper, WeightedSelector):
         seed of its own. A member's `max_time` is the budget of the whole ensemble.
     runs : the number of resamples. With 1, the selectors all see the whole data.
     fraction : the share of each class in a resample, drawn without replacement. Copies of a row stay together.
+    voting : "rank" counts the members equally. "accuracy" weighs each by how far a linear SVM on its columns beats
+        chance on the rows that its resample left out.
 
     Attributes
     ----------
     scores_ : (features,) the mean vote: 1 if every member put the column first, 0 if none kept it.
     subsets_ : each member's `selected_`. There are fewer if time ran out or a stop was requested.
+    weights_ : each member's weight in the vote.
     stopped_early_ : whether that cost members, or cut one short.
 
     >>> from textfs.selection.filters import ChiSquare, InformationGain
@@ -55,25 +61,28 @@ class Ensemble(Wrapper, WeightedSelector):
         runs: int = 20,
         random_state: Any = 0,
         fraction: float = 0.8,
+        voting: str = "rank",
     ) -> None:
         self.selectors = selectors
         self.k = k
         self.runs = runs
         self.random_state = random_state
         self.fraction = fraction
+        self.voting = voting
 
     def _members(self) -> list[Any]:
         return list(self.selectors) if isinstance(self.selectors, list | tuple) else [self.selectors]
 
     @property
     def _needs_labels(self) -> bool:  # type: ignore[override]
-        return any(getattr(member, "_needs_labels", False) for member in self._members())
+        return self.voting == "accuracy" or any(getattr(member, "_needs_labels", False) for member in self._members())
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         started = time.monotonic()
         selectors = self._checked_members()
         require_given(self, "runs", "fraction")
         require_whole("runs", self.runs)
+        require_choice("voting", self.voting, VOTINGS)
         require_number("fraction", self.fraction)
         require_number("fraction", self.fraction, 0, 1, closed=True)
         if sample_weight is not None and not takes_weights(self):
@@ -88,7 +97,7 @@ class Ensemble(Wrapper, WeightedSelector):
         planned = self.runs * len(selectors)
         seeds = generator(self.random_state).integers(2**31, size=self.runs).tolist()
         self.subsets_: list[np.ndarray] = []
-        self.stopped_early_ = False
+        self.stopped_early_, merits = False, []
         with stage("Ensemble members", planned, stoppable=True) as progress:
             for seed, selector in product(seeds, selectors):
                 share = None
@@ -100,6 +109,7 @@ class Ensemble(Wrapper, WeightedSelector):
                     weighing["sample_weight"] = sample_weight[rows]
                 member = self._member(selector, seed, share).fit(X[rows], y[rows], **weighing)
                 self.subsets_.append(member.selected_)
+                merits.append(_merit(X[:, member.selected_], y, rows) if self.voting == "accuracy" else 1)
                 self.stopped_early_ |= getattr(member, "stopped_early_", False)
                 progress.advance()
                 if progress.stop_requested or (budget is not None and time.monotonic() - started >= budget):
@@ -109,7 +119,8 @@ class Ensemble(Wrapper, WeightedSelector):
             message = f"The ensemble stopped early, with {len(self.subsets_)} of its {planned} members."
             warnings.warn(message, TextfsWarning, stacklevel=2)
 
-        votes = rank_votes(self.subsets_, X.shape[1])
+        self.weights_ = np.array(merits, float) if any(merits) else np.ones(len(merits))
+        votes = rank_votes(self.subsets_, X.shape[1], self.weights_)
         usual_size = round(sum(map(len, self.subsets_)) / len(self.subsets_))
         return Selection(best_first(votes, min(self.k or usual_size, usual_size)), votes)
 
@@ -123,15 +134,26 @@ class Ensemble(Wrapper, WeightedSelector):
         return clone(selector).set_params(**changes)
 
 
-def rank_votes(orders: Sequence[np.ndarray], features: int) -> np.ndarray:
+def rank_votes(orders: Sequence[np.ndarray], features: int, weights: np.ndarray | None = None) -> np.ndarray:
     """The mean vote (features,) of `orders`, which each list some columns best first.
 
     A vote is the column's rank, scaled so that the first has 1 and those left out, at their average rank, have 0.
     """
     votes = np.zeros(features)
-    for order in orders:
-        votes[order] += 1 - np.arange(len(order)) / ((features + len(order) - 1) / 2)
-    return (votes / len(orders)).round(_DECIMALS)
+    weights = np.ones(len(orders)) if weights is None else weights
+    for order, weight in zip(orders, weights, strict=True):
+        votes[order] += weight * (1 - np.arange(len(order)) / ((features + len(order) - 1) / 2))
+    return (votes / weights.sum()).round(_DECIMALS)
+
+
+def _merit(X: Matrix, y: np.ndarray, rows: np.ndarray) -> float:
+    """By how much an SVM fitted on `rows` beats chance on the others, in the mean recall of their classes."""
+    if not len(others := np.setdiff1d(np.arange(len(y)), rows)):
+        return 0.0
+    X = normalize(X) if sparse.issparse(X) else X
+    is_right = fit_svm(X[rows], y[rows], TrainSettings.svm_c, seed=0).predict(X[others]) == y[others]
+    recalls = [is_right[y[others] == label].mean() for label in np.unique(y[others])]
+    return max(0.0, float(np.mean(recalls)) - 1 / (y.max() + 1))
 
 
 def _parameters(selector: Selector, name: str) -> dict[str, Any]:
