@@ -97,6 +97,21 @@ def fastest(options: argparse.Namespace) -> None:
             show(title, HEADER, (row(name, found, seconds(runs["script with rjieba"])) for name, found in runs.items()))
 
 
+def tuning(options: argparse.Namespace) -> None:
+    corpus, scratch = options.corpora / "fudan/train", options.scratch
+    with patch.dict("os.environ", SEGMENTER="rjieba"):
+        runs = {"script with rjieba": [run(*USUAL, "train", corpus, scratch / "fast.joblib")]}
+    for jobs in (2, 1):
+        runs[f"--jobs {jobs}"] = [
+            cold(scratch, "train", corpus, "-o", scratch / str(jobs), "--auto", "--jobs", jobs, "--json")
+        ]
+    show("--auto", HEADER, (row(name, found, seconds(runs["script with rjieba"])) for name, found in runs.items()))
+    print(
+        "\nThe models are",
+        "the same." if (scratch / "1").read_bytes() == (scratch / "2").read_bytes() else "different.",
+    )
+
+
 def classifying(options: argparse.Namespace) -> None:
     answer, scratch = options.corpora / "fudan/answer", options.scratch
     model, pipeline = scratch / "model.textfs", scratch / "usual.joblib"
@@ -200,6 +215,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 if __name__ == "__main__":
     main(
         __doc__,
-        {"fastest": fastest, "train": training, "classify": classifying, "search": searching, "scale": scaling},
+        {
+            "fastest": fastest,
+            "auto": tuning,
+            "train": training,
+            "classify": classifying,
+            "search": searching,
+            "scale": scaling,
+        },
         add_options,
     )

@@ -38,7 +38,11 @@ def predictions(data: Any, columns: np.ndarray, classifier: str) -> np.ndarray:
 
 
 def paper_cell(data: Any, classifier: str, pool: int, name: str) -> tuple[np.ndarray, int]:
-    parameters = {"k": pool} if name in FILTERS else {"k": None, "pool": pool, "fitness": classifier}
+    parameters = (
+        {"k": pool}
+        if name in FILTERS
+        else {"k": pool // 2 if name == "igisca" else None, "pool": pool, "fitness": classifier}
+    )
     columns = make_selector(name, **parameters).fit(data.X, data.y).selected_
     return predictions(data, columns, classifier), len(columns)
 

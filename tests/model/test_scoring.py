@@ -149,3 +149,10 @@ def test_a_knn_tie_depends_on_neither_class_names_nor_order(query):
             estimator = textfs.TextClassifier(classifier="knn", selector="none").fit(texts[::step], labels[::step])
             winners.add(names.index(estimator.model_.predict([query])[0]))
     assert len(winners) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"features": "both", "classifier": "svm", "selector": "ig"}])
+def test_one_text_gets_the_answer_that_it_gets_in_a_batch(options, sample, sample_texts):
+    model = textfs.train(sample / "train", **options)
+    texts = ["", "。", "zzz", *(text[:length] for text in sample_texts["test"][0] for length in (12, 300))]
+    assert [model.classify([text])[0] for text in texts] == model.classify(texts)

@@ -6,8 +6,11 @@ from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
 
 from textfs.selection import IGISCA
+from textfs.selection.matrices import using_cores
+from textfs.selection.quick_svm import quick_svm
 from textfs.selection.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
 
 
@@ -91,3 +94,25 @@ def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
     X, y = topics(900)
     assert len(IGISCA(k=None, alpha=0.3, iterations=2).fit(X, y).selected_) < 1000
     assert len(IGISCA(k=500, alpha=0.3, iterations=2).fit(X, y).selected_) == 500
+
+
+@pytest.mark.parametrize("classes", [2, 3, 70])
+def test_the_quick_svm_nears_scikit_learns_at_any_number_of_threads(classes, monkeypatch):
+    monkeypatch.setattr("textfs.selection.matrices._WORTH_THREADS", 0)
+    X, y = bags(0, 300, 40, classes)
+    expected = LinearSVC(class_weight="balanced", tol=1e-6).fit(X, y).decision_function(X)
+    for steps, tolerance in ((10, 0.15), (60, 0.002)):
+        weights, bias = quick_svm(X, y, 1.0, steps)
+        scores = X @ weights + bias
+        assert (scores[:, 1] if classes == 2 else scores) == pytest.approx(expected, abs=tolerance)
+    with using_cores(3):
+        threaded = fit_weighted_bayes(X, y)
+    assert np.array_equal(threaded[0], fit_weighted_bayes(X, y)[0])
+
+
+def test_a_time_limit_ends_the_choice_of_size_inside_a_fit(monkeypatch):
+    evaluations, call = [], Objective.__call__
+    monkeypatch.setattr(Objective, "__call__", lambda *given: evaluations.append(1) or call(*given))
+    monkeypatch.setattr(IGISCA, "_must_stop", lambda _: len(evaluations) >= 3)
+    assert IGISCA(k=None).fit(*topics(900)).stopped_early_
+    assert len(evaluations) < 8

@@ -1,13 +1,19 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from textfs.corpus import Document
 from textfs.errors import LimitError
+from textfs.model.trust import is_word
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import counting
 from textfs.text.analyzer import analyzer_for
 from textfs.text.batches import batched, count_batch
+from textfs.text.tallying import count_terms
 
 BOTH = TextSettings(features="both", stopwords=("的",))
 
@@ -124,3 +130,37 @@ def test_no_cache_neither_writes_nor_reads(cli, sample, counted_batches, tmp_pat
     for options, counted in ([], 2), ([], 2), (["--no-cache"], 3):
         cli(*command, *options)
         assert len(counted_batches) == counted
+
+
+PIECES = [*"不好的囧𠮷 \n，。a1.", "没有", "房间", "中国", "of the", "www.a.org", "a股", "北京"]
+STEERED = {"banned_terms": ("中国", "好"), "forced_terms": ("的 房间", "of the", "房间不", "囧", "CHAR:房间")}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        TextSettings(),
+        BOTH,
+        TextSettings(features="chars"),
+        TextSettings(segmenter="whitespace"),
+        TextSettings(user_words=(("北京", 0), ("of the", None))),
+        TextSettings(**STEERED),
+        TextSettings(features="words", **STEERED),
+    ],
+)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1, max_size=4), st.booleans())
+def test_a_batch_counts_as_each_text_alone_does(settings, texts, in_order):
+    analyzer = analyzer_for(settings)
+    texts[0] *= 1 + 60 * in_order  # too long for every phrase
+    terms, indptr, indices, counts, words = count_terms(map(analyzer.body, texts), analyzer, in_order=in_order)
+    for text, (start, stop) in zip(texts, pairwise(indptr), strict=True):
+        assert {terms[indices[place]]: counts[place] for place in range(start, stop)} == analyzer.terms(text)
+    assert not any(map(is_word, terms[words:]))
+
+
+def test_a_huge_text_is_counted_in_passages_with_the_same_result(sample_texts, monkeypatch):
+    monkeypatch.setattr("textfs.text.tallying._PASSAGE", 1500)
+    analyzer, text = analyzer_for(TextSettings()), "\n".join(sample_texts["test"][0])
+    counted = count_terms([analyzer.body(text)], analyzer)
+    assert len(text) > 6000
+    assert dict(zip(counted.terms, counted.data, strict=True)) == analyzer.terms(text)

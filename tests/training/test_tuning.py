@@ -2,7 +2,6 @@ import json
 import shlex
 import subprocess
 import sys
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,8 +13,8 @@ from textfs.runtime import progress
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.counting import count_documents
-from textfs.training import held_out, validating
 from textfs.training import tuning as tuning_module
+from textfs.training import validating
 from textfs.training.tuning import tune
 
 
@@ -61,48 +60,59 @@ def test_auto_keeps_to_readable_terms_unless_grams_are_asked_for(sample):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """A clock that only folds move: ten seconds for one with the SVM, and twenty for any other."""
-    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    """A clock that only folds move, by `fold` seconds each."""
+    clock = SimpleNamespace(now=0, fold=0, tasks=[], monotonic=lambda: clock.now)
     run_trials = validating.run_trials
 
-    def slow_fold(task, counts, y):
-        seconds = 10 if task.variants[0].classifier == "svm" else 20
-        clock.now += seconds
-        return [outcome._replace(seconds=seconds) for outcome in run_trials(task, counts, y)]
+    def timed_fold(task, counts, y):
+        clock.now += clock.fold
+        clock.tasks.append(task)
+        return [outcome._replace(seconds=clock.fold) for outcome in run_trials(task, counts, y)]
 
-    monkeypatch.setattr(validating, "run_trials", slow_fold)
-    for module in (validating, tuning_module, progress):
+    monkeypatch.setattr(validating, "run_trials", timed_fold)
+    for module in (validating, progress):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
 
-def test_a_trial_far_slower_than_the_last_is_given_up_and_later_ones_still_run(clock, monkeypatch):
-    choose_terms = held_out.choose_terms
+def test_the_budget_decides_the_plan_and_the_clock_does_not(clock):
+    def plan(time, fold):
+        clock.fold = fold
+        tuning = tuned(*unrepeated_words(600), time=time, terms=5, selector="chi2")
+        assert not tuning.stopped_early
+        return [trial.choice.classifier for trial in tuning.trials], tuning.folds, tuning.left_out
 
-    def slow_search(counts, y, settings, forced):
-        if settings.selector == "igisca":
-            with progress.stage("Searching") as searching:
-                for _ in range(1000):
-                    clock.now += 1
-                    searching.advance()
-        return choose_terms(counts, y, replace(settings, selector="chi2"))
-
-    monkeypatch.setattr(held_out, "choose_terms", slow_search)
-    tuning = tuned(*unrepeated_words(60), time=700, terms=1000, classifier="nb", nb_alpha=1.0)
-    assert tuning.stopped_early
-    assert {trial.choice.selector for trial in tuning.trials} == {"rfe", "ig-balanced", "fsa-dfi"}
-    assert 250 < clock.now < 700 - 1.6 * 20
+    short, long = plan(1, 0), plan(100, 0)
+    assert (plan(1, 0.03), plan(100, 0.5)) == (short, long)
+    assert short[0][:2] == ["svm", "weighted-nb"]
+    assert short[1] == 2 and short[2] > 0 and long[1:] == (10, 0)
 
 
-@pytest.mark.parametrize(
-    ("documents", "seconds", "folds"), [(60, 130, 2), (60, 370, 5), (2600, 370, 3), (2600, 9000, 10)]
-)
-def test_short_time_costs_folds_and_not_the_second_classifier(clock, documents, seconds, folds):
-    tuning = tuned(*unrepeated_words(documents), time=seconds, terms=5, selector="chi2")
-    assert [trial.choice.classifier for trial in tuning.trials[:2]] == ["svm", "weighted-nb"]
-    assert (tuning.folds, tuning.stopped_early) == (folds, seconds < 9000)
-    assert {len(trial.right) for trial in tuning.trials} == {documents // 5 * folds}
-    assert clock.now + 20 < seconds
+def test_a_slow_machine_is_stopped_in_time_and_that_is_recorded(clock):
+    clock.fold = 10
+    tuning = tuned(*unrepeated_words(60), time=140, terms=5, selector="chi2")
+    assert tuning.stopped_early and len(tuning.trials) == 2
+    assert clock.now <= 140
+
+
+def test_a_budget_too_small_for_two_folds_trains_on_a_sample(clock):
+    assert tuned(*unrepeated_words(2000), time=0.2, terms=5, selector="chi2").trials
+    assert all(len(task.split.train) < 1000 and len(task.split.test) == 400 for task in clock.tasks)
+
+
+def test_a_selection_is_made_once_for_each_fold(clock, easy):
+    tuning = tuned(*easy, features="words", terms=20, selector="rfe")
+    assert len(tuning.trials) > 4
+    assert [task.variants[0].selector for task in clock.tasks].count("rfe") == tuning.folds
+
+
+def test_auto_gives_the_same_model_at_any_number_of_jobs(sample, tmp_path):
+    for jobs in (1, 2):
+        model = textfs.train(
+            sample / "train", auto=True, terms=100, selector="rfe", jobs=jobs, output=tmp_path / str(jobs)
+        )
+        assert not model.tuning.stopped_early
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
 
 
 @pytest.mark.parametrize(

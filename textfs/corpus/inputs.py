@@ -138,4 +138,8 @@ def _read_rows(table: Table, settings: ReadSettings, on_skip: OnSkip) -> Iterato
 
     columns = choose_columns(table, first_rows, settings, labelled=False)
     for document, row in table_documents(replace(table, rows=chain(sample, table.rows)), columns):
-        yield document if document.error else replace(document, row=row.cells)
+        yield (
+            document
+            if document.error
+            else Document(document.id, document.content, None, document.encoding, document.damaged, row.cells)
+        )

@@ -84,7 +84,7 @@ class Stability(Result):
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        """What `stability --json` prints: a row for each selector, size and thing varied. An undefined measure is None."""
+        """What `stability --json` prints: a row for each selector, size and thing varied. What is undefined is None."""
         return [
             {
                 "selector": series.settings.selector,

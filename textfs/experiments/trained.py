@@ -70,6 +70,7 @@ class TrainedModel(Model):
             facts |= {"model": str(self.path), "bytes": self.path.stat().st_size}
         if tuning := self.tuning:
             facts["auto"] = {"command": self.command, "stopped_early": tuning.stopped_early, "folds": tuning.folds}
+            facts["auto"]["left_out"] = tuning.left_out
             facts["auto"]["trials"] = [{"features": self.text.features} | trial.to_dict() for trial in tuning.trials]
         if self.test and self.baseline:
             facts |= {"test": self.test.to_dict(), "baseline": self.baseline.to_dict()}
@@ -84,7 +85,8 @@ class TrainedModel(Model):
         yield f"{saved} {self.headline()}"
         if tuning := self.tuning:
             tried = f"{plural(len(tuning.trials), 'configuration')} on {plural(tuning.folds, 'fold')}"
-            yield f"--auto tried {tried}{' and left some out' * tuning.stopped_early}. This trains the same model:"
+            tried += " and left some out" * bool(tuning.stopped_early or tuning.left_out)
+            yield f"--auto tried {tried}. This trains the same model:"
             yield f"  {self.command}"
         if self.test and self.baseline:
             table, *remarks = self.test.summary(self.baseline.evaluation)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from textfs.model.calibration import SetCalibration
-from textfs.model.decision import LOW_SCORE, NO_TERMS, REASONS, UNFAMILIAR, decide
+from textfs.model.calibration import SCORE_DECIMALS, SetCalibration
+from textfs.model.decision import LOW_SCORE, NO_TERMS, REASONS, decide
 from textfs.model.levels import sure_parent
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.settings import AnswerSettings
-from textfs.text.batches import BatchCounts
+from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows
 
 if TYPE_CHECKING:
@@ -26,63 +26,102 @@ def familiarity_of(model: Model, terms: Any, counts: Any, scores: np.ndarray) ->
     return model.familiarity.of(terms, counts, scores.argmax(axis=1)) if model.familiarity else None
 
 
-def predictions(model: Model, counted: BatchCounts, wanted: AnswerSettings) -> list[Prediction]:
-    rows, is_set, least = (
-        model.vectors(counted),
-        isinstance(model.calibration, SetCalibration),
-        model.thresholds(wanted),
-    )
-    scores = model.scorer.scores(rows)
-    familiar = familiarity_of(model, counted.terms, SparseRows(counted.counts, counted.indices, counted.indptr), scores)
-    probabilities = model.calibration.probabilities(scores)
-    order = np.argsort(-(probabilities if is_set else scores), axis=1, kind="stable")
-    rankings = order[:, : max(2, wanted.top or 0)].tolist()
-    neighbors = _neighbors(model, rows) if wanted.explain else {}
-    # Of a set, the labels under the threshold are still needed: a parent may stand in for one.
-    decisions = decide(
-        scores,
+class _Scored(NamedTuple):
+    """One entry, or row, for each document."""
+
+    rows: SparseRows
+    scores: np.ndarray
+    probabilities: np.ndarray
+    familiarity: list[float | None]
+    unfamiliar: np.ndarray | None
+
+
+def predictions(model: Model, counted: TermCounts, wanted: AnswerSettings) -> list[Prediction]:
+    scores = model.scorer.scores(rows := model.vectors(counted))
+    familiar = familiarity_of(model, counted.terms[: counted.words], counted, scores)
+    scored = _Scored(
         rows,
-        model.calibration,
-        0 if is_set else least,
+        scores,
+        model.calibration.probabilities(scores).round(SCORE_DECIMALS),
+        [None] * len(scores) if familiar is None else familiar.tolist(),
         None if familiar is None else familiar < wanted.min_familiarity,
     )
-    found = []
-    for row, matched in enumerate(np.diff(rows.indptr).tolist()):
-        known: dict[str, Any] = {
-            "labels": () if is_set else None,
-            "familiarity": None if familiar is None else float(familiar[row]),
-        }
-        if (verdict := decisions[row].min()) == NO_TERMS:
-            found.append(Prediction(None, None, 0, reason=REASONS[NO_TERMS], **known))
+    answer = _label_sets if isinstance(model.calibration, SetCalibration) else _single_labels
+    return answer(model, scored, wanted)
+
+
+def _single_labels(model: Model, scored: _Scored, wanted: AnswerSettings) -> list[Prediction]:
+    rows, scores, probabilities, familiarity, unfamiliar = scored
+    decisions, best = (
+        decide(scores, rows, model.calibration, model.thresholds(wanted), unfamiliar),
+        scores.argmax(axis=1),
+    )
+    plain = zip(
+        best.tolist(), probabilities.max(axis=1).tolist(), np.diff(rows.indptr).tolist(), familiarity, strict=True
+    )
+    found = [
+        Prediction(model.labels[number], score, matched, familiarity=familiar)
+        for number, score, matched, familiar in plain
+    ]
+    neighbors = _neighbors(model, rows) if wanted.explain else {}
+    for row in np.flatnonzero((decisions < 0) | bool(wanted.top or wanted.explain)).tolist():
+        if (verdict := decisions[row]) == NO_TERMS:
+            found[row] = replace(found[row], label=None, score=None, reason=REASONS[NO_TERMS])
             continue
-        ranking, chances = rankings[row], probabilities[row]
-        top = [Candidate(model.labels[number], float(chances[number])) for number in ranking]
+        ranking, chances = np.argsort(-scores[row], kind="stable"), probabilities[row]
+        changes: dict[str, Any] = {"top": _candidates(model, chances, ranking[: wanted.top or 0])}
+        if wanted.explain:
+            changes |= {
+                "terms": _contributions(model, rows, row, *ranking[:2]),
+                "neighbors": tuple(neighbors.get(row, ())),
+            }
+        if verdict < 0:
+            parent = _parent(model, chances, best[row], wanted) if verdict == LOW_SCORE else None
+            changes |= parent._asdict() if parent else {"label": None, "reason": REASONS[verdict]}
+        found[row] = replace(found[row], **changes)
+    return found
+
+
+def _label_sets(model: Model, scored: _Scored, wanted: AnswerSettings) -> list[Prediction]:
+    rows, scores, probabilities, familiarity, unfamiliar = scored
+    # The labels under the threshold are still needed: a parent may stand in for one.
+    decisions, least = decide(scores, rows, model.calibration, 0, unfamiliar), model.thresholds(wanted)
+    neighbors, found = _neighbors(model, rows) if wanted.explain else {}, []
+    for row, matched in enumerate(np.diff(rows.indptr).tolist()):
+        if (verdict := decisions[row].min()) == NO_TERMS:
+            found.append(Prediction(None, None, 0, reason=REASONS[NO_TERMS], labels=(), familiarity=familiarity[row]))
+            continue
+        chances, ranking = probabilities[row], np.argsort(-probabilities[row], kind="stable")
         given: dict[str, tuple[Candidate, int]] = {}
-        for number in (
-            order[row][decisions[row, order[row]] > 0].tolist() if is_set else ranking[: int(verdict != UNFAMILIAR)]
-        ):
+        for number in ranking[decisions[row, ranking] > 0].tolist():
             answer: Candidate | None = Candidate(model.labels[number], float(chances[number]))
-            if chances[number] < least[number] if is_set else verdict == LOW_SCORE:
-                if wanted.precision:  # there is no record of how precise a parent is
-                    continue
-                answer = sure_parent(model.levels, chances, number, wanted.threshold, is_set)
+            if chances[number] < least[number]:
+                answer = _parent(model, chances, number, wanted)
                 if answer and any(label.startswith(f"{answer.label}{model.layout.level_separator}") for label in given):
                     continue
             if answer:
                 given.setdefault(answer.label, (answer, number))
         answers = sorted(given.values(), key=lambda each: -each[0].score)
-        label, score = answers[0][0] if answers else (None, top[0].score)
-        prediction = Prediction(
-            label, score, matched, tuple(top[: wanted.top or 0]),
-            _contributions(model, rows, row, *ranking[:2]) if wanted.explain and not is_set else (),
-            tuple(neighbors.get(row, ())), None if answers else REASONS.get(verdict, REASONS[LOW_SCORE]), **known,
+        label, score = answers[0][0] if answers else (None, float(chances.max()))
+        terms = tuple(_contributions(model, rows, row, number) for _, number in answers if wanted.explain)
+        found.append(
+            Prediction(
+                label, score, matched, _candidates(model, chances, ranking[: wanted.top or 0]), next(iter(terms), ()),
+                tuple(neighbors.get(row, ())), None if answers else REASONS.get(verdict, REASONS[LOW_SCORE]),
+                tuple(answer for answer, _ in answers), terms, familiarity[row],
+            )
         )  # fmt: skip
-        if is_set:
-            terms = tuple(_contributions(model, rows, row, number) for _, number in answers if wanted.explain)
-            labels = tuple(answer for answer, _ in answers)
-            prediction = replace(prediction, labels=labels, label_terms=terms, terms=next(iter(terms), ()))
-        found.append(prediction)
     return found
+
+
+def _candidates(model: Model, chances: np.ndarray, numbers: np.ndarray) -> tuple[Candidate, ...]:
+    return tuple(Candidate(model.labels[number], float(chances[number])) for number in numbers)
+
+
+def _parent(model: Model, chances: np.ndarray, number: int, wanted: AnswerSettings) -> Candidate | None:
+    if wanted.precision:  # there is no record of how precise a parent is
+        return None
+    return sure_parent(model.levels, chances, number, wanted.threshold, isinstance(model.calibration, SetCalibration))
 
 
 def _contributions(
@@ -93,8 +132,10 @@ def _contributions(
     span = slice(rows.indptr[row], rows.indptr[row + 1])
     columns, weights = rows.indices[span], model.scorer.weights
     pushes = rows.data[span] * (weights[columns, best] - (0 if rival is None else weights[columns, rival]))
-    strongest = np.argsort(-pushes, kind="stable")[:_EXPLAINING_TERMS]
-    return tuple(Contribution(model.terms[columns[place]], float(pushes[place])) for place in strongest)
+    strongest = np.lexsort((columns, -pushes))[:_EXPLAINING_TERMS]
+    return tuple(
+        Contribution(model.terms[columns[place]], round(float(pushes[place]), SCORE_DECIMALS)) for place in strongest
+    )
 
 
 def _neighbors(model: Model, rows: SparseRows) -> dict[int, list[Neighbor]]:

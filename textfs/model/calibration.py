@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+SCORE_DECIMALS = 10  # so that the order of a sum, which depends on the rest of the batch, does not show
+
 
 @dataclass(frozen=True)
 class Calibration:

@@ -4,10 +4,12 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from textfs.errors import TextfsWarning, listing
 from textfs.model.results import Prediction
 from textfs.model.trust import Familiarity, is_word
-from textfs.text.batches import BatchCounts
+from textfs.text.tallying import TermCounts
 
 _STRANGE = 0.05
 _DRIFTED = 0.25  # five times the usual share
@@ -21,17 +23,16 @@ class Drift:
         self._documents = self._strange = 0
         self._unknown: Counter[str] = Counter()
 
-    def add(self, counted: BatchCounts, predictions: Sequence[Prediction]) -> None:
+    def add(self, counted: TermCounts, predictions: Sequence[Prediction]) -> None:
         # Where many training documents had no known word, such a document is no news.
         if self._familiarity is None or not self._familiarity.usual[int(_STRANGE * len(self._familiarity.usual))]:
             return
-        for row, prediction in enumerate(predictions):
-            if len(columns := counted.indices[counted.indptr[row] : counted.indptr[row + 1]]):
-                is_strange = (prediction.familiarity or 0) < _STRANGE
-                self._documents, self._strange = self._documents + 1, self._strange + is_strange
-                if is_strange and self._strange <= _MOST_READ:
-                    words = filter(is_word, map(counted.terms.__getitem__, columns))
-                    self._unknown.update(word for word in words if word not in self._familiarity.places)
+        has_terms = np.diff(counted.indptr) > 0
+        strange = np.flatnonzero(has_terms & (np.array([each.familiarity or 0 for each in predictions]) < _STRANGE))
+        for row in strange[: max(0, _MOST_READ - self._strange)]:
+            terms = map(counted.terms.__getitem__, counted.indices[counted.indptr[row] : counted.indptr[row + 1]])
+            self._unknown.update(word for word in filter(is_word, terms) if word not in self._familiarity.places)
+        self._documents, self._strange = self._documents + int(has_terms.sum()), self._strange + len(strange)
 
     def warn(self) -> None:
         if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:

@@ -15,13 +15,15 @@ from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
 from textfs.model.answering import predictions
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.levels import Level, levels_of
+from textfs.model.one_text import answer_a_few
 from textfs.model.results import Prediction, VocabularyEntry
 from textfs.model.scorers import LinearScorer, Scorer
 from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.analyzer import described
-from textfs.text.batches import BatchCounts, batched, count_batch
+from textfs.text.batches import count_contents, runs
+from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
 _SHOWN_TERMS = 8
@@ -80,6 +82,9 @@ class Model(Result):
         min_familiarity: float = 0.0,
     ) -> list[Prediction]:
         """A prediction for each text, with the `top` best labels and the evidence if asked."""
+        is_plain = (top, threshold, explain, precision, min_familiarity) == (None, 0, False, None, 0)
+        if is_plain and (answers := answer_a_few(self, texts)) is not None:
+            return answers
         wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity)
         return [prediction for counted in self._counted(texts) for prediction in self.answer(counted, wanted)]
 
@@ -165,21 +170,21 @@ class Model(Result):
         return records
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
+    def columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
-    def _counted(self, texts: Iterable[str]) -> Iterator[BatchCounts]:
-        documents = documents_from_texts(texts, ReadSettings(like=self.layout))
-        return (count_batch(batch, self.text, None, identify=False) for batch in batched(documents))
+    def _counted(self, texts: Iterable[str]) -> Iterator[TermCounts]:
+        for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
+            yield count_contents([document.content for document in run], self.text, None)[0]
 
-    def vectors(self, counted: BatchCounts) -> SparseRows:
+    def vectors(self, counted: TermCounts) -> SparseRows:
         """A counted batch as TF-IDF rows over the model's terms."""
-        places = np.fromiter(map(self._columns.get, counted.terms, repeat(-1)), np.int32, len(counted.terms))
+        places = np.fromiter(map(self.columns.get, counted.terms, repeat(-1)), np.int32, len(counted.terms))
         columns = places[counted.indices]
         known = np.flatnonzero(columns >= 0)
-        return tfidf(
-            SparseRows(counted.counts[known], columns[known], np.searchsorted(known, counted.indptr)), self.idf
-        )
+        # In double precision, the order of a sum cannot show in a score. KNN must weigh as it did its own rows.
+        idf = self.idf.astype(float) if isinstance(self.scorer, LinearScorer) else self.idf
+        return tfidf(SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr)), idf)
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -208,5 +213,5 @@ class Model(Result):
             message = f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given"
             warnings.warn(f"{message}: {listing(never, 30)}.", TextfsWarning, stacklevel=3)
 
-    def answer(self, counted: BatchCounts, wanted: AnswerSettings) -> list[Prediction]:
+    def answer(self, counted: TermCounts, wanted: AnswerSettings) -> list[Prediction]:
         return predictions(self, counted, wanted)

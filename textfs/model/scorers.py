@@ -9,6 +9,7 @@ import numpy as np
 from textfs.settings import CLOSEST_DISTANCE
 
 _BLOCK_CELLS = 2**22
+_SHORT_ROW_CELLS = 600
 _DENSE_CELLS = 2**24
 # Similarities are rounded to this, so that the order of a sum never decides between two neighbours.
 _SIMILARITY_DECIMALS = 9
@@ -25,6 +26,11 @@ class LinearScorer:
         """(documents, classes)."""
         values, bounds = rows.data.astype(np.float64), rows.indptr.tolist()
         scores = np.empty((len(bounds) - 1, len(self.bias)))
+        if len(values) * len(self.bias) < _SHORT_ROW_CELLS * len(scores):  # a call for each row would cost more
+            owners, columns = np.repeat(np.arange(len(scores)), np.diff(bounds)), rows.indices.astype(np.intp)
+            for label, weights in enumerate(self.weights.T):
+                scores[:, label] = np.bincount(owners, values * weights[columns], len(scores))
+            return scores + self.bias
         for row in range(len(scores)):
             span = slice(bounds[row], bounds[row + 1])
             scores[row] = values[span] @ self.weights[rows.indices[span]]

@@ -13,7 +13,7 @@ from textfs.model.model import Model
 from textfs.model.results import Prediction
 from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
-from textfs.text.batches import Batch, batched, count_batch
+from textfs.text.batches import count_contents, runs
 
 _WAITING_DOCUMENTS = 512
 
@@ -27,17 +27,18 @@ def classify_documents(
     drift: Drift,
 ) -> Iterator[list[tuple[Document, Prediction]]]:
     """Yield the answers a batch at a time. Each document comes back with its `encoding` and `damaged` filled in."""
-    waiting: deque[Batch] = deque()
+    waiting: deque[list[Document]] = deque()
     unread = Prediction(None, None, 0, reason=UNREADABLE, labels=() if model.layout.label_sets else None)
 
-    def tasks() -> Iterator[Batch]:
-        for batch in batched(documents):
-            waiting.append(batch)
-            yield batch
+    def tasks() -> Iterator[list[str | bytes]]:
+        for run in runs(documents):
+            waiting.append(run)
+            yield [document.content for document in run]
 
-    for counted in workers.map(count_batch, tasks(), model.text, encoding, False):
-        found = zip(waiting.popleft().documents, counted.encodings.tolist(), counted.damaged.tolist(), strict=True)
-        read = [replace(document, encoding=name or None, damaged=damaged) for document, name, damaged in found]
+    for counted, decoded in workers.map(count_contents, tasks(), model.text, encoding):
+        read = waiting.popleft()
+        for row, (name, damaged) in decoded.items():
+            read[row] = replace(read[row], encoding=name, damaged=damaged)
         predictions = model.answer(counted, wanted)
         drift.add(counted, predictions)
         answers = zip(read, predictions, strict=True)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from textfs.text.analyzer import CHARACTER_PREFIX
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
 _MARGIN = 1.96  # standard errors
-_ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
+ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
 
 
 def is_word(term: str) -> bool:
@@ -25,7 +26,7 @@ def mean_steps(counts: Any, steps: np.ndarray, words: np.ndarray) -> np.ndarray:
     rows = np.repeat(np.arange(len(counts.indptr) - 1), np.diff(counts.indptr))
     weights = counts.data * words[counts.indices]
     sums, totals = (np.bincount(rows, each, len(counts.indptr) - 1) for each in (weights * steps, weights))
-    return (sums / (totals + _ASSUMED_UNKNOWN)).astype(np.float32)
+    return (sums / (totals + ASSUMED_UNKNOWN)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,14 @@ class Familiarity:
         return {word: place for place, word in enumerate(self.words)}
 
     def of(self, terms: Any, counts: Any, classes: np.ndarray) -> np.ndarray:
-        """For CSR `counts` over `terms`, the share of usual documents that are less familiar than each row."""
-        places = np.array([self.places.get(term, -1) for term in terms], np.intp)[counts.indices]
+        """For CSR `counts`, the share of usual documents less familiar than each row. `terms` has all the words."""
+        width = max(len(terms), counts.indices.max(initial=0) + 1)
+        places, words = np.full(width, -1), np.zeros(width, bool)
+        places[: len(terms)] = np.fromiter(map(self.places.get, terms, repeat(-1)), np.intp, len(terms))
+        words[: len(terms)] = np.fromiter(map(is_word, terms), bool, len(terms))
+        places = places[counts.indices]
         steps = self.steps[places, np.repeat(classes, np.diff(counts.indptr))] * (places >= 0)
-        means = mean_steps(counts, steps, np.array(list(map(is_word, terms)), bool))
-        return np.searchsorted(self.usual, means) / len(self.usual)
+        return np.searchsorted(self.usual, mean_steps(counts, steps, words)) / len(self.usual)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from textfs.errors import import_extra
@@ -75,8 +76,17 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, allow_nan=False, indent=indent, default=str)
+
+
 def to_json(value: Any, indent: int | None = None) -> str:
-    return _ACTIVE_IN_JSON.sub(_escape, json.dumps(_finite(value), ensure_ascii=False, indent=indent, default=str))
+    try:
+        text = _encoder(indent).encode(value)
+    except ValueError:
+        text = _encoder(indent).encode(_finite(value))
+    return _ACTIVE_IN_JSON.sub(_escape, text)
 
 
 def percent(fraction: float | None) -> str:
@@ -88,6 +98,8 @@ def plural(count: int, noun: str) -> str:
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 

@@ -1,7 +1,7 @@
 """How long work tells its caller where it is, and learns that it should finish early."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -42,18 +42,34 @@ def observing(observer: Observer) -> Iterator[None]:
         _current.reset(token)
 
 
-class _Deadline(Observer):
-    def __init__(self, seconds: float) -> None:
-        self._deadline = time.monotonic() + seconds
+class _Interrupting(Observer):
+    def __init__(self, is_over: Callable[[], bool]) -> None:
+        self._is_over, self._outer = is_over, current_observer()
+
+    @property
+    def stop_requested(self) -> bool:  # type: ignore[override]
+        return self._outer.stop_requested
+
+    def begin(self, name: str, total: int | None, stoppable: bool) -> None:
+        self._outer.begin(name, total, stoppable)
 
     def advance(self, steps: int = 1) -> None:
-        if time.monotonic() > self._deadline:
+        self._outer.advance(steps)
+        if self._is_over():
             raise TimeoutError
+
+    def end(self) -> None:
+        self._outer.end()
+
+
+def interrupting(is_over: Callable[[], bool]) -> AbstractContextManager[None]:
+    """Work inside the block raises TimeoutError at its first step of progress once `is_over`."""
+    return observing(_Interrupting(is_over))
 
 
 def time_limit(seconds: float) -> AbstractContextManager[None]:
-    """Work inside the block raises TimeoutError at its first step of progress after that many seconds."""
-    return observing(_Deadline(seconds))
+    deadline = time.monotonic() + seconds
+    return interrupting(lambda: time.monotonic() > deadline)
 
 
 @contextmanager

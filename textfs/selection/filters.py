@@ -7,7 +7,8 @@ array([0.693, 0.   ])
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from itertools import islice, pairwise
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,18 +21,31 @@ from textfs.settings import DEFAULT_TERMS
 _DECIMALS = 12
 
 
+class Presence(NamedTuple):
+    """Documents of each class that hold each term (classes, terms), and the class sizes."""
+
+    counts: sparse.csr_array
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, X: Matrix, y: Any, sample_weight: Any = None) -> "Presence":
+        X, y = sparse.csr_array(X), np.unique(y, return_inverse=True)[1]
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        present = sparse.csr_array(((X.data != 0).astype(float), X.indices, X.indptr), X.shape)
+        places = np.array([y, np.arange(len(y))], X.indices.dtype)
+        return cls((sparse.csr_array((weights, places)) @ present).sorted_indices(), np.bincount(y, weights))
+
+    def gains(self) -> np.ndarray:
+        counts, total = self.counts, self.sizes.sum()
+        costs = _split_cost(counts.data, np.repeat(self.sizes, np.diff(counts.indptr)))
+        within = np.bincount(counts.indices, costs, counts.shape[1])
+        return np.maximum((_split_cost(counts.sum(axis=0), total) - within) / total, 0).round(_DECIMALS)
+
+
 def presence_counts(X: Matrix, y: Any, sample_weight: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Documents of each class that hold each term (classes, terms), and the class sizes (classes, 1)."""
-    X = sparse.csr_array(X)
-    y = np.unique(y, return_inverse=True)[1]
-    weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    counts = np.empty((y.max() + 1, X.shape[1]))
-    for label in range(len(counts)):
-        rows = np.flatnonzero(y == label)
-        members = X[rows]
-        held = np.repeat(weights[rows], np.diff(members.indptr)) * (members.data != 0)
-        counts[label] = np.bincount(members.indices, held, X.shape[1])
-    return counts, np.bincount(y, weights)[:, None]
+    """`Presence` as a dense array, with the sizes as a column."""
+    counts, sizes = Presence.of(X, y, sample_weight)
+    return counts.toarray(), sizes[:, None]
 
 
 def _x_log_x(counts: np.ndarray) -> np.ndarray:
@@ -53,13 +67,7 @@ def document_frequency(X: Matrix, y: Any = None, sample_weight: Any = None) -> n
 
 def information_gain(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
     """H(class) - H(class | term present or absent), in nats."""
-    return _gain(*presence_counts(X, y, sample_weight))
-
-
-def _gain(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    total = sizes.sum()
-    within = sum(_split_cost(present, size) for present, size in zip(counts, sizes, strict=True))
-    return np.maximum((_split_cost(counts.sum(axis=0), total) - within) / total, 0).round(_DECIMALS)
+    return Presence.of(X, y, sample_weight).gains()
 
 
 def chi_square(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
@@ -80,27 +88,30 @@ def mutual_information(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarr
     return np.log(lift).round(_DECIMALS)
 
 
-def balanced_ranking(X: Matrix, y: Any, k: int | None, sample_weight: Any = None) -> Selection:
+def balanced_ranking(presence: Presence, k: int | None) -> Selection:
     """Let the classes take turns at their best remaining term by one-versus-rest information gain.
 
     A term's score is its gain for the class that took it, or its best such gain if none did.
     """
-    counts, sizes = presence_counts(X, y, sample_weight)
+    counts, sizes = presence
     total, frequency = sizes.sum(), counts.sum(axis=0)
     k = min(k or len(frequency), len(frequency))
     undivided = _split_cost(frequency, total)
     scores = np.zeros(len(frequency))
     queues = []
-    for inside, size in zip(counts, sizes, strict=True):
-        typical = np.flatnonzero(inside * total > frequency * size * (1 + 1e-12))
-        divided = _split_cost(inside[typical], size) + _split_cost((frequency - inside)[typical], total - size)
+    for (start, stop), size in zip(pairwise(counts.indptr), sizes, strict=True):
+        terms, inside = counts.indices[start:stop], counts.data[start:stop]
+        is_typical = inside * total > frequency[terms] * size * (1 + 1e-12)
+        typical, inside = terms[is_typical], inside[is_typical]
+        divided = _split_cost(inside, size) + _split_cost(frequency[typical] - inside, total - size)
         gains = ((undivided[typical] - divided) / total).round(_DECIMALS)
         scores[typical] = np.maximum(scores[typical], gains)
         best = best_first(gains, k)
         if len(best):
-            queues.append(list(zip(gains[best].tolist(), typical[best].tolist(), strict=True)))
+            queues.append((gains[best].tolist(), typical[best].tolist()))
     # Turns go by strength, not by class name, so that renaming a class changes nothing.
-    turns = [iter(queue) for queue in sorted(queues, key=lambda queue: [(-gain, term) for gain, term in queue[:50]])]
+    queues.sort(key=lambda queue: [(-gain, term) for gain, term in islice(zip(*queue, strict=True), 50)])
+    turns = [zip(*queue, strict=True) for queue in queues]
     taken: dict[int, float] = {}
     while turns and len(taken) < k:
         for turn in list(turns):
@@ -111,7 +122,7 @@ def balanced_ranking(X: Matrix, y: Any, k: int | None, sample_weight: Any = None
                 taken[pick[1]] = pick[0]
     order = np.fromiter(taken, dtype=np.intp)
     scores[order] = list(taken.values())
-    return Selection(np.concatenate([order, np.setdiff1d(np.arange(len(scores)), order)])[:k], scores)
+    return Selection(np.concatenate([order, np.delete(np.arange(len(scores)), order)])[:k], scores)
 
 
 class _Filter(WeightedSelector):
@@ -158,7 +169,7 @@ class BalancedInformationGain(_Filter):
     """`ig-balanced`: `k` terms, an equal share for each class however small it is."""
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        return balanced_ranking(X, y, self.k, sample_weight)
+        return balanced_ranking(Presence.of(X, y, sample_weight), self.k)
 
 
 class AllTerms(Selector):

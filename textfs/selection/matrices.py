@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -17,6 +19,8 @@ from textfs.selection.base import Matrix
 
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
+_WORTH_THREADS = 10**6  # multiplications
+_cores: ContextVar[int] = ContextVar("cores", default=1)
 
 
 def is_text_like(X: Matrix) -> bool:
@@ -62,6 +66,10 @@ def dense(X: Matrix) -> np.ndarray:
     return X.toarray() if sparse.issparse(X) else X
 
 
+def squared(X: sparse.csr_array) -> sparse.csr_array:
+    return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
+
+
 def standardized(X: Matrix, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """Dense columns of mean 0 and variance 1; a constant column becomes all zeros."""
     require_room("The standardized matrix", X.shape[0] * X.shape[1], "set standardize to false, or set a smaller pool")
@@ -95,3 +103,17 @@ def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part], n_jobs:
         yield from threads.map(work, parts)
     finally:
         threads.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def using_cores(jobs: int) -> Iterator[None]:
+    """Let the fits inside the block share their work among threads. That changes no result."""
+    token = _cores.set(jobs)
+    try:
+        yield
+    finally:
+        _cores.reset(token)
+
+
+def cores_for(work: int) -> int:
+    return _cores.get() if work > _WORTH_THREADS else 1

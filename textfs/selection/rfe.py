@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
-from textfs.selection.filters import balanced_ranking, information_gain
+from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
+from textfs.selection.filters import Presence, balanced_ranking
 from textfs.selection.matrices import generator, require_given
 from textfs.selection.svm import fit_svm
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
@@ -21,9 +21,19 @@ _SMALLEST_POOL = 10_000
 
 def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """`size` columns, taken in turn from the rankings of `ig-balanced` and `ig`."""
-    balanced = balanced_ranking(X, y, size, sample_weight).order.tolist()
-    plain = best_first(information_gain(X, y, sample_weight), size).tolist()
+    presence = Presence.of(X, y, sample_weight)
+    balanced, plain = balanced_ranking(presence, size).order.tolist(), best_first(presence.gains(), size).tolist()
     return np.array(list(dict.fromkeys(column for pair in zip_longest(balanced, plain) for column in pair))[:size])
+
+
+class MixedPool(Selector):
+    """`mixed_pool` as a selector, for folds that need the terms and not their order. It scores none."""
+
+    def __init__(self, k: int | None = DEFAULT_TERMS) -> None:
+        self.k = k
+
+    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
+        return Selection(mixed_pool(X, y, self.k or X.shape[1]), np.zeros(X.shape[1]))
 
 
 class RFE(WeightedSelector):

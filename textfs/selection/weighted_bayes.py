@@ -13,11 +13,13 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from textfs.runtime.progress import stage
-from textfs.selection.svm import fit_svm, svm_weights
+from textfs.selection.matrices import cores_for, in_threads
+from textfs.selection.quick_svm import quick_svm
 from textfs.settings import TrainSettings
 
 FOLDS = 5
 _STEPS = 20
+_NEARLY_ALL = 0.8
 _MARGIN_SHARE = 3.0
 _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
 # Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
@@ -31,14 +33,28 @@ class _Fold(NamedTuple):
     X: sparse.csr_array
     y: np.ndarray
     shares: np.ndarray
-    columns: np.ndarray
+    columns: np.ndarray | slice
     ratios: np.ndarray
+
+    def slopes(self, weights: np.ndarray, bias: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log loss, and its slope by `bias` and by the `weights` of the columns."""
+        scores, truth = self.X @ (self.ratios * weights[self.columns]), (np.arange(len(self.y)), self.y)
+        scores += bias
+        scores -= scores.max(axis=1, keepdims=True)
+        own = scores[truth]
+        errors = np.exp(np.maximum(scores, -30, out=scores), out=scores)  # no slow subnormals
+        totals = errors.sum(axis=1)
+        errors *= (self.shares / totals)[:, None]
+        errors[truth] -= self.shares
+        by_weight = self.X.T @ errors
+        by_weight *= self.ratios
+        return np.sum(self.shares * (np.log(totals) - own), dtype=np.float64), errors.sum(axis=0), by_weight
 
 
 def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
     """(terms, classes)."""
-    members = sparse.csr_array((np.ones(len(y), np.float32), (y, np.arange(len(y)))), shape=(classes, len(y)))
-    return np.ascontiguousarray((members @ X).toarray().T)
+    cells = X.indices * np.intp(classes) + np.repeat(y, np.diff(X.indptr))
+    return np.bincount(cells, X.data, X.shape[1] * classes).astype(np.float32).reshape(-1, classes)
 
 
 def log_ratios(sums: np.ndarray, smoothing: float) -> np.ndarray:
@@ -72,12 +88,23 @@ class Objective:
         # Half way between accuracy and the mean recall of the classes.
         shares = np.bincount(y)[y] ** -0.5
         shares = (shares / shares.mean()).astype(np.float32)
-        self._folds = []
-        for rows in (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)):
+        self._cores = cores_for(X.nnz * classes)
+
+        def prepared(rows: np.ndarray) -> _Fold:
             held = X[rows]
             columns = np.flatnonzero(np.bincount(held.indices, minlength=terms))
-            ratios = log_ratios(sums - class_sums(held, y[rows], classes), smoothing)[columns]
-            self._folds.append(_Fold(held[:, columns], y[rows], shares[rows], columns, ratios))
+            ratios = log_ratios(sums - class_sums(held, y[rows], classes), smoothing)
+            if len(columns) > _NEARLY_ALL * terms:
+                return _Fold(held, y[rows], shares[rows], slice(None), ratios)
+            return _Fold(held[:, columns], y[rows], shares[rows], columns, ratios[columns])
+
+        self._folds = []
+        with stage("Counting by class", FOLDS) as progress:
+            for fold in in_threads(
+                prepared, (np.flatnonzero(fold_of == each) for each in np.unique(fold_of)), self._cores
+            ):
+                self._folds.append(fold)
+                progress.advance()
         pair_penalty, overall = _PAIR_PENALTY * len(y) / max(X.nnz, 1), 3 / len(y) ** 0.5
         pairs = (terms, classes) if terms * classes <= _MOST_PAIRS else (1, 1)
         self._shapes = [(1, classes), (1, 1), (1, classes), (terms, 1), pairs]
@@ -96,16 +123,11 @@ class Objective:
         bias, s, u, w, v = parameters
         weights = (scales := _scales(s + u, w)) + v
         loss, by_bias, by_weight = 0.0, np.zeros_like(bias), np.zeros_like(weights)
-        for fold in self._folds:
-            scores, truth = fold.X @ (fold.ratios * weights[fold.columns]) + bias, (np.arange(len(fold.y)), fold.y)
-            scores -= scores.max(axis=1, keepdims=True)
-            errors = np.exp(np.maximum(scores, -30))  # no slow subnormals
-            totals = errors.sum(axis=1)
-            loss += np.sum(fold.shares * (np.log(totals) - scores[truth]), dtype=np.float64)
-            errors *= (fold.shares / totals)[:, None]
-            errors[truth] -= fold.shares
-            by_bias += errors.sum(axis=0)
-            by_weight[fold.columns] += (fold.X.T @ errors) * fold.ratios
+        slopes_by_fold = in_threads(lambda fold: fold.slopes(weights, bias), self._folds, self._cores)
+        for fold, (own_loss, own_by_bias, own_by_weight) in zip(self._folds, slopes_by_fold, strict=True):
+            loss += own_loss
+            by_bias += own_by_bias
+            by_weight[fold.columns] += own_by_weight
         by_log, slopes = by_weight * scales, []
         by_part = (by_bias, by_log, by_log, by_log, by_weight)
         for part, slope, penalty, unit in zip(parameters, by_part, self._penalties, self._units, strict=True):
@@ -131,5 +153,5 @@ def fit_weighted_bayes(
             callback=lambda _: progress.advance(), options={"maxiter": _STEPS, "maxcor": 4},
         ).x  # fmt: skip
     bias, s, u, w, v = objective.parameters(point)
-    margins, offsets = svm_weights(fit_svm(X, y, TrainSettings.svm_c, seed=0))
+    margins, offsets = quick_svm(X, y, TrainSettings.svm_c)
     return objective.ratios * (_scales(s + u, w) + v) + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets

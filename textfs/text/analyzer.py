@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import compress, filterfalse
 
@@ -12,7 +12,7 @@ from textfs.settings import TextSettings
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
 from textfs.text.repeated_lines import field_names
-from textfs.text.segmenting import RARE_IDEOGRAPH, Segmented, Segmenter, is_dictionary_word, make_segmenter
+from textfs.text.segmenting import RARE_IDEOGRAPH, Segmenter, is_dictionary_word, make_segmenter
 from textfs.text.simplifying import simplifier
 
 # Text is lower-cased, so no word can start like this.
@@ -28,6 +28,23 @@ _NEGATION = re.compile(r"[不没沒无無未]")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
 _IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
 _POINT_BITS = np.uint64(21)
+_MOST_REMEMBERED = 2**18
+
+# What a token is: a term; fit for a phrase; a negation; the first word of a forced phrase; ASCII; to be cut further.
+TERM, PAIRS, NEGATES, HEADS, ASCII, SPLITS = (2**bit for bit in range(6))
+
+
+class _Remembered(dict[str, int]):
+    """A function's results. Through `map`, looking them up is several times faster than an `lru_cache`."""
+
+    def __init__(self, function: Callable[[str], int]) -> None:
+        self._function = function
+
+    def __missing__(self, key: str) -> int:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        self[key] = value = self._function(key)
+        return value
 
 
 def spelling(term: str) -> str:
@@ -46,7 +63,7 @@ class Analyzer:
     """Applies text settings. Get one from `analyzer_for`, since building it can take a second.
 
     >>> list(analyzer_for(TextSettings()).terms("不满意的，2024"))
-    ['满意', '不 满意', '不', '意', '满']
+    ['满意', '不 满意', '不', '满', '意']
     """
 
     def __init__(self, settings: TextSettings) -> None:
@@ -62,17 +79,19 @@ class Analyzer:
         if self._takes_any:  # numbers may stand for words there
             self._stopwords = set(filterfalse(str.isdecimal, self._stopwords))
         self._own_words = {word for word, _ in settings.user_words if settings.rules > 1}
-        self._can_pair = lru_cache(2**16)(self._is_plain_word)
-        self._forced = frozenset(settings.forced_terms)
-        self._phrase_heads = {term.partition(" ")[0] for term in self._forced if " " in term}
-        self._phrase_heads |= _NEGATORS if self._is_readable else set()
+        self.kind_of = _Remembered(self._kind).__getitem__
+        self.is_gram_term = _Remembered(self._is_gram_term).__getitem__
+        self.forced = frozenset(settings.forced_terms)
+        self._phrase_heads = {term.partition(" ")[0] for term in self.forced if " " in term}
         self._banned = frozenset(map(spelling, settings.banned_terms))
         longer = [term.removeprefix(CHARACTER_PREFIX) for term in settings.banned_terms if len(spelling(term)) > 1]
         patterns = map(_as_pattern, sorted(longer, key=len, reverse=True))
         self._banned_text = re.compile("|".join(patterns)) if longer else None
 
     @cached_property
-    def _segment(self) -> Segmenter:
+    def segmenter(self) -> Segmenter:
+        if self.settings.features == "chars":
+            return Segmenter(lambda _: [], lambda _: None)
         words = tuple((self.spelled(word), frequency) for word, frequency in self.settings.user_words)
         return make_segmenter(self.settings.segmenter, words, self.settings.rules)
 
@@ -100,35 +119,46 @@ class Analyzer:
         """The part of a text that gives terms, and that identifies the document."""
         return self.spelled(cleaned(text, self.settings))
 
-    def tokens(self, body: str) -> Counter[str]:
-        """Words and phrases, still with stopwords and punctuation: `is_term` is cheaper on a whole batch."""
-        found: Counter[str] = Counter()
-        if self.settings.features != "chars":
-            found = (segmented := self._segment(body)).counts
-            found.pop(" ", None)
-            found.update(self._phrases(segmented, self._is_readable and len(body) <= LONGEST_PHRASED_TEXT))
-        for first in self._literals.keys() & body if self._literals else ():
-            for term, pattern in self._literals[first]:
-                if count := len(pattern.findall(body)):
-                    found[term] = count
-        return found
+    @cached_property
+    def _literal_terms(self) -> set[str]:
+        return {term for terms in self._literals.values() for term, _ in terms}
 
-    def _phrases(self, segmented: Segmented, every: bool) -> list[str]:
-        if not every and not any(map(segmented.counts.__contains__, self._phrase_heads)):
-            return []
-        words = segmented.in_order()
-        places: Iterable[int] = range(len(words) - 1)
-        if not every:
-            places = compress(places, map(self._phrase_heads.__contains__, words))
-        phrases = []
-        for place in places:
-            first, second = words[place : place + 2]
-            if second == " " and first.isascii() and place + 2 < len(words) and words[place + 2].isascii():
-                second = words[place + 2]  # in English a space parts words, and in Chinese clauses
-            is_wanted = every or (self._is_readable and first in _NEGATORS)
-            if (is_wanted and self._can_pair(first) and self._can_pair(second)) or f"{first} {second}" in self._forced:
-                phrases.append(f"{first} {second}")
-        return phrases
+    def literal_counts(self, body: str) -> dict[str, int]:
+        candidates = (each for first in self._literals if first in body for each in self._literals[first])
+        counts = {term: len(pattern.findall(body)) for term, pattern in candidates if self._is_token_term(term)}
+        return {term: count for term, count in counts.items() if count}
+
+    def _kind(self, token: str) -> int:
+        return (
+            TERM * (token != " " and token not in self._literal_terms and self._is_token_term(token))
+            | PAIRS * self._is_plain_word(token)
+            | NEGATES * (self._is_readable and token in _NEGATORS)
+            | HEADS * (token in self._phrase_heads)
+            | ASCII * token.isascii()
+            | SPLITS * bool(self.segmenter.pieces(token))
+        )
+
+    def takes_every_phrase(self, body: str) -> bool:
+        return self._is_readable and len(body) <= LONGEST_PHRASED_TEXT
+
+    def phrase_terms(self, phrases: list[str]) -> list[bool] | None:
+        """Which of them count as phrases; None if all do."""
+        if not self._banned and not self._literals:
+            return None
+        return [phrase not in self._literal_terms and self.is_term(phrase) for phrase in phrases]
+
+    def _phrases(self, words: list[str], kinds: list[int], every: bool) -> list[str]:
+        phrases, starts = [], PAIRS if every else PAIRS | NEGATES
+        for place, kind in enumerate(kinds[:-1], start=1):
+            if kind & starts == starts or kind & HEADS:
+                # In English a space parts words, and in Chinese clauses.
+                second = place + (
+                    words[place] == " " and place + 1 < len(words) and bool(kind & kinds[place + 1] & ASCII)
+                )
+                phrase = f"{words[place - 1]} {words[second]}"
+                if (kind & starts == starts and kinds[second] & PAIRS) or phrase in self.forced:
+                    phrases.append(phrase)
+        return phrases if (counted := self.phrase_terms(phrases)) is None else list(compress(phrases, counted))
 
     def _is_word(self, token: str) -> bool:
         return token not in self._stopwords and (
@@ -151,24 +181,25 @@ class Analyzer:
         )  # fmt: skip
 
     def is_term(self, token: str) -> bool:
-        if token in self._forced:
+        if token in self.forced:
             return True
         is_gram = token.startswith(CHARACTER_PREFIX)
         is_plain = " " in token or (is_gram and not self._is_readable)
         return (is_plain or self._is_word(token.removeprefix(CHARACTER_PREFIX))) and self.is_allowed(token)
 
-    def character_grams(self, body: str) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct ideographs, or 1- and 2-grams, as numbers (see `gram_terms`); and their counts."""
-        if self.settings.features == "words":
-            return np.empty(0, dtype=np.uint64), np.empty(0, dtype=np.intp)
-        points = code_points(body if self._banned_text is None else self._banned_text.sub(" ", body))
+    def without_banned(self, body: str) -> str:
+        """The text that characters are counted in."""
+        return body if self._banned_text is None else self._banned_text.sub(" ", body)
+
+    def character_grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """Where each ideograph, or each 1- and 2-gram, starts; and it as a number (see `gram_terms`)."""
+        points = code_points("" if self.settings.features == "words" else text)
+        inside = _is_ideograph(points) if self._is_readable else is_word_character(points)
+        singles = np.flatnonzero(inside)
         if self._is_readable:
-            ideographs, counts = np.unique(points[_is_ideograph(points)], return_counts=True)
-            return ideographs.astype(np.uint64), counts
-        inside = is_word_character(points)
-        points = points.astype(np.uint64)
-        pairs = (points[1:] << _POINT_BITS | points[:-1])[inside[1:] & inside[:-1]]
-        return np.unique(np.concatenate([points[inside], pairs]), return_counts=True)
+            return singles, points[singles].astype(np.uint64)
+        pairs, points = np.flatnonzero(inside[1:] & inside[:-1]), points.astype(np.uint64)
+        return np.r_[singles, pairs], np.r_[points[singles], points[pairs + 1] << _POINT_BITS | points[pairs]]
 
     def gram_terms(self, grams: np.ndarray) -> list[str]:
         """The terms that gram numbers stand for."""
@@ -176,16 +207,24 @@ class Analyzer:
         prefix = "" if self._is_readable else CHARACTER_PREFIX
         return [prefix + gram for gram in np.ascontiguousarray(points, "<u4").view("<U2").ravel().tolist()]
 
-    def is_token_term(self, token: str) -> bool:
-        """As `is_term`, for what `tokens` gave."""
+    def _is_gram_term(self, gram: str) -> bool:
+        return bool(not self._is_readable or _IDEOGRAPH.match(gram)) and self.is_term(gram)
+
+    def _is_token_term(self, token: str) -> bool:
         return not (self._is_readable and _IDEOGRAPH.fullmatch(token)) and self.is_term(token)
 
     def terms(self, text: str) -> Counter[str]:
-        """Every term of `text`, with its count."""
-        numbers, counts = self.character_grams(body := self.body(text))
-        grams = zip(self.gram_terms(numbers), counts.tolist(), strict=True)
-        words = {token: count for token, count in self.tokens(body).items() if self.is_token_term(token)}
-        return Counter(words | {gram: count for gram, count in grams if self.is_term(gram)})
+        """Every term of `text`, with its count. For many texts, `tallying.count_terms` finds the same sooner."""
+        words = self.segmenter.cut(body := self.body(text))
+        if max(kinds := list(map(self.kind_of, words)), default=0) >= SPLITS:
+            words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
+            kinds = list(map(self.kind_of, words))
+        found = [word for word, kind in zip(words, kinds, strict=True) if kind & TERM]
+        found += self._phrases(words, kinds, self.takes_every_phrase(body))
+        characters = self.without_banned(body)
+        grams = characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
+        found += filter(self.is_gram_term, grams)
+        return Counter(found) + Counter(self.literal_counts(body)) if self._literals else Counter(found)
 
 
 def _is_ideograph(points: np.ndarray) -> np.ndarray:

@@ -1,10 +1,9 @@
 """Documents in batches, the unit of parallel work and of caching."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import count
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
 from textfs.text.analyzer import analyzer_for
 from textfs.text.near_copies import SKETCH_SIZE, sketch
 from textfs.text.normalizing import digest, fingerprint
+from textfs.text.tallying import TermCounts, count_terms
 
 _TYPICAL_BYTES = 2 * 2**20
 _BYTES_PER_DOCUMENT = 512  # what a document costs however short it is
@@ -47,10 +47,8 @@ def batched(documents: Iterable[Document]) -> Iterator[Batch]:
     members: list[Document] = []
     key, total = hashlib.sha256(), 0
     for document in documents:
-        content = document.content
+        content = _within_limit(document).content
         if isinstance(content, str):
-            if len(content) > MAX_DOCUMENT_BYTES:
-                raise LimitError(f"{document.id} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB: split it.")
             content = f"{document.encoding} {document.damaged} {content}".encode(errors="surrogatepass")
         own = hashlib.sha256(content).digest()
         size = len(content) + _BYTES_PER_DOCUMENT
@@ -68,45 +66,31 @@ def batched(documents: Iterable[Document]) -> Iterator[Batch]:
 def decoded(document: Document, encoding: str | None) -> tuple[str, Document]:
     """The text, and the document without its content but with what decoding found."""
     if isinstance(document.content, str):
-        return document.content, replace(document, content="")
+        return document.content, Document(document.id, "", document.label, document.encoding, document.damaged)
     text, encoding, damaged = decode(document.content, encoding)
     return text, replace(document, content="", encoding=encoding, damaged=damaged)
 
 
-def count_batch(batch: Batch, settings: TextSettings, encoding: str | None, identify: bool = True) -> BatchCounts:
-    """Classifying needs no fingerprints, and so does not `identify` the texts."""
+def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> BatchCounts:
     analyzer = analyzer_for(settings)
-    numbers: defaultdict[str, int] = defaultdict()
-    numbers.default_factory = numbers.__len__
-    words, grams, found, fingerprints, wholes, exact_digests, sketches = [], [], [], [], [], [], []
-    for document in batch.documents:
-        text, facts = decoded(document, encoding)
-        body = analyzer.body(text)
-        tokens = analyzer.tokens(body)
-        if identify:
-            fingerprints.append(fingerprint(body))
+    found, fingerprints, wholes, exact_digests, sketches = [], [], [], [], []
+
+    def bodies() -> Iterator[str]:
+        for document in batch.documents:
+            text, facts = decoded(document, encoding)
+            found.append(facts)
+            fingerprints.append(fingerprint(body := analyzer.body(text)))
             wholes.append(fingerprint(analyzer.spelled(text)) if settings.drop_lines else fingerprints[-1])
             sketches.append(sketch(body))
             exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
-        columns = np.fromiter(map(numbers.__getitem__, tokens), np.int32, len(tokens))
-        words.append((columns, np.fromiter(tokens.values(), np.int32, len(tokens))))
-        grams.append(analyzer.character_grams(body))
-        found.append(facts)
-    numbers.default_factory = None  # it refers to itself, which would keep it alive
+            yield body
 
-    all_grams = np.unique(np.concatenate([row for row, _ in grams]), return_counts=True)[0]
-    terms = [*numbers, *(gram_terms := analyzer.gram_terms(all_grams))]
-    parts: list[tuple[np.ndarray, np.ndarray]] = []
-    for word_row, (row, gram_counts) in zip(words, grams, strict=True):
-        parts += [word_row, (len(numbers) + np.searchsorted(all_grams, row), gram_counts)]
-    indices, counts = (np.concatenate(arrays).astype(np.int32) for arrays in zip(*parts, strict=True))
-    is_term = np.array([*map(analyzer.is_token_term, numbers), *map(analyzer.is_term, gram_terms)], bool)
-    kept = np.flatnonzero(is_term[indices])
+    counted = count_terms(bodies(), analyzer, in_order=True)
     return BatchCounts(
-        terms=list(compress(terms, is_term.tolist())),
-        indptr=np.searchsorted(kept, np.cumsum([0, *(len(part[0]) for part in parts)])[::2]),
-        indices=(np.cumsum(is_term, dtype=np.int32) - 1)[indices[kept]],
-        counts=counts[kept],
+        terms=counted.terms,
+        indptr=counted.indptr,
+        indices=counted.indices,
+        counts=counted.data,
         fingerprints=np.array(fingerprints, dtype=np.uint64),
         whole_fingerprints=np.array(wholes, dtype=np.uint64),
         exact_digests=np.array(exact_digests, dtype=np.uint64),
@@ -114,3 +98,38 @@ def count_batch(batch: Batch, settings: TextSettings, encoding: str | None, iden
         encodings=np.array([facts.encoding or "" for facts in found]),
         damaged=np.array([facts.damaged for facts in found]),
     )
+
+
+def runs(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Batches for classifying, which caches nothing and so needs no keys."""
+    members, total = [], 0
+    for document in documents:
+        members.append(_within_limit(document))
+        total += len(document.content) + _BYTES_PER_DOCUMENT
+        if total > _TYPICAL_BYTES:
+            yield members
+            members, total = [], 0
+    if members:
+        yield members
+
+
+def _within_limit(document: Document) -> Document:
+    if len(document.content) > MAX_DOCUMENT_BYTES and isinstance(document.content, str):
+        raise LimitError(f"{document.id} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB: split it.")
+    return document
+
+
+def count_contents(
+    contents: list[str | bytes], settings: TextSettings, encoding: str | None
+) -> tuple[TermCounts, dict[int, tuple[str, bool]]]:
+    """The counts; and for the rows that were bytes, their encoding and whether they are damaged."""
+    analyzer, found = analyzer_for(settings), {}
+
+    def text_of(row: int, content: str | bytes) -> str:
+        if isinstance(content, str):
+            return content
+        text, name, damaged = decode(content, encoding)
+        found[row] = name, damaged
+        return text
+
+    return count_terms(map(analyzer.body, map(text_of, count(), contents)), analyzer), found

@@ -1,6 +1,5 @@
 """Learn a corpus's repeated header and footer lines, and find the terms that lean on them."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from textfs.corpus import Document
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
-from textfs.text.analyzer import analyzer_for
+from textfs.text.analyzer import analyzer_for, spelling
 from textfs.text.batches import Batch, batched, decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import digest
@@ -37,18 +36,18 @@ def with_boilerplate(
     return replace(settings, boilerplate=tuple(sorted(line.line for line in tally.repeated())))
 
 
-def leaning_terms(texts: Sequence[str], settings: TextSettings) -> set[str]:
-    """The terms that, in most of the texts that hold them, stand only in repeated lines."""
+def leaning_terms(terms: Iterable[str], texts: Sequence[str], settings: TextSettings) -> set[str]:
+    """Those of `terms` that, in most of the texts that hold them, stand only in repeated lines."""
     texts, tally = list({cleaned(text, settings) for text in texts}), LineTally()
     for text in texts:
         tally.add(line_shapes(text), "")
     if not (shapes := tuple(line.line for line in tally.repeated())):
         return set()
-    analyzer = analyzer_for(replace(settings, strip=(), drop_lines=None))
-    holders: Counter[str] = Counter()
-    leaning: Counter[str] = Counter()
-    for text in texts:
-        whole, body = analyzer.terms(text), analyzer.terms(without_lines(text, shapes))
-        holders.update(whole.keys())
-        leaning.update(whole.keys() - body.keys())
-    return {term for term, count in leaning.items() if count > max(1, holders[term] / 2)}
+    spelled = analyzer_for(settings).spelled
+    pairs = [[spelled(part).replace(" ", "") for part in (text, without_lines(text, shapes))] for text in texts]
+
+    def leans(text: str) -> bool:
+        outside = [text not in body for whole, body in pairs if text in whole]
+        return sum(outside) > max(1, len(outside) / 2)
+
+    return {term for term in terms if leans(spelling(term))}

@@ -144,6 +144,7 @@ def count_documents(
         numbers.default_factory = None
 
         # Sorted terms make column numbers, and so every tie, independent of the order of the files.
+        # Each batch has its own sorted too, so the rows stay in order.
         terms = sorted(numbers)
         place = np.empty(len(terms), np.int32)
         place[np.fromiter(map(numbers.__getitem__, terms), np.int32, len(terms))] = np.arange(len(terms))
@@ -152,7 +153,6 @@ def count_documents(
         indptr = np.cumsum(np.concatenate(lengths))
         indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
         matrix = sparse.csr_array((_joined(counts), _joined(indices), indptr), shape=(len(ids), len(terms)))
-        matrix.sort_indices()
     names = (np.array(each, dtype=object) for each in (terms, ids, labels))
     arrays = {name: _joined(parts) for name, parts in identities.items()}
     return CountedCorpus(next(names), matrix, next(names), next(names), settings=settings, **arrays), summary

@@ -20,6 +20,8 @@ def normalize(text: str) -> str:
     >>> normalize("显卡ＧＰＵ２０２４")
     '显卡gpu2024'
     """
+    if len(text) <= _PIECE and text.isprintable():  # no NUL or surrogate, then
+        return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text)).lower()
     # This is the definition of NFKC, and on Chinese it is four times faster than asking for NFKC by name.
     pieces = (unicodedata.normalize("NFC", unicodedata.normalize("NFKD", piece)) for piece in _pieces(text))
     return "".join(pieces).lower()

@@ -2,11 +2,10 @@
 
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,20 +27,11 @@ _JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
 _ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?|.")
 
 
-class Segmented(NamedTuple):
-    """`counts` is ready, and `in_order` is built on demand: most long texts need only the counts."""
+class Segmenter(NamedTuple):
+    """`cut` gives the engine's tokens. `pieces` says how one of them must be cut further, or None if it stands."""
 
-    counts: Counter[str]
-    raw: list[str]
-    pieces: dict[str, list[str]]
-
-    def in_order(self) -> list[str]:
-        if not self.pieces:
-            return self.raw
-        return list(chain.from_iterable(map(self.pieces.get, self.raw, zip(self.raw))))
-
-
-Segmenter = Callable[[str], Segmented]
+    cut: _Engine
+    pieces: Callable[[str], list[str] | None]
 
 
 def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
@@ -55,21 +45,13 @@ def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
     banned = {word for word, frequency in dict(user_words).items() if frequency == 0 and name != "whitespace"}
     whole = dict(user_words).keys() - banned
 
-    def segment(text: str) -> Segmented:
-        counts = Counter(raw := cut(text))
-        joined = filter(_JOINED_ASCII.match, filter(str.isascii, counts)) if name == "fast" else ()
-        splits = {token: _ASCII_PIECE.findall(token) for token in joined if token not in whole}
-        splits = {token: [token] for token in banned if token in counts} | splits
-        pieces = {
-            token: [part for piece in split for part in (piece if piece in banned else [piece])]
-            for token, split in splits.items()
-        }
-        for token, count in [(token, counts.pop(token)) for token in pieces]:
-            for piece in pieces[token]:
-                counts[piece] += count
-        return Segmented(counts, raw, pieces)
+    def pieces(token: str) -> list[str] | None:
+        is_joined = name == "fast" and token.isascii() and _JOINED_ASCII.match(token) and token not in whole
+        split = _ASCII_PIECE.findall(token) if is_joined else [token]
+        split = [part for piece in split for part in (piece if piece in banned else [piece])]
+        return split if len(split) > 1 else None
 
-    return segment
+    return Segmenter(cut, pieces)
 
 
 def _dictionary() -> bytes:
@@ -115,7 +97,10 @@ def _keeping_whole(cut: _Engine, words: set[str]) -> _Engine:
     def cut_around(text: str) -> list[str]:
         if len(pieces := pattern.split(text)) == 1:
             return cut(text)
-        return [token for place, piece in enumerate(pieces) for token in ([piece] if place % 2 else cut(piece))]
+        tokens: list[str] = []
+        for place, piece in enumerate(pieces):
+            tokens += [piece] if place % 2 else cut(piece)
+        return tokens
 
     return cut_around
 
@@ -128,6 +113,8 @@ def is_dictionary_word(word: str) -> bool:
 
 
 def _break_long_runs(text: str) -> str:
+    if len(text) <= _LONGEST_RUN:
+        return text
     # Looking only at fixed offsets costs almost nothing, and still finds every run of twice the limit.
     breaks = [start for start in range(_LONGEST_RUN, len(text), _LONGEST_RUN) if _RUN_REST.match(text, start)]
     return " ".join(text[start:end] for start, end in zip([0, *breaks], [*breaks, len(text)], strict=True))
@@ -148,7 +135,7 @@ def _fast_engine(user_words: UserWords) -> _Engine:
                     engine.add_word(word[0], 1, None)
             engine.add_word(word, frequency, None)
         cut = engine.cut
-    return lambda text: cut(RARE_IDEOGRAPH.sub(r" \g<0> ", _break_long_runs(text)))
+    return lambda text: cut(RARE_IDEOGRAPH.sub(lambda rare: f" {rare[0]} ", _break_long_runs(text)))
 
 
 def _jieba_engine(user_words: UserWords) -> _Engine:

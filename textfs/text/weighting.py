@@ -31,8 +31,8 @@ def unit_weights(weights: np.ndarray, indptr: np.ndarray) -> np.ndarray:
 
 
 def tfidf(counts: Any, idf: np.ndarray) -> SparseRows:
-    """(1 + ln count) * idf for CSR `counts` (documents, terms), each row scaled to unit length."""
-    weights = np.log(counts.data, dtype=np.float32)
+    """(1 + ln count) * idf for CSR `counts` (documents, terms), each row scaled to unit length; as exact as `idf`."""
+    weights = np.log(counts.data, dtype=idf.dtype)
     weights += 1
     weights *= idf[counts.indices]
     return SparseRows(unit_weights(weights, counts.indptr), counts.indices, counts.indptr)

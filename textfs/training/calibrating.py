@@ -1,6 +1,6 @@
 """Learn from held-out training folds how often a given lead over the other classes is right."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,11 +12,12 @@ from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes
 from textfs.training.held_out import OutOfFold, out_of_fold, uncalibrated
 from textfs.training.metrics import micro_f1
-from textfs.training.selecting import plain
+from textfs.training.selecting import PRESELECTION, plain
 from textfs.training.teaching import Lesson
 
 _FOLDS = 5
 _ENOUGH_DOCUMENTS = 3000
+_SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
 _QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
@@ -29,9 +30,9 @@ def held_out_scores(
 
     A slow selector is stood in for by a ranking with as many terms.
     """
-    # With nothing to eliminate, rfe is the search's pre-selection.
+    # The search's pre-selection is that of rfe with nothing to eliminate.
     if settings.selector_params.get("k", 0) in (None, settings.pool):
-        settings = replace(plain(settings, "rfe", terms), pool=terms)
+        settings = plain(settings, PRESELECTION, terms)
     else:
         selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
         settings = plain(settings, selector, None if selector == "none" else terms)
@@ -48,8 +49,11 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
     """Fit to held-out `scores` (documents, classes) and their true classes, by the likelihood of the best guess."""
     if not len(y):
         return Calibration()
-    rows = np.arange(len(y))
-    best = scores.argmax(axis=1)
+    best, classes = scores.argmax(axis=1), scores.shape[1]
+    # Far down the ranking, classes are taken in groups at their mean gap, so that thousands cost no more than 200.
+    starts = np.unique(np.r_[: min(classes, _SINGLE_CLASSES), np.geomspace(1, classes, 200)[:-1].astype(int) - 1])
+    widths = np.diff(starts, append=classes)
+    gaps = np.add.reduceat(np.sort(scores.max(axis=1, keepdims=True) - scores), starts, axis=1) / widths
     # As in Platt scaling, a few right answers are not taken for certainty.
     right = np.where(best == y, (len(y) + 1) / (len(y) + 2), 1 / (len(y) + 2) / scores.shape[1])
     typical_gap = max(float(np.mean(scores.max(axis=1) - scores.mean(axis=1))), 1e-3)
@@ -59,8 +63,8 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
         return Calibration(steepness / typical_gap**power, power, floor)
 
     def loss(point: np.ndarray) -> float:
-        probabilities = candidate(point).probabilities(scores)
-        confidence = probabilities[rows, best]
+        scale, power, floor = astuple(candidate(point))
+        confidence = (1 - floor) / (np.exp(-scale * gaps**power) @ widths) + floor / classes
         likelihood = right * np.log(confidence) + (1 - right) * np.log1p(-confidence)
         return float(-likelihood.sum() + point[1] ** 2)  # with little evidence, the power stays near 1
 

@@ -51,8 +51,12 @@ def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:
     """Judged on a sample of the documents."""
     if "boilerplate" in model.text.strip:
         return
-    leaning = leaning_terms([decoded(each, corpus.settings.encoding)[0] for each in corpus.sample], model.text)
-    found = [[term for term in best if term in leaning] for best in model.top_terms(_BEST_TERMS).values()]
+    tops, texts = (
+        model.top_terms(_BEST_TERMS).values(),
+        [decoded(each, corpus.settings.encoding)[0] for each in corpus.sample],
+    )
+    leaning = leaning_terms([term for best in tops for term in best], texts, model.text)
+    found = [[term for term in best if term in leaning] for best in tops]
     if any(len(terms) >= _LEANING_TERMS for terms in found):
         named = _named([term for terms in found for term in terms])
         _warn(

@@ -57,6 +57,7 @@ class Task(NamedTuple):
     forced: Sequence[int] = ()
     taught: Taught | None = None
     always_answer: bool = False
+    among: np.ndarray | None = None
 
 
 class Outcome(NamedTuple):
@@ -92,7 +93,9 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
             started, learned, soft = time.perf_counter(), counts[train], None
             if task.taught:
                 learned, train_y, soft = task.taught.joined(learned, train_y)
-            space, _, candidates, selector = choose_terms(learned, train_y, task.variants[0], task.forced)
+            space, _, candidates, selector = choose_terms(
+                learned, train_y, task.variants[0], task.forced, among=task.among
+            )
             X, held_out = space.vectors(learned), space.vectors(counts[test])
             selecting, results = time.perf_counter() - started, []
             for settings in task.variants:

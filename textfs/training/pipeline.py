@@ -15,8 +15,10 @@ from textfs.corpus.checks import check_labels
 from textfs.errors import SettingsError
 from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
+from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
+from textfs.selection.matrices import using_cores
 from textfs.settings import LABEL_SET_CLASSIFIER, UNSEARCHED_TERMS, TextSettings, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
@@ -132,7 +134,7 @@ def fit_model(
     labels, y = encode(documents.labels)
     sizes, ids = class_sizes(y), documents.ids if y.ndim == 1 else documents.ids[as_classes(y)[0]]
     counts, targets, soft, known, known_y = documents.counts, y, None, documents.counts, y
-    with threadpool_limits(1, user_api="blas"):
+    with threadpool_limits(1, user_api="blas"), using_cores(job_count(jobs)):
         if lesson:
             taught = lesson.teach(np.arange(len(y)))
             counts, targets, soft = taught.joined(counts, y)

@@ -12,12 +12,15 @@ from textfs.errors import SettingsError
 from textfs.runtime.progress import stage
 from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
 from textfs.selection.filters import presence_counts
-from textfs.selection.registry import OwnSelector
+from textfs.selection.registry import OwnSelector, selector_name
+from textfs.selection.rfe import MixedPool
 from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 from textfs.text.targets import as_classes, class_sizes
 from textfs.training.classifiers import classifier_of
 from textfs.training.vectors import VectorSpace, learn_space
+
+PRESELECTION = selector_name(MixedPool, "pre-selection")
 
 
 class Chosen(NamedTuple):
@@ -82,9 +85,17 @@ def plain(shared: TrainSettings, selector: str, terms: int | None) -> TrainSetti
 
 
 def choose_terms(
-    counts: sparse.csr_array, y: np.ndarray, settings: TrainSettings, forced: Sequence[int] = (), jobs: int | None = 1
+    counts: sparse.csr_array,
+    y: np.ndarray,
+    settings: TrainSettings,
+    forced: Sequence[int] = (),
+    jobs: int | None = 1,
+    among: np.ndarray | None = None,
 ) -> Chosen:
-    """Learn the candidates, their IDF and the selection from these documents alone. The columns `forced` are kept."""
+    """Learn the candidates, their IDF and the selection from these documents alone.
+
+    The columns `forced` are kept, and none is a candidate that is not `among` those given.
+    """
     selector = build_selector(settings, jobs)
     rows, y = as_classes(y) if y.ndim == 2 else (None, y)
     # Classes are numbered as they first occur, so that their names cannot steer the selector's random draws.
@@ -92,6 +103,8 @@ def choose_terms(
     y = np.argsort(np.argsort(first_rows))[y]
     with stage("Selecting terms"):
         candidates = learn_space(counts, settings, forced)
+        if among is not None:
+            candidates = candidates.keep(np.flatnonzero(np.isin(candidates.columns, among)))
         selector.fit(candidates.vectors(counts if rows is None else counts[rows]), y)
     kept, is_forced = selector.selected_, np.isin(candidates.columns, forced)
     if len(added := np.setdiff1d(np.flatnonzero(is_forced), kept)):

@@ -1,11 +1,11 @@
 """`--auto`: choose what the user left open, one decision at a time, by cross-validation on the training documents."""
 
 import math
-import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from textfs.corpus.labels import is_set
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
@@ -15,7 +15,7 @@ from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
 from textfs.training.metrics import paired_error
 from textfs.training.teaching import Lesson
-from textfs.training.validating import CrossValidation, Trial
+from textfs.training.validating import CrossValidation, Trial, is_heavy
 
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
 
@@ -27,8 +27,10 @@ class Tuning:
     choice: TrainSettings
     trials: list[Trial]
     stopped_early: bool
-    """Whether Ctrl-C or the clock cost trials or folds."""
+    """Whether Ctrl-C or the clock cost trials."""
     folds: int
+    left_out: int = 0
+    """How many choices the budget had no room for."""
 
 
 def tune(
@@ -42,15 +44,20 @@ def tune(
 
     It ends in time for the final fit to be done within `settings.max_time` too.
     """
-    deadline = time.monotonic() + (settings.max_time or AUTO_SECONDS)
     documents = learnable(corpus, settings.keep_duplicates)
-    with stage("Tuning", stoppable=True) as progress:
-        validation = CrossValidation(documents, settings.seed, workers, deadline, progress, lesson)
-        first = _first_guess(replace(settings, max_time=None), fixed, validation.is_heavy)
-        plan = _Plan(validation, fixed, first, settings.classifier, len(documents.forced_columns))
+    first = _first_guess(replace(settings, max_time=None), fixed, is_heavy(documents))
+    usual = settings.classifier
+    if is_set(documents.labels[0]) and not {"classifier", *(each.parameter for each in CLASSIFIERS.values())} & set(
+        fixed
+    ):
+        usual = "nb-svm"
+    with stage("Tuning", stoppable=True):
+        validation = CrossValidation(documents, first, settings.max_time or AUTO_SECONDS, workers, lesson)
+        plan = _Plan(validation, fixed, first, usual, len(documents.forced_columns))
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
-    return Tuning(plan.preferred(), list(validation.trials.values()), validation.cut_short, len(validation.splits))
+    trials, left_out = list(validation.trials.values()), len(validation.unaffordable)
+    return Tuning(plan.preferred(), trials, validation.cut_short, len(validation.splits), left_out)
 
 
 def _usual_selector(terms: int | None) -> str:
@@ -117,7 +124,7 @@ class _Plan:
             yield self._varied(min_df=1)
         yield from self._smaller()
         yield from self._parameter()
-        for classifier in classifiers:
+        for classifier in sorted(classifiers, key=lambda name: name == "knn"):  # the slowest, and seldom the best
             yield self._varied(classifier=classifier)
         if self._selector_is_open and (self._best().choice.terms or math.inf) <= LARGEST_SEARCH:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.selection.matrices import squared
 from textfs.selection.sine_cosine.fitness import (
     Mapper,
     by_term_and_class,
@@ -13,7 +14,6 @@ from textfs.selection.sine_cosine.fitness import (
     document_weights,
     row_scales,
     sole_matches,
-    squared,
 )
 
 _FOLDS = 5

@@ -18,10 +18,6 @@ class GuidingFitness(Protocol):
         """For each term (pool,), about how much lower the loss is with it than without it, near the subset `mask`."""
 
 
-def squared(X: sparse.csr_array) -> sparse.csr_array:
-    return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
-
-
 def row_scales(squares: sparse.csr_array, masks: np.ndarray) -> np.ndarray:
     """What makes each row unit length under each of `masks` (terms, individuals); 0 for a row left empty."""
     lengths = np.sqrt(squares @ masks)
@@ -64,7 +60,7 @@ def class_positions(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return positions
 
 
-def stratified_sample(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """About `size` rows: the same share of each class, but no fewer than 50 of a class that has them."""
-    quota = np.maximum(np.bincount(y) * size / len(y), 50)
+def stratified_sample(y: np.ndarray, size: int, rng: np.random.Generator, least: int = 50) -> np.ndarray:
+    """About `size` rows: the same share of each class, but no fewer than `least` of a class that has them."""
+    quota = np.maximum(np.bincount(y) * size / len(y), least)
     return np.flatnonzero(class_positions(y, rng) < quota[y])

@@ -12,7 +12,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from textfs.selection.sine_cosine.fitness import Mapper, by_term_and_class, class_positions, row_scales, squared
+from textfs.selection.matrices import squared
+from textfs.selection.sine_cosine.fitness import Mapper, by_term_and_class, class_positions, row_scales
 from textfs.settings import CLOSEST_DISTANCE, require_choice
 
 Accuracy = Callable[[np.ndarray, np.ndarray], np.ndarray]

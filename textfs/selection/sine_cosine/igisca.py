@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from textfs.selection.base import Matrix, Selection, best_first
-from textfs.selection.filters import balanced_ranking
+from textfs.selection.filters import Presence, balanced_ranking
+from textfs.selection.quick_svm import quick_svm
 from textfs.selection.rfe import RFE, mixed_pool
 from textfs.selection.sine_cosine.bayes_fitness import BayesFitness
 from textfs.selection.sine_cosine.fitness import GuidingFitness, Mapper
@@ -15,7 +17,6 @@ from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
-from textfs.selection.svm import fit_svm, svm_weights
 from textfs.selection.weighted_bayes import fit_weighted_bayes
 from textfs.settings import (
     DEFAULT_TERMS,
@@ -39,6 +40,7 @@ _HABITS = {"nb": _Habits(1000, 0.5, 0.3), "knn": _Habits(1000, 0.5, 0.3), "svm":
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6
 _ODDS_PER_MARGIN = 6.0
+_MOST_SEARCHED_WEIGHTS = 2**19
 _WAVE = 0.05
 _LEAST_REACH = 0.2
 
@@ -103,25 +105,28 @@ class IGISCA(SineCosineSearch):
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
         self.size_ = self.k or choose_size(X, y, self._judge, self.pool, self.alpha, self._must_stop)
         size = self.pool or max(2 * self.size_, _HABITS[self.fitness].smallest_pool)
-        if self.k is None and self.size_ > LARGEST_SEARCH:
+        if self.k is None and (self.size_ > LARGEST_SEARCH or self.size_ * (y.max() + 1) > _MOST_SEARCHED_WEIGHTS):
             size = self.size_
         # A wide pool by class alone would hold too many rare terms of the small classes.
         if self.fitness == "svm" or self.k is None:
             return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
-        return balanced_ranking(X, y, size)
+        return balanced_ranking(Presence.of(X, y), size)
 
     def _judge(self, X: sparse.csr_array, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A linear scorer whose scores are about log odds."""
         if self.fitness != "svm":
             return fit_weighted_bayes(X, y)
-        weights, bias = svm_weights(fit_svm(X, y, self.svm_c, seed=0))
+        weights, bias = quick_svm(X, y, self.svm_c)
         return _ODDS_PER_MARGIN * weights, _ODDS_PER_MARGIN * bias
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""
         pool, share = X.shape[1], _HABITS[self.fitness].svm_share
         survivors = max(size, _ELIMINATE_DOWN_TO) if self.fitness == "svm" else pool
-        strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
+        if self.k is None and survivors == pool:
+            strength = np.square(quick_svm(normalize(X), y, self.svm_c)[0]).sum(axis=1)
+        else:
+            strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
         return _positions((1 - share) * _positions(-np.arange(pool), size) + share * _positions(strength, size), size)
 
     def _guide(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper) -> GuidingFitness:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from textfs.selection.filters import presence_counts
-from textfs.selection.sine_cosine.fitness import Mapper, class_positions, row_scales, sole_matches, squared
+from textfs.selection.matrices import squared
+from textfs.selection.sine_cosine.fitness import Mapper, class_positions, row_scales, sole_matches
 
 _QUERIES = 4000
 _SHORTLIST = 24

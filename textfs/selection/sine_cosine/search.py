@@ -1,21 +1,21 @@
 """What the sine-cosine searches share: two stages, a shrinking step, and the ways to stop early."""
 
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from textfs.runtime.processes import job_count
-from textfs.runtime.progress import current_observer, stage
+from textfs.runtime.progress import current_observer, interrupting, stage
 from textfs.selection.base import Matrix, Selection, Selector, best_first
-from textfs.selection.matrices import generator, require_given, require_jobs
+from textfs.selection.matrices import generator, in_threads, require_given, require_jobs
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
 from textfs.settings import require_number, require_whole
 
 _OPTIONAL = {"k", "pool", "fitness", "max_time", "random_state", "n_jobs"}
+_SHORT_SECONDS = 2  # a search that has run for less may finish its generation
 _WORTH_THREADS = 100_000  # stored values
 
 
@@ -77,12 +77,25 @@ class SineCosineSearch(Selector):
                 X, y = X[rows], y[rows]
             X.sort_indices()
             convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
-            with ThreadPoolExecutor(jobs) as threads:
-                for best in self._generations(X, y, rng, threads.map if jobs > 1 else map):
-                    convergence.append(best.fitness)
-                    progress.advance()
-                    if is_stopped := self._must_stop():
-                        break
+            # Stopped before its first generation, a search keeps the best of the pool.
+            order = np.linspace(1, 0, len(pool.order), endpoint=False)
+            best, is_stopped = Found(np.arange(len(order)) < (self.k or len(order)), order, np.nan), True
+
+            def mapper(work: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
+                for result in in_threads(work, parts, jobs):
+                    current_observer().advance(0)
+                    yield result
+
+            try:
+                with interrupting(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
+                    for best in self._generations(X, y, rng, mapper):
+                        convergence.append(best.fitness)
+                        progress.advance()
+                        if is_stopped := self._must_stop():
+                            break
+            except TimeoutError:
+                if not (is_stopped := self._must_stop()):  # someone else's limit
+                    raise
         self.pool_, self.convergence_ = pool.order, np.array(convergence)[~np.isnan(convergence)]
         self.stopped_early_ = is_stopped and len(convergence) <= self.iterations
         return self._report(pool, best)

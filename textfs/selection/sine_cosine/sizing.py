@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from textfs.runtime.progress import stage
+from textfs.runtime.progress import interrupting, stage
 from textfs.selection.rfe import mixed_pool
 from textfs.selection.weighted_bayes import dealt_folds
 from textfs.settings import VOCABULARY_SIZES
@@ -33,9 +33,13 @@ def choose_size(
     chosen, best, fewest_unanswered = largest, None, 1.0
     with stage("Choosing the size", len(sizes)) as progress:
         for size in sizes if folds else ():
-            if hurry():
+            try:
+                with interrupting(hurry):
+                    errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
+            except TimeoutError:
+                if not hurry():  # someone else's limit
+                    raise
                 break
-            errors, unanswered = np.hstack([_errors(X[:, order[:size]], y, fit, *rows) for *rows, order in folds])
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
@@ -48,22 +52,31 @@ def choose_size(
     return chosen
 
 
-def _ranked_folds(X: sparse.csr_array, y: np.ndarray, size: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Training rows, held-out rows, and the terms in the order that the training rows give."""
-    fold_of = np.where(np.bincount(y)[y] > 1, dealt_folds(y), -1)
-    folds: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+class _Fold:
+    """Its terms are in the order that its training rows give. Each size is cut from the one before."""
+
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, is_held: np.ndarray, size: int) -> None:
+        train, self._y, self._truth = X[~is_held], y[~is_held], y[is_held]
+        order = mixed_pool(train, self._y, size)
+        self._train, self._held = train[:, order], X[is_held][:, order]
+
+    def __len__(self) -> int:
+        return len(self._truth)
+
+    def errors(self, size: int, fit: Fit) -> np.ndarray:
+        """For each held-out document a smoothed error, less noisy than right or wrong; and if it has no term."""
+        self._train, self._held = self._train[:, :size], self._held[:, :size]
+        weights, bias = fit(normalize(self._train), self._y)
+        scores = normalize(self._held) @ weights + bias
+        odds = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
+        unanswered = np.diff(self._held.indptr) == 0
+        errors = 1 - odds[np.arange(len(self)), self._truth] / odds.sum(axis=1)
+        return np.array([np.where(unanswered, 1, errors), unanswered])
+
+
+def _ranked_folds(X: sparse.csr_array, y: np.ndarray, size: int) -> list[_Fold]:
+    fold_of, folds = np.where(np.bincount(y)[y] > 1, dealt_folds(y), -1), list[_Fold]()
     for fold in np.unique(fold_of[fold_of >= 0]):
-        if sum(len(held) for _, held, _ in folds) < _ENOUGH_DOCUMENTS:
-            train = np.flatnonzero(fold_of != fold)
-            folds.append((train, np.flatnonzero(fold_of == fold), mixed_pool(X[train], y[train], size)))
+        if sum(map(len, folds)) < _ENOUGH_DOCUMENTS:
+            folds.append(_Fold(X, y, fold_of == fold, size))
     return folds
-
-
-def _errors(X: sparse.csr_array, y: np.ndarray, fit: Fit, train: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """For each held-out document, a smoothed error, which is less noisy than right or wrong; and if it has no term."""
-    X = normalize(X)
-    weights, bias = fit(X[train], y[train])
-    scores = X[held] @ weights + bias
-    odds = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
-    unanswered = np.diff(X.indptr)[held] == 0
-    return np.array([np.where(unanswered, 1, 1 - odds[np.arange(len(held)), y[held]] / odds.sum(axis=1)), unanswered])

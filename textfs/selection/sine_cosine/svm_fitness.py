@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.sine_cosine.fitness import Mapper, row_scales, sole_matches, squared
+from textfs.selection.matrices import squared
+from textfs.selection.quick_svm import descend, signs_and_costs
+from textfs.selection.sine_cosine.fitness import Mapper, row_scales, sole_matches
 
 _UNANSWERED_COST = 0.5
 _FIRST_STEPS = 40
@@ -31,15 +33,9 @@ class SvmFitness:
     def __init__(self, X: sparse.csr_array, y: np.ndarray, c: float, mapper: Mapper = map) -> None:
         self._X, self._squares, self._by_term = X, squared(X), X.tocsc()
         self._pool_scales = row_scales(self._squares, np.ones((X.shape[1], 1), np.float32))
-        sizes = np.bincount(y)
-        balance = (len(y) / len(sizes) / sizes)[y, None]
-        own = y[:, None] == np.arange(len(sizes))
-        # As liblinear has it: against "the rest", only a class's own documents are reweighted.
-        own, costs = (own[:, 1:], balance) if len(sizes) == 2 else (own, np.where(own, balance, 1))
-        self._signs = np.where(own, 1, -1).astype(np.float32)
-        self._costs = (c * costs).astype(np.float32)
+        self._signs, self._costs = signs_and_costs(y, c, np.arange(y.max() == 1, y.max() + 1))
         self._at_zero = float(self._costs.sum(dtype=np.float64))
-        self._start = np.zeros((X.shape[1] + 1, own.shape[1]), dtype=np.float32)
+        self._start = np.zeros((X.shape[1] + 1, self._signs.shape[1]), dtype=np.float32)
         self._curvature = np.ones_like(self._start)
         self._presence, self._unanswered_cost = X.sign(), _UNANSWERED_COST * c
         self._warm = False
@@ -74,43 +70,15 @@ class SvmFitness:
         self._curvature[-1] = 1 + 2 * active_costs.sum(axis=0)
 
     def _solve(self, mask: np.ndarray, steps: int) -> _Solution:
-        """Preconditioned conjugate gradients on all one-versus-rest problems together."""
         X = self._by_term[:, np.flatnonzero(mask)]
         scales = row_scales(squared(X), np.ones(X.shape[1], np.float32))
         X.data *= scales[X.indices]
         rows = np.append(mask, True)
-        weights, curvature = self._start[rows], self._curvature[rows]
-        shortfall = 1 - self._signs * (X @ weights[:-1] + weights[-1])
-        direction = previous = np.zeros_like(weights)
-        progress = np.ones(weights.shape[1], dtype=np.float32)
-        for _ in range(steps):
-            pull = 2 * self._costs * self._signs * np.maximum(shortfall, 0)
-            descent = np.vstack([X.T @ pull, pull.sum(axis=0)]) - weights
-            scaled = descent / curvature
-            direction = scaled + np.maximum(_dot(scaled, descent - previous) / progress, 0) * direction
-            previous, progress = descent, _dot(scaled, descent) + 1e-20
-            change = self._signs * (X @ direction[:-1] + direction[-1])
-            length = self._step_length(weights, direction, shortfall, change)
-            weights = weights + length * direction
-            shortfall -= length * change
+        curvature = self._curvature[rows]
+        weights, shortfall = descend(
+            X, self._signs, self._costs, self._start[rows], lambda slope: slope / curvature, steps
+        )
         penalty = (self._costs * np.maximum(shortfall, 0) ** 2).sum(dtype=np.float64)
         penalty += self._unanswered_cost * np.count_nonzero(scales == 0)
         objective = penalty + np.square(weights).sum(dtype=np.float64) / 2
         return _Solution(weights, self._signs * (1 - shortfall), objective)
-
-    def _step_length(
-        self, weights: np.ndarray, direction: np.ndarray, shortfall: np.ndarray, change: np.ndarray
-    ) -> np.ndarray:
-        """Two Newton steps along the direction, for each class."""
-        length = np.zeros(weights.shape[1], dtype=np.float32)
-        weighted = 2 * self._costs * change
-        for _ in range(2):
-            left = shortfall - length * change
-            active = weighted * (left > 0)
-            slope = _dot(active, left) - _dot(weights + length * direction, direction)
-            length = length + slope / (_dot(active, change) + _dot(direction, direction) + 1e-20)
-        return length
-
-
-def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", left, right)
