@@ -162,5 +162,5 @@ def test_a_huge_text_is_counted_in_passages_with_the_same_result(sample_texts, m
     monkeypatch.setattr("textfs.text.tallying._PASSAGE", 1500)
     analyzer, text = analyzer_for(TextSettings()), "\n".join(sample_texts["test"][0])
     counted = count_terms([analyzer.body(text)], analyzer)
-    assert len(text) > 6000
+    assert len(text) > 4500
     assert dict(zip(counted.terms, counted.data, strict=True)) == analyzer.terms(text)

@@ -91,7 +91,7 @@ def test_labelled_and_test_documents_leave_the_pile(scoring):
     assert len(model.test.unseen) == len(model.test.truth)
 
 
-@pytest.mark.parametrize("options", [{}, {"auto": True, "terms": 100, "selector": "ig"}])
+@pytest.mark.parametrize("options", [{}, {"auto": True, "terms": 180, "selector": "df"}])
 def test_a_held_out_label_never_teaches(options, monkeypatch):
     """Each labelled text has kin in the pile, which would hand its random label back to it."""
     monkeypatch.setattr("textfs.training.pipeline.clearly_hurts", lambda *_: False)

@@ -7,7 +7,7 @@ from typing import Any
 from textfs.errors import TextfsError
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one takes five times as long to make
 class Document:
     """A file's bytes, left for a worker to decode, or text from a table row or a line.
 

@@ -39,6 +39,8 @@ class Line(NamedTuple):
 
 def repair(text: str) -> tuple[str, bool]:
     """Put U+FFFD for damage and for halves of surrogate pairs, and say whether there were any."""
+    if text.isprintable():
+        return text, False
     text, count = _SURROGATE.subn("\ufffd", text)
     return text, count > 0
 

@@ -86,7 +86,7 @@ def documents_from_texts(texts: Any, settings: ReadSettings = ReadSettings()) ->
     is_plain = isinstance(texts, Iterable) and not isinstance(texts, str | bytes) and not is_series
     for position, text in enumerate(texts if is_plain else column_values(texts, "texts")):
         text = _frame_text(text) if is_series else text
-        if not isinstance(text, str | bytes):
+        if type(text) is not str and not isinstance(text, str | bytes):
             raise CorpusError(f"Text {position} is a {type(text).__name__}: give strings, with '' for a missing one.")
         yield Document(str(position), text)
 

@@ -56,13 +56,8 @@ def _single_labels(model: Model, scored: _Scored, wanted: AnswerSettings) -> lis
         decide(scores, rows, model.calibration, model.thresholds(wanted), unfamiliar),
         scores.argmax(axis=1),
     )
-    plain = zip(
-        best.tolist(), probabilities.max(axis=1).tolist(), np.diff(rows.indptr).tolist(), familiarity, strict=True
-    )
-    found = [
-        Prediction(model.labels[number], score, matched, familiarity=familiar)
-        for number, score, matched, familiar in plain
-    ]
+    labels, matched = map(model.labels.__getitem__, best.tolist()), np.diff(rows.indptr).tolist()
+    found = list(map(Prediction.plain, labels, probabilities.max(axis=1).tolist(), matched, familiarity))
     neighbors = _neighbors(model, rows) if wanted.explain else {}
     for row in np.flatnonzero((decisions < 0) | bool(wanted.top or wanted.explain)).tolist():
         if (verdict := decisions[row]) == NO_TERMS:

@@ -41,6 +41,13 @@ class Prediction:
     label_terms: tuple[tuple[Contribution, ...], ...] = ()
     familiarity: float | None = None
 
+    @classmethod
+    def plain(cls, label: str, score: float, matched: int, familiarity: float | None) -> "Prediction":
+        """The same as the constructor, which is slow for a frozen class. The other fields read as their defaults."""
+        made = object.__new__(cls)
+        made.__dict__.update(label=label, score=score, matched=matched, familiarity=familiarity)
+        return made
+
     @property
     def answer(self) -> Any:
         """The label, or from a model of label sets, the list of them."""

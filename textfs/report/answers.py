@@ -85,7 +85,7 @@ def answer_row(
     score = None if prediction.score is None else round(prediction.score, _DECIMALS)
     answer: dict[str, Any] = {"label": prediction.label, "score": score}
     cells = document.row or {}
-    if format != "xlsx":
+    if cells and format != "xlsx":
         cells = {name: cell.plain if isinstance(cell, Shown) else cell for name, cell in cells.items()}
     if format == "jsonl":
         answer = {"id": document.id, **answer, "matched": prediction.matched}
@@ -96,9 +96,11 @@ def answer_row(
             answer["labels"] = list(map(_rounded, prediction.labels))
             for label, terms in zip(answer["labels"], prediction.label_terms, strict=False):
                 label["explanation"] = list(map(_rounded, terms or prediction.neighbors))
+        if not cells:
+            return answer
         taken = {*answer, *cells}
         return answer | {_free(name, "input_", taken) if name in answer else name: cells[name] for name in cells}
-    phrases = {name: "; ".join(map(_phrase, items)) for name, items in lists.items()}
+    phrases = {name: "; ".join(map(_phrase, items)) for name, items in lists.items()} if lists else {}
     if prediction.labels:
         answer["label"] = separator.join(prediction.answer)
         if any(prediction.label_terms):

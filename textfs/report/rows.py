@@ -7,12 +7,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from textfs.corpus.rows import Shown
 from textfs.errors import OutputError
-from textfs.runtime.display import aligned, as_text, layout, safe, to_json
+from textfs.runtime.display import aligned_rows, as_text, layout, safe, to_json
 from textfs.runtime.files import replacing
 
 Row = Mapping[str, Any]
@@ -81,15 +83,15 @@ def _cells(batches: Iterable[Sequence[Row]]) -> Iterator[list[list[Any]]]:
         if batch and not columns:
             columns = {name: None for row in batch for name in row}
             header.append(list(columns))
-        if late := [name for row in batch for name in row if name not in columns]:
+        if late := [name for name in dict.fromkeys(chain.from_iterable(batch)) if name not in columns]:
             raise OutputError(f"The column {late[0]!r} is not in the first rows: use --format jsonl for such input.")
-        yield header + [[row.get(name) for name in columns] for row in batch]
+        yield header + [list(map(row.get, columns)) for row in batch]
 
 
 def _text(value: Any) -> str:
-    if value is None:
-        return ""
-    return to_json(value) if isinstance(value, list | dict | bool) else str(value)
+    if value is None or type(value) is str:
+        return value or ""
+    return to_json(value) if isinstance(value, (list, dict, bool)) else str(value)
 
 
 def _table(batches: Iterable[list[list[Any]]]) -> Iterator[str]:
@@ -97,7 +99,7 @@ def _table(batches: Iterable[list[list[Any]]]) -> Iterator[str]:
     for batch in filter(None, batches):
         lines = [[safe("-" if cell is None else _text(cell)) for cell in row] for row in batch]
         shape = shape or layout(lines)
-        yield "".join(aligned(line, *shape) + "\n" for line in lines)
+        yield "\n".join(aligned_rows(lines, *shape)) + "\n"
 
 
 def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: bool) -> Iterator[str]:
@@ -108,12 +110,9 @@ def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: 
         text = shown(_text(cell))
         return "'" + text if isinstance(cell, str) and _FORMULA.match(text) else text
 
-    def line(row: list[Any]) -> str:
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=delimiter).writerow(map(inert, row))  # its CRLF makes it quote both CR and LF
-        return buffer.getvalue().removesuffix("\r\n") + "\n"
-
-    return ("".join(map(line, batch)) for batch in batches)
+    # The writer's own CRLF makes it quote both CR and LF. Each row gives back what `write` returned.
+    writer = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n") + "\n"), delimiter=delimiter)
+    return ("".join(writer.writerow(map(inert, row)) for row in batch) for batch in batches)
 
 
 def _write_workbook(batches: Iterable[list[list[Any]]], output: Path) -> None:

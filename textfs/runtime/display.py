@@ -64,7 +64,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def safe(text: str) -> str:
-    return _ACTIVE.sub(_escape, text)
+    return text if text.isprintable() else _ACTIVE.sub(_escape, text)
 
 
 def _finite(value: Any) -> Any:
@@ -97,16 +97,22 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
+@cache
+def _character_width(character: str) -> int:
+    return 1 + (unicodedata.east_asian_width(character) in "WF")
+
+
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    return len(text) if text.isascii() else sum(map(_character_width, text))
 
 
-def aligned(cells: Sequence[str], widths: Sequence[int], right: Sequence[bool]) -> str:
-    padding = (" " * (room - _width(cell)) for cell, room in zip(cells, widths, strict=True))
-    padded = (pad + cell if flush else cell + pad for cell, pad, flush in zip(cells, padding, right, strict=True))
-    return "  ".join(padded).rstrip()
+def aligned_rows(rows: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> list[str]:
+    columns = []
+    for cells, room, flush in zip(zip(*rows, strict=True), widths, right, strict=True):
+        pad = str.rjust if flush else str.ljust
+        padded = {cell: pad(cell, room + len(cell) - _width(cell)) for cell in set(cells)}
+        columns.append(map(padded.__getitem__, cells))
+    return list(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
 
 
 def layout(lines: Sequence[Sequence[str]]) -> tuple[list[int], list[bool]]:
@@ -124,6 +130,5 @@ def as_text(blocks: Iterable[Block]) -> str:
             lines.append(safe(block))
         else:
             rows = [[safe(str(cell)) for cell in row] for row in (block.header, *block.rows)]
-            shape = layout(rows)
-            lines += [aligned(row, *shape) for row in rows]
+            lines += aligned_rows(rows, *layout(rows))
     return "\n".join(lines)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from itertools import compress, filterfalse
+from itertools import chain, compress, filterfalse
 
 import numpy as np
 
@@ -149,15 +149,15 @@ class Analyzer:
 
     def _phrases(self, words: list[str], kinds: list[int], every: bool) -> list[str]:
         phrases, starts = [], PAIRS if every else PAIRS | NEGATES
-        for place, kind in enumerate(kinds[:-1], start=1):
-            if kind & starts == starts or kind & HEADS:
-                # In English a space parts words, and in Chinese clauses.
-                second = place + (
-                    words[place] == " " and place + 1 < len(words) and bool(kind & kinds[place + 1] & ASCII)
-                )
-                phrase = f"{words[place - 1]} {words[second]}"
-                if (kind & starts == starts and kinds[second] & PAIRS) or phrase in self.forced:
-                    phrases.append(phrase)
+        for place, kind in enumerate(kinds[:-1]):
+            if (is_start := kind & starts == starts) or kind & HEADS:
+                second = place + 1
+                if kind & ASCII and words[second] == " " and second + 1 < len(words) and kinds[second + 1] & ASCII:
+                    second += 1  # in English a space parts words, and in Chinese clauses
+                if (is_start and kinds[second] & PAIRS) or (
+                    kind & HEADS and f"{words[place]} {words[second]}" in self.forced
+                ):
+                    phrases.append(f"{words[place]} {words[second]}")
         return phrases if (counted := self.phrase_terms(phrases)) is None else list(compress(phrases, counted))
 
     def _is_word(self, token: str) -> bool:
@@ -215,16 +215,21 @@ class Analyzer:
 
     def terms(self, text: str) -> Counter[str]:
         """Every term of `text`, with its count. For many texts, `tallying.count_terms` finds the same sooner."""
+        return Counter(chain(*self.occurrences(text)))
+
+    def occurrences(self, text: str) -> tuple[list[str], list[str]]:
+        """Each term as often as it occurs. The second list, of phrases and characters, has no word."""
         words = self.segmenter.cut(body := self.body(text))
-        if max(kinds := list(map(self.kind_of, words)), default=0) >= SPLITS:
+        if (kinds := list(map(self.kind_of, words))) and max(kinds) >= SPLITS:
             words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
             kinds = list(map(self.kind_of, words))
-        found = [word for word, kind in zip(words, kinds, strict=True) if kind & TERM]
-        found += self._phrases(words, kinds, self.takes_every_phrase(body))
-        characters = self.without_banned(body)
+        found = list(compress(words, map(TERM.__and__, kinds)))
+        if self._literals:
+            found += Counter(self.literal_counts(body)).elements()
+        others, characters = self._phrases(words, kinds, self.takes_every_phrase(body)), self.without_banned(body)
         grams = characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
-        found += filter(self.is_gram_term, grams)
-        return Counter(found) + Counter(self.literal_counts(body)) if self._literals else Counter(found)
+        others += filter(self.is_gram_term, grams)
+        return found, others
 
 
 def _is_ideograph(points: np.ndarray) -> np.ndarray:

@@ -113,8 +113,6 @@ def is_dictionary_word(word: str) -> bool:
 
 
 def _break_long_runs(text: str) -> str:
-    if len(text) <= _LONGEST_RUN:
-        return text
     # Looking only at fixed offsets costs almost nothing, and still finds every run of twice the limit.
     breaks = [start for start in range(_LONGEST_RUN, len(text), _LONGEST_RUN) if _RUN_REST.match(text, start)]
     return " ".join(text[start:end] for start, end in zip([0, *breaks], [*breaks, len(text)], strict=True))
@@ -135,7 +133,12 @@ def _fast_engine(user_words: UserWords) -> _Engine:
                     engine.add_word(word[0], 1, None)
             engine.add_word(word, frequency, None)
         cut = engine.cut
-    return lambda text: cut(RARE_IDEOGRAPH.sub(lambda rare: f" {rare[0]} ", _break_long_runs(text)))
+
+    def cut_as_jieba(text: str) -> list[str]:
+        text = _break_long_runs(text) if len(text) > _LONGEST_RUN else text
+        return cut(RARE_IDEOGRAPH.sub(r" \g<0> ", text) if RARE_IDEOGRAPH.search(text) else text)
+
+    return cut_as_jieba
 
 
 def _jieba_engine(user_words: UserWords) -> _Engine:

@@ -15,6 +15,7 @@ _TERM_BITS, _WORD_BITS = np.uint64(48), np.uint64(24)
 _TERM_MASK, _WORD_MASK = np.uint64(2**48 - 1), np.uint64(2**24 - 1)
 
 Tally = tuple[np.ndarray, np.ndarray]  # keys and their counts
+_Passage = tuple[int, str, bool]  # its row, its text, and whether it takes every phrase
 
 
 class TermCounts(NamedTuple):
@@ -25,12 +26,6 @@ class TermCounts(NamedTuple):
     indices: np.ndarray
     data: np.ndarray
     words: int
-
-
-class _Passage(NamedTuple):
-    row: int
-    text: str
-    takes_every_phrase: bool
 
 
 def _passages(body: str) -> Iterator[str]:
@@ -61,7 +56,9 @@ class _Counter:
         self.words, self.phrases, self.grams = list[Tally](), list[Tally](), list[Tally]()
 
     def numbered(self, tokens: list[str]) -> np.ndarray:
-        return np.fromiter(map(self.numbers.__getitem__, tokens), np.intp, len(tokens))
+        numbers = np.fromiter(map(self.numbers.__getitem__, tokens), np.intp, len(tokens))
+        self._learn_new_tokens()
+        return numbers
 
     def _learn_new_tokens(self) -> None:
         new = list(islice(reversed(self.numbers), len(self.numbers) - len(self.tokens)))[::-1]
@@ -87,7 +84,7 @@ class _Counter:
         for text in texts:
             numbers += map(number_of, cut(text))
             ends.append(len(numbers))
-        words, owners = np.array(numbers, np.intp), np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+        words, owners = np.fromiter(numbers, np.intp, len(numbers)), np.repeat(np.arange(len(ends) - 1), np.diff(ends))
         self._learn_new_tokens()
         if len(joined := np.flatnonzero(self.kinds[words] >= SPLITS)):
             splits = [pieces(self.tokens[word]) or [] for word in words[joined].tolist()]
@@ -95,7 +92,6 @@ class _Counter:
             lengths[joined] = list(map(len, splits))
             words, owners = np.repeat(words, lengths), np.repeat(owners, lengths)
             words[np.repeat(lengths > 1, lengths)] = self.numbered([piece for split in splits for piece in split])
-            self._learn_new_tokens()
         return owners, words
 
     def _pairs(
@@ -114,7 +110,7 @@ class _Counter:
         return first[is_phrase], second[is_phrase]
 
     def entries(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, places in `numbers` and counts: of the words, the phrases and the grams."""
+        """Rows, places in `tokens` and counts: of the words, the phrases and the grams."""
         keys, counts = _joined(self.words)
         yield keys >> _TERM_BITS, (keys & _TERM_MASK).astype(np.intp), counts
         for tallies in (self.phrases, self.grams):
@@ -131,7 +127,15 @@ class _Counter:
                 )
                 is_term = self.analyzer.phrase_terms(terms := list(map(" ".join, zip(*halves, strict=True))))
             kept = slice(None) if is_term is None else np.array(is_term, bool)[which]
-            yield keys[kept] >> _TERM_BITS, self.numbered(terms)[which[kept]], counts[kept]
+            yield keys[kept] >> _TERM_BITS, self.appended(terms)[which[kept]], counts[kept]
+
+    def appended(self, terms: list[str]) -> np.ndarray:
+        """Numbers for distinct terms. None is a counted token too, unless the user's dictionary has it."""
+        numbers = np.arange(len(self.tokens), len(self.tokens) + len(terms))
+        self.tokens += terms
+        if self.analyzer.settings.user_words:
+            numbers[:] = list(map(self.numbers.get, terms, numbers.tolist()))
+        return numbers
 
 
 def count_terms(bodies: Iterable[str], analyzer: Analyzer, *, in_order: bool = False) -> TermCounts:
@@ -143,7 +147,7 @@ def count_terms(bodies: Iterable[str], analyzer: Analyzer, *, in_order: bool = F
             if size + len(text) > _PASSAGE and waiting:
                 counter.add(waiting)
                 waiting, size = [], 0
-            waiting.append(_Passage(row, text, every))
+            waiting.append((row, text, every))
             size += len(text)
         if analyzer.forced:
             literals += [(row, *each) for each in analyzer.literal_counts(body).items()]
@@ -152,19 +156,19 @@ def count_terms(bodies: Iterable[str], analyzer: Analyzer, *, in_order: bool = F
     if literals:
         places, terms, times = zip(*literals, strict=True)
         entries.append((np.array(places, np.uint64), counter.numbered(list(terms)), np.array(times)))
-    words = len(counter.numbers)
+    words = len(counter.tokens)
     rows, numbers, counts = (np.concatenate(each) for each in zip(*entries, *counter.entries(), strict=True))
     counter.numbers.default_factory = None  # it refers to itself, which would keep it alive
 
-    is_used = np.bincount(numbers, minlength=len(counter.numbers)) > 0
-    used, columns = list(compress(counter.numbers, is_used.tolist())), np.cumsum(is_used) - 1
+    is_used = np.bincount(numbers, minlength=len(counter.tokens)) > 0
+    used, columns = list(compress(counter.tokens, is_used.tolist())), np.cumsum(is_used) - 1
     words = len(used) if in_order else int(np.count_nonzero(is_used[:words]))
     if in_order:
-        used.sort()
-        columns[np.fromiter(map(counter.numbers.__getitem__, used), np.intp, len(used))] = np.arange(len(used))
+        by_term = sorted(range(len(used)), key=used.__getitem__)
+        used, columns = list(map(used.__getitem__, by_term)), np.argsort(by_term)[columns] if used else columns
     keys = rows.astype(np.intp) << 32 | columns[numbers]
     keys, counts = keys[order := np.argsort(keys)], counts[order]
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     keys, counts = keys[firsts], np.add.reduceat(counts, firsts)
-    indptr = np.searchsorted(keys, np.arange(waiting[-1].row + 2) << 32)
+    indptr = np.searchsorted(keys, np.arange(waiting[-1][0] + 2) << 32)
     return TermCounts(used, indptr, (keys & (2**32 - 1)).astype(np.int32), counts.astype(np.int32), words)

@@ -115,7 +115,9 @@ class CrossValidation:
         if repr(choice) in self.trials:
             return
         rest, among = self._start_of(choice)
-        cost = len(self.splits) * (self._shape.selecting(rest, len(among[0]) if among else None) + self._shape.fitting(choice))
+        cost = len(self.splits) * (
+            self._shape.selecting(rest, len(among[0]) if among else None) + self._shape.fitting(choice)
+        )
         if self.trials and cost > self._work:
             self.unaffordable.add(repr(choice))
             return

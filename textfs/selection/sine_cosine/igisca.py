@@ -41,6 +41,7 @@ _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents wi
 _ELIMINATION_KEEP = 0.6
 _ODDS_PER_MARGIN = 6.0
 _MOST_SEARCHED_WEIGHTS = 2**19
+_LARGEST_BAYES_SEARCH = 1000  # with more, its steps cost weighted-nb accuracy on the training folds of four corpora
 _WAVE = 0.05
 _LEAST_REACH = 0.2
 
@@ -55,7 +56,7 @@ class IGISCA(SineCosineSearch):
     starting ranking. A kept term's score is its final position.
 
     With `k=None` that fitness, taken on held-out folds, first chooses the size, `size_`: a lower `alpha` keeps fewer.
-    Above 3,000 the pre-selection then stands as it is.
+    Above 3,000 the pre-selection then stands as it is, and for "nb", above 1,000 the starting ranking.
 
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> sorted(IGISCA(k=2).fit(X, [0, 1] * 10).selected_.tolist())
@@ -143,6 +144,9 @@ class IGISCA(SineCosineSearch):
             yield Found(np.ones(pool, bool), _positions(-np.arange(pool), size), np.nan)
             return
         start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
+        if self.k is self.pool is None and self.fitness == "nb" and size > _LARGEST_BAYES_SEARCH:
+            yield Found(start > 0, start, np.nan)
+            return
         guide = self._guide(X, y, rng, mapper)
         best = Found(start > 0, start, self._fitness(guide.losses(start[None] > 0), start[None] > 0)[0])
         yield best

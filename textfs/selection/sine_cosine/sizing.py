@@ -30,16 +30,15 @@ def choose_size(
     largest = min(X.shape[1], pool or min(VOCABULARY_SIZES[0], _MOST_WEIGHTS // (int(y.max()) + 1)))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if size < 0.8 * largest)]
     folds = _ranked_folds(X, y, largest) if len(sizes) > 1 else []
-    chosen, best, fewest_unanswered = largest, None, 1.0
-    with stage("Choosing the size", len(sizes)) as progress:
-        for size in sizes if folds else ():
-            try:
-                with interrupting(hurry):
-                    errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
-            except TimeoutError:
-                if not hurry():  # someone else's limit
-                    raise
-                break
+    judged: dict[int, np.ndarray] = {}
+
+    def chosen_of(tried: list[int]) -> int:
+        chosen, best, fewest_unanswered = tried[0], None, 1.0
+        for size in tried:
+            if size not in judged:
+                judged[size] = np.hstack([fold.errors(size, fit) for fold in folds])
+                progress.advance()
+            errors, unanswered = judged[size]
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
@@ -48,12 +47,28 @@ def choose_size(
             if fitness.mean() > best.mean() + tie or is_silent:
                 break
             chosen = size
-            progress.advance()
-    return chosen
+        return chosen
+
+    with stage("Choosing the size", len(sizes)) as progress:
+        try:
+            with interrupting(hurry):
+                # The largest is the slowest to judge, and of no use where the second can be cut with no loss.
+                if (
+                    sizes[1:]
+                    and sizes[1] == VOCABULARY_SIZES[1]
+                    and folds
+                    and (size := chosen_of(sizes[1:])) < sizes[1]
+                ):
+                    return size
+                return chosen_of(sizes) if folds else largest
+        except TimeoutError:
+            if not hurry():  # someone else's limit
+                raise
+            return min(largest, VOCABULARY_SIZES[1])
 
 
 class _Fold:
-    """Its terms are in the order that its training rows give. Each size is cut from the one before."""
+    """Its terms are in the order that its training rows give."""
 
     def __init__(self, X: sparse.csr_array, y: np.ndarray, is_held: np.ndarray, size: int) -> None:
         train, self._y, self._truth = X[~is_held], y[~is_held], y[is_held]
@@ -65,11 +80,11 @@ class _Fold:
 
     def errors(self, size: int, fit: Fit) -> np.ndarray:
         """For each held-out document a smoothed error, less noisy than right or wrong; and if it has no term."""
-        self._train, self._held = self._train[:, :size], self._held[:, :size]
-        weights, bias = fit(normalize(self._train), self._y)
-        scores = normalize(self._held) @ weights + bias
+        train, held = (normalize(each[:, :size]) for each in (self._train, self._held))
+        weights, bias = fit(train, self._y)
+        scores = held @ weights + bias
         odds = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
-        unanswered = np.diff(self._held.indptr) == 0
+        unanswered = np.diff(held.indptr) == 0
         errors = 1 - odds[np.arange(len(self)), self._truth] / odds.sum(axis=1)
         return np.array([np.where(unanswered, 1, errors), unanswered])
 
