@@ -1,14 +1,18 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from textfs.selection import IGISCA
+from textfs.selection.descent import lbfgs_steps
 from textfs.selection.matrices import using_cores
 from textfs.selection.quick_svm import quick_svm
 from textfs.selection.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
@@ -37,7 +41,9 @@ def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
-def test_the_loss_and_its_slope_equal_a_plain_version():
+@pytest.mark.parametrize("most_pairs", [0, 100])
+def test_the_loss_and_its_slope_equal_a_plain_version(most_pairs, monkeypatch):
+    monkeypatch.setattr("textfs.selection.weighted_bayes._MOST_PAIRS", most_pairs)
     X, y = bags(0)
     objective, folds = Objective(X, y, 2.0), dealt_folds(y)
     ratios = [plain_ratios(X[folds != fold], y[folds != fold], 3, 2 * X.data.mean()) for fold in range(5)]
@@ -116,3 +122,12 @@ def test_a_time_limit_ends_the_choice_of_size_inside_a_fit(monkeypatch):
     monkeypatch.setattr(IGISCA, "_must_stop", lambda _: len(evaluations) >= 3)
     assert IGISCA(k=None).fit(*topics(900)).stopped_early_
     assert len(evaluations) < 8
+
+
+@given(st.integers(0, 1000))
+def test_twenty_steps_get_about_as_far_as_scipys(seed):
+    objective = Objective(*bags(seed), 2.0)
+    start = np.zeros(objective.size, np.float32)
+    *_, ours = islice(lbfgs_steps(objective, start), 20)
+    theirs = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 20, "maxcor": 4})
+    assert objective(ours)[0] == pytest.approx(theirs.fun, rel=0.01)

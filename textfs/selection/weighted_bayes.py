@@ -6,13 +6,14 @@ Plain naive Bayes counts twice what two terms say together. The weights mend tha
 then added to the score: the two err on different documents.
 """
 
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 
 from textfs.runtime.progress import stage
+from textfs.selection.descent import lbfgs_steps
 from textfs.selection.matrices import cores_for, in_threads
 from textfs.selection.quick_svm import quick_svm
 from textfs.settings import TrainSettings
@@ -36,19 +37,35 @@ class _Fold(NamedTuple):
     columns: np.ndarray | slice
     ratios: np.ndarray
 
-    def slopes(self, weights: np.ndarray, bias: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log loss, and its slope by `bias` and by the `weights` of the columns."""
-        scores, truth = self.X @ (self.ratios * weights[self.columns]), (np.arange(len(self.y)), self.y)
-        scores += bias
+    def _errors(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log loss, and its slope by each of `scores`, which it overwrites."""
+        truth = np.arange(len(self.y)), self.y
         scores -= scores.max(axis=1, keepdims=True)
         own = scores[truth]
         errors = np.exp(np.maximum(scores, -30, out=scores), out=scores)  # no slow subnormals
         totals = errors.sum(axis=1)
         errors *= (self.shares / totals)[:, None]
         errors[truth] -= self.shares
+        return np.sum(self.shares * (np.log(totals) - own), dtype=np.float64), errors
+
+    def slopes(self, weights: np.ndarray, bias: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log loss, and its slope by `bias` and by the `weights` (terms, classes) of the columns."""
+        loss, errors = self._errors(self.X @ (self.ratios * weights[self.columns]) + bias)
         by_weight = self.X.T @ errors
         by_weight *= self.ratios
-        return np.sum(self.shares * (np.log(totals) - own), dtype=np.float64), errors.sum(axis=0), by_weight
+        return loss, errors.sum(axis=0), by_weight
+
+    def factor_slopes(self, by_class: np.ndarray, by_term: np.ndarray, bias: np.ndarray) -> tuple[Any, ...]:
+        """As `slopes`, for weights that are a product and need not be built: by the logarithm of each factor."""
+        X = sparse.csr_array(
+            (self.X.data * by_term[self.columns][self.X.indices], self.X.indices, self.X.indptr), self.X.shape
+        )
+        evidence = X @ self.ratios
+        evidence *= by_class
+        loss, errors = self._errors(evidence + bias)
+        by_bias, of_classes = errors.sum(axis=0), np.einsum("ij,ij->j", errors, evidence)
+        errors *= by_class
+        return loss, by_bias, of_classes, np.einsum("ij,ij->i", X.T @ errors, self.ratios)
 
 
 def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
@@ -115,31 +132,41 @@ class Objective:
 
     def parameters(self, point: np.ndarray) -> list[np.ndarray]:
         ends = np.cumsum([rows * columns for rows, columns in self._shapes])
-        parts = zip(np.split(point.astype(np.float32), ends[:-1]), self._shapes, self._units, strict=True)
+        parts = zip(np.split(point.astype(np.float32, copy=False), ends[:-1]), self._shapes, self._units, strict=True)
         return [unit * part.reshape(shape) for part, shape, unit in parts]
+
+    def _with_pairs(self, bias: Any, s: Any, u: Any, w: Any, v: Any) -> tuple[Any, ...]:
+        weights = (scales := _scale(s + u) * _scale(w)) + v
+        loss, by_bias, by_weight = 0.0, np.zeros_like(bias), np.zeros_like(weights)
+        found = in_threads(lambda fold: fold.slopes(weights, bias), self._folds, self._cores)
+        for fold, (own_loss, own_by_bias, own_by_weight) in zip(self._folds, found, strict=True):
+            loss, by_bias = loss + own_loss, by_bias + own_by_bias
+            by_weight[fold.columns] += own_by_weight
+        return loss, by_bias, *[by_weight * scales] * 3, by_weight
+
+    def _without_pairs(self, bias: Any, s: Any, u: Any, w: Any, v: Any) -> tuple[Any, ...]:
+        factors, by_term = (_scale(s + u), _scale(w[:, 0])), np.zeros_like(w)
+        losses, by_bias, by_class, own = zip(
+            *in_threads(lambda fold: fold.factor_slopes(*factors, bias), self._folds, self._cores), strict=True
+        )
+        for fold, slopes in zip(self._folds, own, strict=True):
+            by_term[fold.columns, 0] += slopes
+        return sum(losses), np.sum(by_bias, axis=0)[None], *[np.sum(by_class, axis=0)[None]] * 2, by_term, v
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         parameters = self.parameters(point)
-        bias, s, u, w, v = parameters
-        weights = (scales := _scales(s + u, w)) + v
-        loss, by_bias, by_weight = 0.0, np.zeros_like(bias), np.zeros_like(weights)
-        slopes_by_fold = in_threads(lambda fold: fold.slopes(weights, bias), self._folds, self._cores)
-        for fold, (own_loss, own_by_bias, own_by_weight) in zip(self._folds, slopes_by_fold, strict=True):
-            loss += own_loss
-            by_bias += own_by_bias
-            by_weight[fold.columns] += own_by_weight
-        by_log, slopes = by_weight * scales, []
-        by_part = (by_bias, by_log, by_log, by_log, by_weight)
+        loss, *by_part = (self._with_pairs if self._units[-1] else self._without_pairs)(*parameters)
+        slopes = []
         for part, slope, penalty, unit in zip(parameters, by_part, self._penalties, self._units, strict=True):
             shared = tuple(axis for axis, length in enumerate(part.shape) if length == 1)
             loss += penalty * np.square(part).sum(dtype=np.float64)
             slopes.append((unit * (slope.sum(axis=shared, keepdims=True) + 2 * penalty * part)).ravel())
-        return float(loss), np.concatenate(slopes, dtype=np.float64)
+        return float(loss), np.concatenate(slopes, dtype=np.float32)
 
 
-def _scales(by_class: np.ndarray, by_term: np.ndarray) -> np.ndarray:
+def _scale(logarithm: np.ndarray) -> np.ndarray:
     """Bounded, since a line search can try a step that would overflow."""
-    return np.exp(np.minimum(by_class, 15)) * np.exp(np.minimum(by_term, 15))
+    return np.exp(np.minimum(logarithm, 15))
 
 
 def fit_weighted_bayes(
@@ -147,11 +174,13 @@ def fit_weighted_bayes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A linear scorer for unit rows and class numbers from 0: weights (terms, classes) and bias (classes,)."""
     objective = Objective(sparse.csr_array(X, dtype=np.float32), y, smoothing)
+    point = np.zeros(objective.size, np.float32)
     with stage("Weighing terms", _STEPS) as progress:
-        point = minimize(
-            objective, np.zeros(objective.size), jac=True, method="L-BFGS-B",
-            callback=lambda _: progress.advance(), options={"maxiter": _STEPS, "maxcor": 4},
-        ).x  # fmt: skip
+        for better in islice(lbfgs_steps(objective, point), _STEPS):
+            point = better
+            progress.advance()
     bias, s, u, w, v = objective.parameters(point)
     margins, offsets = quick_svm(X, y, TrainSettings.svm_c)
-    return objective.ratios * (_scales(s + u, w) + v) + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets
+    return objective.ratios * (_scale(s + u) * _scale(w) + v) + _MARGIN_SHARE * margins, bias[
+        0
+    ] + _MARGIN_SHARE * offsets
