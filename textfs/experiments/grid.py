@@ -10,7 +10,7 @@ from scipy import sparse
 
 from textfs.errors import SettingsError
 from textfs.runtime.progress import Observer, observing
-from textfs.selection.registry import OwnSelector, parameter_names, selector_name
+from textfs.selection.registry import SELECTORS, OwnSelector, parameter_names, selector_name
 from textfs.settings import TrainSettings
 from textfs.training.selecting import build_selector, plain
 
@@ -53,7 +53,9 @@ def settings_grid(
 def selector_names(selectors: Any) -> list[str]:
     """From one selector, several, or a mapping from names of the user's choice. No two get the same name."""
     if isinstance(selectors, Mapping):
-        selectors = [selector_name(each, name) for name, each in selectors.items()]
+        selectors = [
+            name if SELECTORS.get(name) is each else selector_name(each, name) for name, each in selectors.items()
+        ]
     names: list[str] = []
     for name in map(selector_name, _listed("selectors", selectors)):
         names.append(selector_name(name, f"{name} #{len(names) + 1}") if name in names else name)

@@ -13,7 +13,7 @@ from textfs.settings import VOCABULARY_SIZES
 
 _ENOUGH_DOCUMENTS = 1200
 _MOST_WEIGHTS = 2**24
-_WIDEST_TIE = 0.005  # however noisy the corpus
+_WIDEST_TIE = 0.003  # however noisy the corpus
 _SILENCE_COST = 5  # users mind no answer more than a wrong one
 _SHARPNESS = 4.0
 
