@@ -12,7 +12,7 @@ from scipy import sparse
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 
 _PER_VALUE = 6e-8  # to slice, weigh and rank the counts
-_PER_SVM_PRODUCT = 4.5e-8
+_PER_SVM_PRODUCT = 5.5e-8
 _PER_DENSE_WEIGHT = 1e-6
 _PER_PAIR = 6e-8  # of documents, for KNN
 _OVERHEAD = 0.05
@@ -59,7 +59,7 @@ class Shape(NamedTuple):
         if choice.classifier == "knn":
             fit = _PER_PAIR * self.documents**2 / 4
         else:
-            fit = _SVM_FITS[choice.classifier] * self._svm(terms)
+            fit = _SVM_FITS[choice.classifier] * self._svm(terms) * (1 + self.label_sets)  # a fit for each label
         if choice.classifier == "weighted-nb":
-            fit = (fit + _PER_DENSE_WEIGHT * terms * self.classes) * (1 + 2 * self.label_sets)
+            fit = (fit + _PER_DENSE_WEIGHT * terms * self.classes) * (1 + self.label_sets)
         return _OVERHEAD + _PER_VALUE * self.values + fit
