@@ -79,7 +79,7 @@ class TerminalObserver(Observer):
             self._bars.update(current.bar, completed=current.done)
         elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            terminal.note(f"{current.name}: {current.count}")
+            terminal.note(f"{current.name}: {current.count or 'working'}")
 
     def end(self) -> None:
         current = self._stages.pop()

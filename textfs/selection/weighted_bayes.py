@@ -70,8 +70,9 @@ class _Fold(NamedTuple):
 
 def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
     """(terms, classes)."""
-    cells = X.indices * np.intp(classes) + np.repeat(y, np.diff(X.indptr))
-    return np.bincount(cells, X.data, X.shape[1] * classes).astype(np.float32).reshape(-1, classes)
+    places = np.array([y, np.arange(len(y))], X.indices.dtype)
+    members = sparse.csr_array((np.ones(len(y), np.float32), places), shape=(classes, len(y)))
+    return np.ascontiguousarray((members @ X).toarray().T)
 
 
 def log_ratios(sums: np.ndarray, smoothing: float) -> np.ndarray:

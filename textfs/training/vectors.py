@@ -40,7 +40,8 @@ def require_terms(counts: sparse.csr_array) -> None:
 
 def learn_space(counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = ()) -> VectorSpace:
     """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
-    frequency = np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.int32)
+    frequency = np.zeros(counts.shape[1], dtype=np.int32)
+    np.add.at(frequency, counts.indices, np.int32(1))
     columns = np.flatnonzero(frequency >= (settings.min_df or 2))
     if settings.min_df is None and len(columns) < DEFAULT_TERMS:
         columns = np.flatnonzero(frequency)

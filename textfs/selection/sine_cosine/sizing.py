@@ -30,15 +30,16 @@ def choose_size(
     largest = min(X.shape[1], pool or min(VOCABULARY_SIZES[0], _MOST_WEIGHTS // (int(y.max()) + 1)))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if size < 0.8 * largest)]
     folds = _ranked_folds(X, y, largest) if len(sizes) > 1 else []
-    judged: dict[int, np.ndarray] = {}
-
-    def chosen_of(tried: list[int]) -> int:
-        chosen, best, fewest_unanswered = tried[0], None, 1.0
-        for size in tried:
-            if size not in judged:
-                judged[size] = np.hstack([fold.errors(size, fit) for fold in folds])
-                progress.advance()
-            errors, unanswered = judged[size]
+    chosen, best, fewest_unanswered = largest, None, 1.0
+    with stage("Choosing the size", len(sizes)) as progress:
+        for size in sizes if folds else ():
+            try:
+                with interrupting(hurry):
+                    errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
+            except TimeoutError:
+                if not hurry():  # someone else's limit
+                    raise
+                break
             fitness = alpha * errors + (1 - alpha) * size / largest
             best = fitness if best is None or fitness.mean() < best.mean() else best
             fewest_unanswered = min(fewest_unanswered, unanswered.mean())
@@ -47,24 +48,8 @@ def choose_size(
             if fitness.mean() > best.mean() + tie or is_silent:
                 break
             chosen = size
-        return chosen
-
-    with stage("Choosing the size", len(sizes)) as progress:
-        try:
-            with interrupting(hurry):
-                # The largest is the slowest to judge, and of no use where the second can be cut with no loss.
-                if (
-                    sizes[1:]
-                    and sizes[1] == VOCABULARY_SIZES[1]
-                    and folds
-                    and (size := chosen_of(sizes[1:])) < sizes[1]
-                ):
-                    return size
-                return chosen_of(sizes) if folds else largest
-        except TimeoutError:
-            if not hurry():  # someone else's limit
-                raise
-            return min(largest, VOCABULARY_SIZES[1])
+            progress.advance()
+    return chosen
 
 
 class _Fold:
