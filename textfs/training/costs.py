@@ -1,6 +1,6 @@
 """What a trial should cost, from the shape of the corpus alone, so that no clock decides what `--auto` tries.
 
-Costs are seconds of one core of an ordinary machine, within a factor of about two.
+Costs are seconds of one core of an ordinary machine, to within a factor of two or so.
 """
 
 import math
