@@ -11,7 +11,7 @@ from textfs.runtime.progress import stage
 from textfs.selection.weighted_bayes import log_ratios
 
 OWN_WEIGHT = 5
-_ROUNDS = 6
+_MOST_ROUNDS = 6
 _PARTS = 4
 _SHARPNESS = 2.5
 _ANCHOR = 0.2  # the first guess keeps a say, or the classes would drift to whatever clusters the pile has
@@ -67,8 +67,10 @@ def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: np.ndarray | N
     pile, guesses = X[known:], targets[known:]
     parts = [(rows, pile[rows]) for rows in (slice(start, None, _PARTS) for start in range(_PARTS))]
     first = None
-    with stage("Labelling the pile", _ROUNDS) as progress:
-        for _ in range(_ROUNDS):
+    # The fewer the classes, the likelier that the pile has a stronger split of its own, such as by subject.
+    rounds = min(_MOST_ROUNDS, max(1, targets.shape[1] - 1))
+    with stage("Labelling the pile", rounds) as progress:
+        for _ in range(rounds):
             sums, bayes = X.T @ targets, np.zeros_like(guesses)
             for rows, part in parts:  # a document must not vouch for its own guess
                 bayes[rows] = part @ log_ratios(sums - part.T @ guesses[rows], smoothing)
