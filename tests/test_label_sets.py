@@ -12,16 +12,17 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics as reference
-from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.preprocessing import MultiLabelBinarizer, normalize
 from sklearn.svm import LinearSVC
 
 import textfs
 from textfs.corpus import open_corpus
 from textfs.selection import make_selector
 from textfs.selection.svm import fit_bayes_svm
-from textfs.settings import ReadSettings
+from textfs.settings import ReadSettings, TrainSettings
 from textfs.training import metrics
 from textfs.training.calibrating import fit_set_calibration
+from textfs.training.classifiers import fit_scorer
 
 CASES = Path(__file__).parent / "corpus" / "cases"
 WORDS = {
@@ -198,3 +199,15 @@ def test_a_late_cell_that_is_no_flag_keeps_its_label(tmp_path):
     rows = ["text,a,b", *["足球比赛,1,0"] * 5001, "股票上涨,财经,0"]
     (path := tmp_path / "late.csv").write_text("\n".join(rows), encoding="utf-8")
     assert "财经" in list(open_corpus(path, ReadSettings(label_column=("a", "b"))))[-1].labels
+
+
+def test_the_svm_of_each_label_nears_scikit_learns():
+    rng = np.random.default_rng(0)
+    X = normalize(rng.random((300, 40)) * (rng.random((300, 40)) < 0.2))
+    y = np.column_stack([X[:, 0] > 0.3, X[:, 1] + X[:, 2] > 0.1, np.zeros(300)]).astype(np.int8)
+    scorer = fit_scorer(sparse.csr_array(X), y, TrainSettings(classifier="svm"))
+    scores = X @ scorer.weights + scorer.bias
+    for label in (0, 1):
+        expected = LinearSVC(class_weight="balanced").fit(X, y[:, label]).decision_function(X)
+        assert scores[:, label] == pytest.approx(expected, abs=0.05)
+    assert scores[:, 2].max() < 0

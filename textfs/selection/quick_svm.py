@@ -16,6 +16,10 @@ _OWN_ACTIVE, _OTHERS_ACTIVE = np.float32(0.3), np.float32(0.05)
 
 def signs_and_costs(y: np.ndarray, c: float, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(documents, classes) each. As in liblinear, against "the rest" only a class's own are reweighted."""
+    if y.ndim == 2:  # each label of a set is a problem of two classes
+        own = y[:, classes] > 0
+        sizes = np.where(own, own.sum(axis=0), len(y) - own.sum(axis=0))
+        return np.where(own, np.float32(1), np.float32(-1)), (c * len(y) / 2 / sizes).astype(np.float32)
     sizes, own = np.bincount(y), y[:, None] == classes
     balance = (c * len(y) / len(sizes) / sizes[y, None]).astype(np.float32)
     return np.where(own, np.float32(1), np.float32(-1)), balance if len(sizes) == 2 else np.where(
@@ -58,13 +62,15 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (terms, classes) and bias (classes,), for unit rows and class numbers from 0."""
+    """Weights (terms, classes) and bias (classes,), for unit rows, and class numbers from 0 or label sets."""
     X = sparse.csr_array(X, dtype=np.float32)
     squares, mean = squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
 
     def solve(classes: np.ndarray) -> np.ndarray:
         signs, costs = signs_and_costs(y, c, classes)
-        active = 2 * costs * np.where(signs > 0, _OWN_ACTIVE, _OTHERS_ACTIVE)
+        # A rare label of a set costs so much that its documents all but leave the margin.
+        felt = costs if y.ndim == 1 else np.minimum(costs, np.float32(2 * c / 3))
+        active = 2 * felt * np.where(signs > 0, _OWN_ACTIVE, _OTHERS_ACTIVE)
         curvature = 1 + np.vstack([squares.T @ active, active.sum(axis=0)])
 
         def precondition(descent: np.ndarray) -> np.ndarray:
@@ -77,14 +83,13 @@ def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS)
         start[-1] = (costs * signs).sum(axis=0) / costs.sum(axis=0)
         return descend(X, signs, costs, start, precondition, steps)[0]
 
-    classes = int(y.max()) + 1
-    blocks = (
-        np.array_split(np.arange(classes), 2 * -(-classes // (2 * _MOST_CLASSES))) if classes > 2 else [np.ones(1, int)]
-    )
+    classes = y.shape[1] if y.ndim == 2 else int(y.max()) + 1
+    is_pair, parts = y.ndim == 1 and classes == 2, min(classes, 2 * -(-classes // (2 * _MOST_CLASSES)))
+    blocks = [np.ones(1, int)] if is_pair else np.array_split(np.arange(classes), parts)
     found = []
     with stage("Fitting margins", len(blocks)) as progress:
         for block in in_threads(solve, blocks, cores_for(X.nnz * classes)):
             found.append(block)
             progress.advance()
-    weights = np.hstack(found if classes > 2 else [-found[0], found[0]])
+    weights = np.hstack([-found[0], found[0]] if is_pair else found)
     return weights[:-1], weights[-1]

@@ -13,6 +13,7 @@ from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import Presence, balanced_ranking
 from textfs.selection.matrices import generator, require_given
+from textfs.selection.quick_svm import quick_svm
 from textfs.selection.svm import fit_svm
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
 
@@ -76,7 +77,12 @@ class RFE(WeightedSelector):
             X, scores[:] = X[:, columns], -len(sizes)
             for done, kept in enumerate(sizes, start=1):
                 rows = normalize(X) if sparse.issparse(X) else X
-                strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)
+                if (
+                    wanted == size >= _SMALLEST_POOL and sparse.issparse(X) and sample_weight is None
+                ):  # it only orders them
+                    strength = np.square(quick_svm(rows, y, self.svm_c)[0]).sum(axis=1)
+                else:
+                    strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)
                 last = done == len(sizes)
                 scores[columns] = strength if last else done - len(sizes) + strength / (1 + strength)
                 best = np.sort(best_first(strength, kept))

@@ -72,6 +72,7 @@ def _bayes_svm(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
     return _linear(np.column_stack([weights for weights, _ in fits]), np.array([bias for _, bias in fits]))
 
 
+_LABEL_SET_STEPS = 30
 _COSTS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 CLASSIFIERS = {
     "weighted-nb": Classifier(_weighted_bayes, "smoothing", (0.2, 0.6, 2.0, 6.0, 20.0), "nb", _soft_bayes),
@@ -94,6 +95,10 @@ def fit_scorer(X: Any, y: np.ndarray, settings: TrainSettings, soft: np.ndarray 
         return fit_soft(X, soft, settings)
     if y.ndim == 1 or fit is _neighbors:
         return fit(X, y, settings)
+    if fit is _svm:
+        from textfs.selection.quick_svm import quick_svm
+
+        return _linear(*quick_svm(X, y, settings.svm_c, _LABEL_SET_STEPS))
     weights, bias = np.zeros((X.shape[1], y.shape[1])), np.where(y.any(axis=0), 1.0, -1.0)
     with stage("Fitting each label", y.shape[1]) as progress:
         for label in np.flatnonzero(y.any(axis=0) & ~y.all(axis=0)):
