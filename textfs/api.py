@@ -95,7 +95,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
 
 def _pile(given: Given, layout: Layout) -> Pile | None:
     """It is read as `classify` would read it, but one text file is of no use as one document, so it is lines."""
-    from textfs.corpus.access import reading
+    from textfs.corpus.access import require_present
     from textfs.report.classifying import PIPE, input_documents, input_paths
     from textfs.training.pile import Pile
 
@@ -107,9 +107,7 @@ def _pile(given: Given, layout: Layout) -> Pile | None:
         input_documents(each, (), read, each == PIPE or (layout.lines and each.is_dir()), skipped.append)
         for each in input_paths(inputs)
     ]
-    for path in set(input_paths(inputs)) - {PIPE}:
-        with reading(path):
-            path.stat()
+    require_present(*(path for path in input_paths(inputs) if path != PIPE))
     return Pile(chain(*parts or [input_documents(inputs, (), read, False, skipped.append)]), skipped, given["teacher"])
 
 
@@ -274,7 +272,7 @@ def _write_errors(given: Given, records: list[dict[str, Any]]) -> None:
 @_with_options
 def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison | Ranking:
     """Compare selectors, sizes and classifiers on identical splits. Each path of a list is a corpus of its own."""
-    from textfs.corpus.access import reading
+    from textfs.corpus.access import require_present
     from textfs.corpus.opening import corpus_paths
     from textfs.experiments import comparison
     from textfs.experiments.ranking import Ranking
@@ -288,9 +286,7 @@ def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison | Ran
         check_figure(given["figure"])
 
     def on_each(_: Any, *arguments: Any, **keywords: Any) -> Ranking:
-        for path in paths:
-            with reading(path):
-                path.stat()
+        require_present(*paths)
         names = [_title(path) if list(map(_title, paths)).count(_title(path)) == 1 else str(path) for path in paths]
         return Ranking(
             {name: comparison.compare(path, *arguments, **keywords) for name, path in zip(names, paths, strict=True)}

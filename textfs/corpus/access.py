@@ -47,6 +47,13 @@ def reading(name: Path | str) -> Iterator[None]:
         ) from error
 
 
+def require_present(*paths: Path) -> None:
+    """Say that a path is wrong before the long work, and not after it."""
+    for path in paths:
+        with reading(path):
+            path.stat()
+
+
 @contextmanager
 def parsing(name: str, kind: str, remedy: str) -> Iterator[None]:
     """Libraries pass on whatever their zip and XML parsers raise, and one in Rust may panic."""

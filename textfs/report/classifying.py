@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from textfs.corpus import Document
-from textfs.corpus.access import reading
+from textfs.corpus.access import require_present
 from textfs.corpus.columns import ColumnError
 from textfs.corpus.folders import OnSkip
 from textfs.corpus.inputs import read_tolerantly
@@ -42,8 +42,7 @@ def input_documents(
 ) -> Iterator[Document]:
     paths = input_paths(inputs)
     if paths and not texts and not any(path == PIPE or os.path.lexists(path) for path in paths):
-        with reading(paths[0]):
-            paths[0].stat()
+        require_present(paths[0])
     yield from (Document(f"text:{number}", text) for number, text in enumerate(texts, start=1))
     if not paths and inputs is not None:
         yield from documents_from_texts(inputs, read)

@@ -26,11 +26,14 @@ _SHEET_ROWS, _CELL_CHARACTERS = 2**20, 32_767
 
 def write_result(result: Any, format: str, output: Path | None) -> None:
     """A `Result`; for "tex", that of `compare`."""
-    if format in ("table", "tex"):
+    if format == "table":
+        with text_output(output) as stream:
+            stream.write(as_text(result.blocks()) + "\n")
+    elif format == "tex":
         from textfs.report.latex import latex_table
 
         with text_output(output) as stream:
-            stream.write(latex_table(result) if format == "tex" else as_text(result.blocks()) + "\n")
+            stream.write(latex_table(result))
     else:
         write_records(result.records(), format, output)
 

@@ -19,12 +19,12 @@ def signs_and_costs(y: np.ndarray, c: float, classes: np.ndarray) -> tuple[np.nd
     if y.ndim == 2:  # each label of a set is a problem of two classes
         own = y[:, classes] > 0
         sizes = np.where(own, own.sum(axis=0), len(y) - own.sum(axis=0))
-        return np.where(own, np.float32(1), np.float32(-1)), (c * len(y) / 2 / sizes).astype(np.float32)
-    sizes, own = np.bincount(y), y[:, None] == classes
-    balance = (c * len(y) / len(sizes) / sizes[y, None]).astype(np.float32)
-    return np.where(own, np.float32(1), np.float32(-1)), balance if len(sizes) == 2 else np.where(
-        own, balance, np.float32(c)
-    )
+        costs = (c * len(y) / 2 / sizes).astype(np.float32)
+    else:
+        sizes, own = np.bincount(y), y[:, None] == classes
+        balance = (c * len(y) / len(sizes) / sizes[y, None]).astype(np.float32)
+        costs = balance if len(sizes) == 2 else np.where(own, balance, np.float32(c))
+    return np.where(own, np.float32(1), np.float32(-1)), costs
 
 
 def descend(

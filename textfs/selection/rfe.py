@@ -73,13 +73,12 @@ class RFE(WeightedSelector):
         columns = np.arange(X.shape[1]) if size >= X.shape[1] else np.sort(mixed_pool(X, y, size, sample_weight))
         scores = np.zeros(X.shape[1])
         sizes = list(self._sizes(len(columns), wanted))
+        only_orders = wanted == size >= _SMALLEST_POOL and sparse.issparse(X) and sample_weight is None
         with stage("Weighing terms", len(sizes)) as progress:
             X, scores[:] = X[:, columns], -len(sizes)
             for done, kept in enumerate(sizes, start=1):
                 rows = normalize(X) if sparse.issparse(X) else X
-                if (
-                    wanted == size >= _SMALLEST_POOL and sparse.issparse(X) and sample_weight is None
-                ):  # it only orders them
+                if only_orders:
                     strength = np.square(quick_svm(rows, y, self.svm_c)[0]).sum(axis=1)
                 else:
                     strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)

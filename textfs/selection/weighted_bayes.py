@@ -182,6 +182,5 @@ def fit_weighted_bayes(
             progress.advance()
     bias, s, u, w, v = objective.parameters(point)
     margins, offsets = quick_svm(X, y, TrainSettings.svm_c)
-    return objective.ratios * (_scale(s + u) * _scale(w) + v) + _MARGIN_SHARE * margins, bias[
-        0
-    ] + _MARGIN_SHARE * offsets
+    weights = objective.ratios * (_scale(s + u) * _scale(w) + v)
+    return weights + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets

@@ -124,7 +124,7 @@ class Analyzer:
         return {term for terms in self._literals.values() for term, _ in terms}
 
     def literal_counts(self, body: str) -> dict[str, int]:
-        candidates = (each for first in self._literals if first in body for each in self._literals[first])
+        candidates = (each for first in sorted(self._literals.keys() & body) for each in self._literals[first])
         counts = {term: len(pattern.findall(body)) for term, pattern in candidates if self._is_token_term(term)}
         return {term: count for term, count in counts.items() if count}
 

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from textfs.model.calibration import Calibration, SetCalibration
-from textfs.settings import TrainSettings
+from textfs.settings import FILTERS, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes
 from textfs.training.held_out import OutOfFold, out_of_fold, uncalibrated
@@ -20,7 +20,6 @@ _ENOUGH_DOCUMENTS = 3000
 _SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
-_QUICK_SELECTORS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 
 
 def held_out_scores(
@@ -34,7 +33,7 @@ def held_out_scores(
     if settings.selector_params.get("k", 0) in (None, settings.pool):
         settings = plain(settings, PRESELECTION, terms)
     else:
-        selector = settings.selector if settings.selector in _QUICK_SELECTORS else "ig-balanced"
+        selector = settings.selector if settings.selector in FILTERS else "ig-balanced"
         settings = plain(settings, selector, None if selector == "none" else terms)
     return out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS, lesson)
 

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.settings import DEFAULT_TERMS, TrainSettings
+from textfs.settings import DEFAULT_TERMS, FILTERS, TrainSettings
 
 _PER_VALUE = 6e-8  # to slice, weigh and rank the counts
 _PER_SVM_PRODUCT = 5.5e-8
 _PER_DENSE_WEIGHT = 1e-6
 _PER_PAIR = 6e-8  # of documents, for KNN
 _OVERHEAD = 0.05
-_FILTERS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")
 _SVM_FITS = {"nb": 0.02, "weighted-nb": 0.6, "svm": 1, "nb-svm": 2}
 
 
@@ -46,7 +45,7 @@ class Shape(NamedTuple):
         return self.terms if choice.selector == "none" else min(choice.terms or DEFAULT_TERMS, self.terms)
 
     def selecting(self, choice: TrainSettings, candidates: int | None = None) -> float:
-        if choice.selector in _FILTERS:
+        if choice.selector in FILTERS:
             return 0.0
         terms = self.kept(choice)
         pool = min(choice.pool or max(10_000, 2 * terms), candidates or self.terms)
