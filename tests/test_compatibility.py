@@ -15,7 +15,7 @@ from textfs.experiments.stability_runs import measure_stability
 from textfs.progress import Observer, observing
 from textfs.report.comparison import comparison_report
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
-from textfs.text.normalizing import fingerprint, normalize
+from textfs.text.normalizing import fingerprint, normalize, word_points
 
 OFFERED = {
     "textfs": "Model Prediction TextClassifier TextfsError TextfsWarning evaluate load vectorize",
@@ -74,5 +74,7 @@ def test_a_model_that_fingerprinted_whole_texts_still_knows_them():
     rng = random.Random(0)
     texts = [f"ID {number}\n" + "".join(rng.choices("球队银行比赛利率", k=30)) for number in range(20)]
     model = textfs.train(texts, ["a", "b"] * 10, drop_lines="^ID", selector="none")
-    earlier = replace(model, fingerprints=np.array([fingerprint(normalize(text)) for text in texts], np.uint64))
+    earlier = replace(
+        model, fingerprints=np.array([fingerprint(word_points(normalize(text))) for text in texts], np.uint64)
+    )
     assert not len(textfs.evaluate(earlier, texts, ["a", "b"] * 10).unseen)

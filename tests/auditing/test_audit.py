@@ -12,6 +12,7 @@ from textfs.cli.app import app
 from textfs.corpus import open_corpus
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import near_copies
+from textfs.text.normalizing import word_points
 from textfs.text.repeated_lines import drop_pattern
 
 RUN = RunSettings(jobs=1, cache=False)
@@ -161,7 +162,7 @@ def test_sketches_estimate_the_share_of_common_text(length):
         return {text[at : at + near_copies.SHINGLE] for at in range(len(text) - near_copies.SHINGLE + 1)}
 
     texts = [noise(0, length)[:kept] + noise(1, length - kept) for kept in range(0, length + 1, length // 8)]
-    sketches = np.array(list(map(near_copies.sketch, texts)))
+    sketches = np.array(list(map(near_copies.sketch, map(word_points, texts))))
     exact = [len(runs(text) & runs(texts[-1])) / len(runs(text) | runs(texts[-1])) for text in texts]
     assert near_copies.similarities(sketches, sketches[[-1] * len(texts)]) == pytest.approx(exact, abs=0.15)
 
@@ -170,7 +171,7 @@ def test_clusters_join_edited_texts_and_no_others():
     header = noise("header", 150)
     originals = [header + noise(seed) for seed in range(100)]
     texts = [*originals, *(text[:200] + "改" + text[201:] for text in originals), "短", "小"]
-    groups = near_copies.cluster(np.array(list(map(near_copies.sketch, texts))))
+    groups = near_copies.cluster(np.array(list(map(near_copies.sketch, map(word_points, texts)))))
     assert (groups[:100] == groups[100:200]).all()
     assert len(set(groups)) == 102
 

@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 
 from textfs.corpus import Document
 from textfs.errors import LimitError
-from textfs.model.trust import is_word
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import counting
-from textfs.text.analyzer import analyzer_for
+from textfs.text.analyzer import analyzer_for, are_words, is_word
 from textfs.text.batches import batched, count_batch
 from textfs.text.tallying import count_terms
 
@@ -132,7 +131,7 @@ def test_no_cache_neither_writes_nor_reads(cli, sample, counted_batches, tmp_pat
         assert len(counted_batches) == counted
 
 
-PIECES = [*"不好的囧𠮷 \n，。a1.", "没有", "房间", "中国", "of the", "www.a.org", "a股", "北京"]
+PIECES = [*"不好的囧𠮷 \r\n\0\u3000，。a1.", "没有", "房间", "中国", "of the", "www.a.org", "a股", "北京"]
 STEERED = {"banned_terms": ("中国", "好"), "forced_terms": ("的 房间", "of the", "房间不", "囧", "CHAR:房间")}
 
 
@@ -149,18 +148,21 @@ STEERED = {"banned_terms": ("中国", "好"), "forced_terms": ("的 房间", "of
     ],
 )
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1, max_size=4), st.booleans())
-def test_a_batch_counts_as_each_text_alone_does(settings, texts, in_order):
+def test_a_batch_counts_as_each_text_alone_does(settings, texts, is_long):
     analyzer = analyzer_for(settings)
-    texts[0] *= 1 + 60 * in_order  # too long for every phrase
-    terms, indptr, indices, counts, words = count_terms(map(analyzer.body, texts), analyzer, in_order=in_order)
+    texts[0] *= 1 + 60 * is_long  # too long for every phrase
+    packed, indptr, indices, counts = count_terms(map(analyzer.body, texts), analyzer)
+    terms = packed.strings()
     for text, (start, stop) in zip(texts, pairwise(indptr), strict=True):
         assert {terms[indices[place]]: counts[place] for place in range(start, stop)} == analyzer.terms(text)
-    assert not any(map(is_word, terms[words:]))
+    assert len(set(terms)) == len(terms) == len(set(indices))
+    assert are_words(packed).tolist() == list(map(is_word, terms))
 
 
 def test_a_huge_text_is_counted_in_passages_with_the_same_result(sample_texts, monkeypatch):
     monkeypatch.setattr("textfs.text.tallying._PASSAGE", 1500)
+    monkeypatch.setattr("textfs.text.tallying._PASSAGES_AT_ONCE", 1)
     analyzer, text = analyzer_for(TextSettings()), "\n".join(sample_texts["test"][0])
     counted = count_terms([analyzer.body(text)], analyzer)
     assert len(text) > 4500
-    assert dict(zip(counted.terms, counted.data, strict=True)) == analyzer.terms(text)
+    assert dict(zip(counted.terms.take(counted.indices).strings(), counted.data, strict=True)) == analyzer.terms(text)

@@ -4,7 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textfs.text.normalizing import EMPTY_FINGERPRINT, fingerprint, normalize
+from textfs.text import normalizing
+from textfs.text.normalizing import EMPTY_FINGERPRINT, normalize, word_points
+
+
+def fingerprint(text):
+    return normalizing.fingerprint(word_points(text))
 
 
 def plain(text):

@@ -14,7 +14,7 @@ from textfs.text.analyzer import analyzer_for
 from textfs.text.batches import Batch, batched, decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.near_copies import sketch
-from textfs.text.normalizing import EMPTY_FINGERPRINT, fingerprint
+from textfs.text.normalizing import EMPTY_FINGERPRINT, fingerprint, word_points
 from textfs.text.repeated_lines import LineTally, line_shapes
 from textfs.text.summary import ReadSummary
 
@@ -51,9 +51,9 @@ def _read_batch(batch: Batch, settings: TextSettings, encoding: str | None, for_
     readings = []
     for document in batch.documents:
         text, facts = decoded(document, encoding)
-        body = analyzer.body(text)
+        points = word_points(body := analyzer.body(text))
         lines, excerpt = (line_shapes(cleaned(text, settings)), _excerpt(body)) if for_training else ([], "")
-        readings.append(_Reading(facts, fingerprint(body), sketch(body), lines, excerpt))
+        readings.append(_Reading(facts, fingerprint(points), sketch(points), lines, excerpt))
     return readings
 
 

@@ -15,6 +15,7 @@ from textfs.model.model import Model
 from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.packing import Terms
 from textfs.text.targets import encode
 from textfs.text.weighting import tfidf
 from textfs.training import metrics
@@ -215,7 +216,7 @@ def evaluate_counts(
         warnings.warn(message, TextfsWarning, stacklevel=2)
     wanted, confidence = wanted or AnswerSettings(), model.calibration.probabilities(scores)
     least = model.thresholds(wanted)
-    familiar = familiarity_of(model, corpus.terms, corpus.counts, scores) if wanted.min_familiarity else None
+    familiar = familiarity_of(model, Terms.of(corpus.terms), corpus.counts, scores) if wanted.min_familiarity else None
     predicted = decide(
         scores, rows, model.calibration, least, None if familiar is None else familiar < wanted.min_familiarity
     )

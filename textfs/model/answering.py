@@ -13,6 +13,7 @@ from textfs.model.levels import sure_parent
 from textfs.model.results import Candidate, Contribution, Neighbor, Prediction
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.settings import AnswerSettings
+from textfs.text.packing import Terms
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _EXPLAINING_TERMS = 8
 
 
-def familiarity_of(model: Model, terms: Any, counts: Any, scores: np.ndarray) -> np.ndarray | None:
+def familiarity_of(model: Model, terms: Terms, counts: Any, scores: np.ndarray) -> np.ndarray | None:
     return model.familiarity.of(terms, counts, scores.argmax(axis=1)) if model.familiarity else None
 
 
@@ -38,7 +39,7 @@ class _Scored(NamedTuple):
 
 def predictions(model: Model, counted: TermCounts, wanted: AnswerSettings) -> list[Prediction]:
     scores = model.scorer.scores(rows := model.vectors(counted))
-    familiar = familiarity_of(model, counted.terms[: counted.words], counted, scores)
+    familiar = familiarity_of(model, counted.terms, counted, scores)
     scored = _Scored(
         rows,
         scores,

@@ -8,7 +8,8 @@ import numpy as np
 
 from textfs.errors import TextfsWarning, listing
 from textfs.model.results import Prediction
-from textfs.model.trust import Familiarity, is_word
+from textfs.model.trust import Familiarity
+from textfs.text.analyzer import is_word
 from textfs.text.tallying import TermCounts
 
 _STRANGE = 0.05
@@ -30,7 +31,7 @@ class Drift:
         has_terms = np.diff(counted.indptr) > 0
         strange = np.flatnonzero(has_terms & (np.array([each.familiarity or 0 for each in predictions]) < _STRANGE))
         for row in strange[: max(0, _MOST_READ - self._strange)]:
-            terms = map(counted.terms.__getitem__, counted.indices[counted.indptr[row] : counted.indptr[row + 1]])
+            terms = counted.terms.take(counted.indices[counted.indptr[row] : counted.indptr[row + 1]]).strings()
             self._unknown.update(word for word in filter(is_word, terms) if word not in self._familiarity.places)
         self._documents, self._strange = self._documents + int(has_terms.sum()), self._strange + len(strange)
 

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.analyzer import described
 from textfs.text.batches import count_contents, runs
+from textfs.text.packing import TermIndex
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
@@ -173,14 +173,17 @@ class Model(Result):
     def columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
+    @cached_property
+    def _index(self) -> TermIndex:
+        return TermIndex(self.terms)
+
     def _counted(self, texts: Iterable[str]) -> Iterator[TermCounts]:
         for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
             yield count_contents([document.content for document in run], self.text, None)[0]
 
     def vectors(self, counted: TermCounts) -> SparseRows:
         """A counted batch as TF-IDF rows over the model's terms."""
-        places = np.fromiter(map(self.columns.get, counted.terms, repeat(-1)), np.int32, len(counted.terms))
-        columns = places[counted.indices]
+        columns = self._index.find(counted.terms)[counted.indices]
         known = np.flatnonzero(columns >= 0)
         # In double precision, the order of a sum cannot show in a score. KNN must weigh as it did its own rows.
         idf = self.idf.astype(float) if isinstance(self.scorer, LinearScorer) else self.idf

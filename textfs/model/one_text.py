@@ -13,8 +13,8 @@ from textfs.model.calibration import SCORE_DECIMALS, Calibration
 from textfs.model.decision import NO_TERMS, REASONS
 from textfs.model.results import Prediction
 from textfs.model.scorers import LinearScorer
-from textfs.model.trust import ASSUMED_UNKNOWN, is_word
-from textfs.text.analyzer import analyzer_for
+from textfs.model.trust import ASSUMED_UNKNOWN
+from textfs.text.analyzer import analyzer_for, is_word
 
 if TYPE_CHECKING:
     from textfs.model.model import Model

@@ -3,22 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.analyzer import are_words
+from textfs.text.packing import TermIndex, Terms
 
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
 _MARGIN = 1.96  # standard errors
 ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
-
-
-def is_word(term: str) -> bool:
-    """Single characters and phrases say little about where a text is from."""
-    return len(term) > 1 and " " not in term and not term.startswith(CHARACTER_PREFIX)
 
 
 def mean_steps(counts: Any, steps: np.ndarray, words: np.ndarray) -> np.ndarray:
@@ -44,13 +39,13 @@ class Familiarity:
     def places(self) -> dict[str, int]:
         return {word: place for place, word in enumerate(self.words)}
 
-    def of(self, terms: Any, counts: Any, classes: np.ndarray) -> np.ndarray:
-        """For CSR `counts`, the share of usual documents less familiar than each row. `terms` has all the words."""
-        width = max(len(terms), counts.indices.max(initial=0) + 1)
-        places, words = np.full(width, -1), np.zeros(width, bool)
-        places[: len(terms)] = np.fromiter(map(self.places.get, terms, repeat(-1)), np.intp, len(terms))
-        words[: len(terms)] = np.fromiter(map(is_word, terms), bool, len(terms))
-        places = places[counts.indices]
+    @cached_property
+    def _index(self) -> TermIndex:
+        return TermIndex(self.words)
+
+    def of(self, terms: Terms, counts: Any, classes: np.ndarray) -> np.ndarray:
+        """For CSR `counts` (documents, terms), the share of usual documents less familiar than each row."""
+        places, words = self._index.find(terms)[counts.indices], are_words(terms)
         steps = self.steps[places, np.repeat(classes, np.diff(counts.indptr))] * (places >= 0)
         return np.searchsorted(self.usual, mean_steps(counts, steps, words)) / len(self.usual)
 

@@ -11,8 +11,9 @@ import numpy as np
 from textfs.settings import TextSettings
 from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
+from textfs.text.packing import TermIndex, Terms
 from textfs.text.repeated_lines import field_names
-from textfs.text.segmenting import RARE_IDEOGRAPH, Segmenter, is_dictionary_word, make_segmenter
+from textfs.text.segmenting import RARE_IDEOGRAPH, TEXT_END, Segmenter, is_dictionary_word, make_segmenter
 from textfs.text.simplifying import simplifier
 
 # Text is lower-cased, so no word can start like this.
@@ -30,8 +31,8 @@ _IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
 _POINT_BITS = np.uint64(21)
 _MOST_REMEMBERED = 2**18
 
-# What a token is: a term; fit for a phrase; a negation; the first word of a forced phrase; ASCII; to be cut further.
-TERM, PAIRS, NEGATES, HEADS, ASCII, SPLITS = (2**bit for bit in range(6))
+# What a token is: a term; fit for a phrase; a negation; the head of a forced phrase; ASCII; a space; to be cut up.
+TERM, PAIRS, NEGATES, HEADS, ASCII, SPACE, SPLITS = (2**bit for bit in range(7))
 
 
 class _Remembered(dict[str, int]):
@@ -45,6 +46,18 @@ class _Remembered(dict[str, int]):
             self.clear()
         self[key] = value = self._function(key)
         return value
+
+
+def is_word(term: str) -> bool:
+    """Single characters and phrases say little about where a text is from."""
+    return len(term) > 1 and " " not in term and not term.startswith(CHARACTER_PREFIX)
+
+
+def are_words(terms: Terms) -> np.ndarray:
+    """`is_word` for each."""
+    words = (terms.lengths > 1) & (terms.initials != ord(CHARACTER_PREFIX[0]))
+    words[np.searchsorted(terms.bounds, np.flatnonzero(terms.points == ord(" ")), "right") - 1] = False
+    return words
 
 
 def spelling(term: str) -> str:
@@ -84,6 +97,7 @@ class Analyzer:
         self.forced = frozenset(settings.forced_terms)
         self._phrase_heads = {term.partition(" ")[0] for term in self.forced if " " in term}
         self._banned = frozenset(map(spelling, settings.banned_terms))
+        self.is_steered = bool(self.forced or self._banned)
         longer = [term.removeprefix(CHARACTER_PREFIX) for term in settings.banned_terms if len(spelling(term)) > 1]
         patterns = map(_as_pattern, sorted(longer, key=len, reverse=True))
         self._banned_text = re.compile("|".join(patterns)) if longer else None
@@ -91,7 +105,7 @@ class Analyzer:
     @cached_property
     def segmenter(self) -> Segmenter:
         if self.settings.features == "chars":
-            return Segmenter(lambda _: [], lambda _: None)
+            return Segmenter(lambda text: [TEXT_END] * text.count(TEXT_END), lambda _: None)
         words = tuple((self.spelled(word), frequency) for word, frequency in self.settings.user_words)
         return make_segmenter(self.settings.segmenter, words, self.settings.rules)
 
@@ -128,24 +142,39 @@ class Analyzer:
         counts = {term: len(pattern.findall(body)) for term, pattern in candidates if self._is_token_term(term)}
         return {term: count for term, count in counts.items() if count}
 
+    @cached_property
+    def _exceptions(self) -> TermIndex:
+        own = (self.spelled(word) for word, _ in self.settings.user_words)
+        return TermIndex({*self._stopwords, *_NEGATORS, *self._phrase_heads, *self._banned, *self._literal_terms, *own})
+
+    def kinds(self, tokens: Terms) -> np.ndarray:
+        """`kind_of` each. Most are plain Chinese words, which need no asking."""
+        is_plain = (tokens.lengths > 1) & (tokens.initials >= 0x4E00) & (tokens.initials <= 0x9FD5)
+        others = np.flatnonzero(~is_plain | (self._exceptions.find(tokens) >= 0))
+        kinds = np.full(len(tokens), TERM | PAIRS, np.uint8)
+        kinds[others] = list(map(self.kind_of, tokens.take(others).strings()))
+        return kinds
+
     def _kind(self, token: str) -> int:
+        if token == TEXT_END:
+            return 0
+        if self.segmenter.pieces(token):
+            return SPLITS
         return (
             TERM * (token != " " and token not in self._literal_terms and self._is_token_term(token))
             | PAIRS * self._is_plain_word(token)
             | NEGATES * (self._is_readable and token in _NEGATORS)
             | HEADS * (token in self._phrase_heads)
             | ASCII * token.isascii()
-            | SPLITS * bool(self.segmenter.pieces(token))
+            | SPACE * (token == " ")
         )
 
     def takes_every_phrase(self, body: str) -> bool:
         return self._is_readable and len(body) <= LONGEST_PHRASED_TEXT
 
-    def phrase_terms(self, phrases: list[str]) -> list[bool] | None:
-        """Which of them count as phrases; None if all do."""
-        if not self._banned and not self._literals:
-            return None
-        return [phrase not in self._literal_terms and self.is_term(phrase) for phrase in phrases]
+    def is_phrase_term(self, phrase: str) -> bool:
+        """Unless the vocabulary `is_steered`, every phrase is."""
+        return phrase not in self._literal_terms and self.is_term(phrase)
 
     def _phrases(self, words: list[str], kinds: list[int], every: bool) -> list[str]:
         phrases, starts = [], PAIRS if every else PAIRS | NEGATES
@@ -158,7 +187,7 @@ class Analyzer:
                     kind & HEADS and f"{words[place]} {words[second]}" in self.forced
                 ):
                     phrases.append(f"{words[place]} {words[second]}")
-        return phrases if (counted := self.phrase_terms(phrases)) is None else list(compress(phrases, counted))
+        return list(filter(self.is_phrase_term, phrases)) if self.is_steered else phrases
 
     def _is_word(self, token: str) -> bool:
         return token not in self._stopwords and (

@@ -12,7 +12,7 @@ from textfs.errors import LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
 from textfs.text.analyzer import analyzer_for
 from textfs.text.near_copies import SKETCH_SIZE, sketch
-from textfs.text.normalizing import digest, fingerprint
+from textfs.text.normalizing import digest, fingerprint, word_points
 from textfs.text.tallying import TermCounts, count_terms
 
 _TYPICAL_BYTES = 2 * 2**20
@@ -26,20 +26,8 @@ class Batch:
     """A digest of the documents' content, and of nothing else."""
 
 
-@dataclass(frozen=True)
-class BatchCounts:
-    """A CSR matrix over the batch's own terms, and one entry per document in each other array."""
-
-    terms: list[str]
-    indptr: np.ndarray
-    indices: np.ndarray
-    counts: np.ndarray
-    fingerprints: np.ndarray
-    whole_fingerprints: np.ndarray
-    exact_digests: np.ndarray
-    sketches: np.ndarray
-    encodings: np.ndarray
-    damaged: np.ndarray
+BatchCounts = dict[str, np.ndarray]
+"""The arrays of a `TermCounts` and of its `Terms`, and others with one entry per document. The cache holds them."""
 
 
 def batched(documents: Iterable[Document]) -> Iterator[Batch]:
@@ -79,25 +67,25 @@ def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> B
         for document in batch.documents:
             text, facts = decoded(document, encoding)
             found.append(facts)
-            fingerprints.append(fingerprint(body := analyzer.body(text)))
-            wholes.append(fingerprint(analyzer.spelled(text)) if settings.drop_lines else fingerprints[-1])
-            sketches.append(sketch(body))
+            fingerprints.append(fingerprint(points := word_points(body := analyzer.body(text))))
+            wholes.append(fingerprint(word_points(analyzer.spelled(text))) if settings.drop_lines else fingerprints[-1])
+            sketches.append(sketch(points))
             exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
             yield body
 
-    counted = count_terms(bodies(), analyzer, in_order=True)
-    return BatchCounts(
-        terms=counted.terms,
-        indptr=counted.indptr,
-        indices=counted.indices,
-        counts=counted.data,
-        fingerprints=np.array(fingerprints, dtype=np.uint64),
-        whole_fingerprints=np.array(wholes, dtype=np.uint64),
-        exact_digests=np.array(exact_digests, dtype=np.uint64),
-        sketches=np.array(sketches, dtype=np.uint32).reshape(-1, SKETCH_SIZE),
-        encodings=np.array([facts.encoding or "" for facts in found]),
-        damaged=np.array([facts.damaged for facts in found]),
-    )
+    terms, indptr, indices, data = count_terms(bodies(), analyzer)
+    return {
+        **vars(terms),
+        "indptr": indptr,
+        "indices": indices.astype(np.min_scalar_type(len(terms))),
+        "data": data.astype(np.min_scalar_type(data.max(initial=0))),
+        "fingerprints": np.array(fingerprints, dtype=np.uint64),
+        "whole_fingerprints": np.array(wholes, dtype=np.uint64),
+        "exact_digests": np.array(exact_digests, dtype=np.uint64),
+        "sketches": np.array(sketches, dtype=np.uint32).reshape(-1, SKETCH_SIZE),
+        "encodings": np.array([facts.encoding or "" for facts in found]),
+        "damaged": np.array([facts.damaged for facts in found]),
+    }
 
 
 def runs(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -1,6 +1,6 @@
 """A corpus to one sparse matrix of term counts, a batch at a time."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import Batch, BatchCounts, batched, count_batch
 from textfs.text.near_copies import SKETCH_SIZE, cluster
 from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.text.packing import TermIndex, Terms
 from textfs.text.summary import ReadSummary
 
 _IDENTITIES = ("fingerprints", "whole_fingerprints", "exact_digests", "sketches")
@@ -118,9 +119,7 @@ def count_documents(
     documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None = None
 ) -> tuple[CountedCorpus, ReadSummary]:
     """Segment and count. Only the counts are kept, so memory does not hold the texts."""
-    numbers: defaultdict[str, int] = defaultdict()
-    numbers.default_factory = numbers.__len__
-    summary = ReadSummary()
+    index, terms, summary = TermIndex(), list[str](), ReadSummary()
     ids: list[str] = []
     labels: list[str | None] = []
     lengths, indices, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.float32)]
@@ -128,34 +127,35 @@ def count_documents(
     identities["sketches"] = [np.empty((0, SKETCH_SIZE), np.uint32)]
     with stage("Reading documents") as progress:
         for batch, counted in _counted_batches(documents, settings, workers, encoding):
-            columns = np.fromiter(map(numbers.__getitem__, counted.terms), np.int32, len(counted.terms))
-            lengths.append(np.diff(counted.indptr))
-            indices.append(columns[counted.indices])
-            counts.append(counted.counts.astype(np.float32))
+            columns = index.find(own := Terms(counted["points"], counted["bounds"], counted["codes"]))
+            own = own.take(new := np.flatnonzero(columns < 0))
+            columns[new] = index.add(own)
+            terms += own.strings()
+            lengths.append(np.diff(counted["indptr"]))
+            indices.append(columns[counted["indices"]])
+            counts.append(counted["data"].astype(np.float32))
             for name, parts in identities.items():
-                parts.append(getattr(counted, name))
-            for document, found, damaged, fingerprint in zip(
-                batch.documents, counted.encodings.tolist(), counted.damaged, counted.fingerprints.tolist(), strict=True
-            ):
+                parts.append(counted[name])
+            facts = (counted[name].tolist() for name in ("encodings", "damaged", "fingerprints"))
+            for document, found, damaged, fingerprint in zip(batch.documents, *facts, strict=True):
                 ids.append(document.id)
                 labels.append(document.label)
                 summary.add(document.id, found, damaged, empty=fingerprint == EMPTY_FINGERPRINT)
             progress.advance(len(batch.documents))
-        numbers.default_factory = None
 
         # Sorted terms make column numbers, and so every tie, independent of the order of the files.
-        # Each batch has its own sorted too, so the rows stay in order.
-        terms = sorted(numbers)
+        order = np.array(sorted(range(len(terms)), key=terms.__getitem__), np.intp)
         place = np.empty(len(terms), np.int32)
-        place[np.fromiter(map(numbers.__getitem__, terms), np.int32, len(terms))] = np.arange(len(terms))
+        place[order] = np.arange(len(terms))
         for part in indices:
             part[:] = place[part]
         indptr = np.cumsum(np.concatenate(lengths))
         indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
         matrix = sparse.csr_array((_joined(counts), _joined(indices), indptr), shape=(len(ids), len(terms)))
+        matrix.sort_indices()
     names = (np.array(each, dtype=object) for each in (terms, ids, labels))
     arrays = {name: _joined(parts) for name, parts in identities.items()}
-    return CountedCorpus(next(names), matrix, next(names), next(names), settings=settings, **arrays), summary
+    return CountedCorpus(next(names)[order], matrix, next(names), next(names), settings=settings, **arrays), summary
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
@@ -174,14 +174,11 @@ def _counted_batches(
     def cached(batch: Batch) -> BatchCounts | None:
         arrays = cache.get(cache.key(rules, batch.key))
         waiting.append((batch, arrays is not None))
-        if arrays is None:
-            return None
-        return BatchCounts(arrays.pop("terms").tobytes().decode().split("\n")[1:], **arrays)
+        return arrays
 
     for counted in workers.map(count_batch, batched(documents), settings, encoding, known=cached):
         batch, was_cached = waiting.popleft()
-        if cache.enabled and not was_cached:
-            terms = np.frombuffer("\n".join(["", *counted.terms]).encode(), np.uint8)
-            cache.put(cache.key(rules, batch.key), vars(counted) | {"terms": terms})
+        if not was_cached:
+            cache.put(cache.key(rules, batch.key), counted)
         yield batch, counted
     cache.trim()

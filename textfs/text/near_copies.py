@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from textfs.text.normalizing import code_points, is_word_character
-
 SIMILARITY = 0.8
 SHINGLE = 5
 SKETCH_SIZE = 64
@@ -22,10 +20,8 @@ def _mixed(values: np.ndarray) -> np.ndarray:
     return values * _MIXER
 
 
-def sketch(normalized: str) -> np.ndarray:
-    """The smallest hashes of the text's runs of `SHINGLE` word characters: a sample that similar texts share."""
-    points = code_points(normalized)
-    points = points[is_word_character(points)]
+def sketch(points: np.ndarray) -> np.ndarray:
+    """The smallest hashes of the runs of `SHINGLE` in a text's `word_points`: a sample that similar texts share."""
     count = max(0, len(points) - SHINGLE + 1)
     hashes = np.zeros(count, np.uint32)
     for offset in range(SHINGLE):

@@ -63,18 +63,23 @@ def is_word_character(points: np.ndarray) -> np.ndarray:
     return _word_table().take(points)
 
 
+def word_points(normalized: str) -> np.ndarray:
+    """The code points of its word characters."""
+    points = code_points(normalized)
+    return points[is_word_character(points)]
+
+
 def digest(data: bytes) -> int:
     """64 bits of SHA-256."""
     return int.from_bytes(hashlib.sha256(data).digest()[:8], "little")
 
 
-def fingerprint(normalized: str) -> int:
-    """Equal for texts with the same word characters, whatever their spacing and punctuation.
+def fingerprint(points: np.ndarray) -> int:
+    """Equal for texts with the same `word_points`, whatever their spacing and punctuation.
 
     Models store these, so the definition must never change.
     """
-    points = code_points(normalized)
-    return digest(points[is_word_character(points)].tobytes())
+    return digest(points.tobytes())
 
 
 EMPTY_FINGERPRINT = digest(b"")

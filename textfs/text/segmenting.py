@@ -3,9 +3,10 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ import numpy as np
 UserWords = tuple[tuple[str, int | None], ...]
 _Engine = Callable[[str], list[str]]
 
+TEXT_END, TOKEN_END = "\0", "\u3000"  # no normalised text holds either
+_TEXTS_AT_ONCE = 64
 # All that jieba ever joins into a word.
 WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
 _IDEOGRAPHS = re.compile(r"[\u4e00-\u9fd5]+")
@@ -33,6 +36,17 @@ class Segmenter(NamedTuple):
     cut: _Engine
     pieces: Callable[[str], list[str] | None]
 
+    def cut_all(self, texts: Sequence[str]) -> str:
+        """All the tokens, with `TOKEN_END` after each. `TEXT_END` is the last token of each text."""
+        return TOKEN_END.join([*map(TOKEN_END.join, map(self.cut, _with_ends(texts))), ""])
+
+
+def _with_ends(texts: Sequence[str]) -> Iterator[str]:
+    """Short ones are joined, to spare calls. A long one is not: where its runs break must depend on it alone."""
+    for is_short, run in groupby(texts, lambda text: len(text) < _LONGEST_RUN):
+        while some := list(islice(run, _TEXTS_AT_ONCE if is_short else 1)):
+            yield TEXT_END.join([*some, ""])
+
 
 def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
     # jieba cannot join symbols or spaces, and would find Latin entries inside longer words.
@@ -47,6 +61,8 @@ def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
 
     def pieces(token: str) -> list[str] | None:
         is_joined = name == "fast" and token.isascii() and _JOINED_ASCII.match(token) and token not in whole
+        if not is_joined and token not in banned:
+            return None
         split = _ASCII_PIECE.findall(token) if is_joined else [token]
         split = [part for piece in split for part in (piece if piece in banned else [piece])]
         return split if len(split) > 1 else None
@@ -160,4 +176,8 @@ def _jieba_engine(user_words: UserWords) -> _Engine:
     return lambda text: engine.lcut(_break_long_runs(text))
 
 
-_ENGINES = {"fast": _fast_engine, "jieba": _jieba_engine, "whitespace": lambda _: str.split}
+def _whitespace_engine(_: UserWords) -> _Engine:
+    return lambda text: text.replace(TEXT_END, f" {TEXT_END} ").split()
+
+
+_ENGINES = {"fast": _fast_engine, "jieba": _jieba_engine, "whitespace": _whitespace_engine}

@@ -1,31 +1,33 @@
 """The terms of many texts at once. Tokens become numbers as soon as they are cut, and arrays do the rest."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import compress, islice
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from textfs.text.analyzer import ASCII, HEADS, NEGATES, PAIRS, SPLITS, TERM, Analyzer
+from textfs.text.analyzer import ASCII, HEADS, NEGATES, PAIRS, SPACE, SPLITS, TERM, Analyzer
+from textfs.text.packing import Terms, numbered
+from textfs.text.segmenting import TEXT_END, TOKEN_END
 
-_PASSAGE = 2**18  # characters at a time, which bounds the memory that a huge document takes
-# A key holds a row above a term's number. That of a phrase is those of its two words.
-_TERM_BITS, _WORD_BITS = np.uint64(48), np.uint64(24)
-_TERM_MASK, _WORD_MASK = np.uint64(2**48 - 1), np.uint64(2**24 - 1)
-
-Tally = tuple[np.ndarray, np.ndarray]  # keys and their counts
-_Passage = tuple[int, str, bool]  # its row, its text, and whether it takes every phrase
+_PASSAGE = 2**18  # characters
+_PASSAGES_AT_ONCE = 4  # which bounds the memory that a huge document takes
 
 
 class TermCounts(NamedTuple):
-    """A CSR matrix (texts, terms). None of the terms from `words` on is a word."""
+    """A CSR matrix (texts, terms)."""
 
-    terms: list[str]
+    terms: Terms
     indptr: np.ndarray
     indices: np.ndarray
     data: np.ndarray
-    words: int
+
+
+class _Found(NamedTuple):
+    """For each occurrence, its row and its place in `terms`, where a term may stand more than once."""
+
+    terms: Terms
+    rows: np.ndarray
+    places: np.ndarray
 
 
 def _passages(body: str) -> Iterator[str]:
@@ -37,138 +39,106 @@ def _passages(body: str) -> Iterator[str]:
     yield body[start:]
 
 
-def _tally(rows: np.ndarray, numbers: np.ndarray) -> Tally:
-    return np.unique(rows.astype(np.uint64) << _TERM_BITS | numbers.astype(np.uint64), return_counts=True)
+def _tokens(texts: Sequence[str], analyzer: Analyzer) -> tuple[Terms, np.ndarray, np.ndarray]:
+    """A table of tokens, their kinds, and the texts as places in that table."""
+    table, words = Terms.listed(analyzer.segmenter.cut_all(texts), TOKEN_END)
+    kinds = analyzer.kinds(table)
+    if len(joined := np.flatnonzero(kinds.take(words) == SPLITS)):
+        splits = [analyzer.segmenter.pieces(token) or [] for token in table.take(words[joined]).strings()]
+        pieces, lengths = Terms.of([piece for split in splits for piece in split]), list(map(len, splits))
+        words = np.insert(words, np.repeat(joined, lengths), np.arange(len(pieces)) + len(table))
+        table, kinds = Terms.chained([table, pieces]), np.concatenate([kinds, analyzer.kinds(pieces)])
+        words = words[kinds.take(words) != SPLITS]
+    return table, kinds, words
 
 
-def _joined(tallies: list[Tally]) -> Tally:
-    keys, counts = zip(*tallies, strict=True)
-    return np.concatenate(keys), np.concatenate(counts)
+def _phrases(
+    table: Terms, kinds: np.ndarray, words: np.ndarray, take_every: np.ndarray, analyzer: Analyzer
+) -> tuple[Terms, np.ndarray]:
+    """Each phrase and where it starts, by the rules of `Analyzer.terms`. The other arrays follow `words`."""
+    starts = (kinds & PAIRS > 0) & (take_every | (kinds & NEGATES > 0))
+    first = np.flatnonzero(starts | (kinds & HEADS > 0))
+    is_english = kinds[first] & kinds.take(first + 2, mode="clip") & ASCII > 0
+    second = first + 1 + (is_english & (kinds[first + 1] & SPACE > 0))
+    is_phrase = starts[first] & (kinds[second] & PAIRS > 0)
+    if len(headed := np.flatnonzero(~is_phrase & (kinds[first] & HEADS > 0))):
+        spelled = table.paired(words[first[headed]], words[second[headed]]).strings()
+        is_phrase[headed] = list(map(analyzer.forced.__contains__, spelled))
+    phrases, first = table.paired(words[first[is_phrase]], words[second[is_phrase]]), first[is_phrase]
+    if analyzer.is_steered:
+        counted = np.flatnonzero(list(map(analyzer.is_phrase_term, phrases.strings())))
+        return phrases.take(counted), first[counted]
+    return phrases, first
 
 
-class _Counter:
-    def __init__(self, analyzer: Analyzer) -> None:
-        self.analyzer = analyzer
-        self.numbers: defaultdict[str, int] = defaultdict()
-        self.numbers.default_factory = self.numbers.__len__
-        self.tokens: list[str] = []
-        self.kinds = np.empty(0, np.uint8)
-        self.words, self.phrases, self.grams = list[Tally](), list[Tally](), list[Tally]()
-
-    def numbered(self, tokens: list[str]) -> np.ndarray:
-        numbers = np.fromiter(map(self.numbers.__getitem__, tokens), np.intp, len(tokens))
-        self._learn_new_tokens()
-        return numbers
-
-    def _learn_new_tokens(self) -> None:
-        new = list(islice(reversed(self.numbers), len(self.numbers) - len(self.tokens)))[::-1]
-        self.tokens += new
-        self.kinds = np.concatenate([self.kinds, np.fromiter(map(self.analyzer.kind_of, new), np.uint8, len(new))])
-
-    def add(self, passages: list[_Passage]) -> None:
-        rows, texts, take_every = zip(*passages, strict=True)
-        row_of, (owners, words) = np.array(rows), self._cut(texts)
-        kinds = self.kinds[words]
-        is_term = kinds & TERM > 0
-        self.words.append(_tally(row_of[owners[is_term]], words[is_term]))
-        first, second = self._pairs(words, kinds, owners, np.array(take_every))
-        self.phrases.append(_tally(row_of[owners[first]], words[first] << int(_WORD_BITS) | words[second]))
-        parts = list(map(self.analyzer.without_banned, texts))
-        starts, grams = self.analyzer.character_grams("\n".join(parts))
-        self.grams.append(_tally(np.repeat(row_of, [len(part) + 1 for part in parts])[starts], grams))
-
-    def _cut(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-        """For each word in order, which text it is in and its number."""
-        (cut, pieces), number_of = self.analyzer.segmenter, self.numbers.__getitem__
-        numbers, ends = list[int](), [0]
-        for text in texts:
-            numbers += map(number_of, cut(text))
-            ends.append(len(numbers))
-        words, owners = np.fromiter(numbers, np.intp, len(numbers)), np.repeat(np.arange(len(ends) - 1), np.diff(ends))
-        self._learn_new_tokens()
-        if len(joined := np.flatnonzero(self.kinds[words] >= SPLITS)):
-            splits = [pieces(self.tokens[word]) or [] for word in words[joined].tolist()]
-            lengths = np.ones(len(words), np.intp)
-            lengths[joined] = list(map(len, splits))
-            words, owners = np.repeat(words, lengths), np.repeat(owners, lengths)
-            words[np.repeat(lengths > 1, lengths)] = self.numbered([piece for split in splits for piece in split])
-        return owners, words
-
-    def _pairs(
-        self, words: np.ndarray, kinds: np.ndarray, owners: np.ndarray, take_every: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The places of the first and second word of each phrase, by the rules of `Analyzer.terms`."""
-        starts = (kinds & PAIRS > 0) & (take_every[owners] | (kinds & NEGATES > 0))
-        first = np.flatnonzero((starts | (kinds & HEADS > 0))[:-1] & (owners[1:] == owners[:-1]))
-        third = np.minimum(first + 2, len(words) - 1)
-        is_english = (kinds[first] & kinds[third] & ASCII > 0) & (owners[third] == owners[first])
-        second = np.where(is_english & (words[first + 1] == self.numbers.get(" ", -1)), third, first + 1)
-        is_phrase = starts[first] & (kinds[second] & PAIRS > 0)
-        for place in np.flatnonzero(~is_phrase & (kinds[first] & HEADS > 0)):
-            phrase = f"{self.tokens[words[first[place]]]} {self.tokens[words[second[place]]]}"
-            is_phrase[place] = phrase in self.analyzer.forced
-        return first[is_phrase], second[is_phrase]
-
-    def entries(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, places in `tokens` and counts: of the words, the phrases and the grams."""
-        keys, counts = _joined(self.words)
-        yield keys >> _TERM_BITS, (keys & _TERM_MASK).astype(np.intp), counts
-        for tallies in (self.phrases, self.grams):
-            keys, counts = _joined(tallies)
-            distinct, which = np.unique(keys & _TERM_MASK, return_inverse=True)
-            if tallies is self.grams:
-                is_term: list | None = list(
-                    map(self.analyzer.is_gram_term, terms := self.analyzer.gram_terms(distinct))
-                )
-            else:
-                halves = (
-                    map(self.tokens.__getitem__, half.tolist())
-                    for half in (distinct >> _WORD_BITS, distinct & _WORD_MASK)
-                )
-                is_term = self.analyzer.phrase_terms(terms := list(map(" ".join, zip(*halves, strict=True))))
-            kept = slice(None) if is_term is None else np.array(is_term, bool)[which]
-            yield keys[kept] >> _TERM_BITS, self.appended(terms)[which[kept]], counts[kept]
-
-    def appended(self, terms: list[str]) -> np.ndarray:
-        """Numbers for distinct terms. None is a counted token too, unless the user's dictionary has it."""
-        numbers = np.arange(len(self.tokens), len(self.tokens) + len(terms))
-        self.tokens += terms
-        if self.analyzer.settings.user_words:
-            numbers[:] = list(map(self.numbers.get, terms, numbers.tolist()))
-        return numbers
+def _among(terms: Terms, is_term: np.ndarray, rows: np.ndarray, places: np.ndarray) -> _Found:
+    places = np.where(is_term, np.cumsum(is_term, dtype=np.int32) - 1, np.int32(-1)).take(places)
+    counted = np.flatnonzero(places >= 0)
+    return _Found(terms.take(np.flatnonzero(is_term)), rows.take(counted), places.take(counted))
 
 
-def count_terms(bodies: Iterable[str], analyzer: Analyzer, *, in_order: bool = False) -> TermCounts:
-    """Of a batch of texts, under 65,536, that `Analyzer.body` gave. With `in_order`, the terms are sorted."""
-    counter, waiting, size, literals = _Counter(analyzer), list[_Passage](), 0, list[tuple[int, str, int]]()
+def _found(texts: list[str], rows: np.ndarray, take_every: np.ndarray, analyzer: Analyzer) -> list[_Found]:
+    """The words, the phrases and the grams."""
+    table, kinds, words = _tokens(texts, analyzer)
+    sizes = np.diff(np.flatnonzero((table.initials == ord(TEXT_END)).take(words)), prepend=-1)
+    owners = np.repeat(rows, sizes)
+    phrases, starts = _phrases(table, kinds.take(words), words, np.repeat(take_every, sizes), analyzer)
+    texts = list(map(analyzer.without_banned, texts)) if analyzer.is_steered else texts
+    places, grams = analyzer.character_grams("\n".join(texts))
+    kept, grams_at = numbered(grams)
+    spelled, gram_owners = analyzer.gram_terms(grams[kept]), np.repeat(rows, np.fromiter(map(len, texts), int) + 1)
+    is_term = np.fromiter(map(analyzer.is_gram_term, spelled), bool, len(spelled))
+    return [
+        _among(table, kinds & TERM > 0, owners, words),
+        _Found(phrases, owners[starts], np.arange(len(starts))),
+        _among(Terms.of(spelled), is_term, gram_owners.take(places), grams_at),
+    ]
+
+
+def _tally(parts: Sequence[_Found], counts: np.ndarray | None = None) -> tuple[_Found, np.ndarray]:
+    """Each row's terms once, in order, and how often they occur. `counts` has that for each entry of the parts."""
+    terms, columns = Terms.chained([part.terms for part in parts]).distinct()
+    bits, last_row = len(terms).bit_length(), max(int(part.rows.max(initial=0)) for part in parts)
+    columns = columns.astype(np.int32 if bits + last_row.bit_length() < 32 else np.int64)  # half as long to sort
+    own_columns = np.split(columns, np.cumsum([len(part.terms) for part in parts[:-1]], dtype=int))
+    keys = np.concatenate(
+        [
+            part.rows.astype(own.dtype, copy=False) << bits | own.take(part.places)
+            for part, own in zip(parts, own_columns, strict=True)
+        ]
+    )
+    if counts is None:
+        keys, counts = np.unique(keys, return_counts=True)
+    else:
+        keys, which = np.unique(keys, return_inverse=True)
+        counts = np.bincount(which, counts)
+    return _Found(terms, keys >> bits, keys & (2**bits - 1)), counts
+
+
+def count_terms(bodies: Iterable[str], analyzer: Analyzer) -> TermCounts:
+    """Of a batch of texts that `Analyzer.body` gave."""
+    tallies, literals = list[tuple[_Found, np.ndarray]](), list[tuple[int, str, int]]()
+    texts, rows, take_every, size = list[str](), list[int](), list[bool](), 0
+
+    def tally_waiting() -> None:
+        tallies.append(_tally(_found(texts, np.array(rows, np.int32), np.array(take_every), analyzer)))
+
     for row, body in enumerate(bodies):
-        every = analyzer.takes_every_phrase(body)
         for text in _passages(body) if len(body) > _PASSAGE else (body,):
-            if size + len(text) > _PASSAGE and waiting:
-                counter.add(waiting)
-                waiting, size = [], 0
-            waiting.append((row, text, every))
+            if size > _PASSAGES_AT_ONCE * _PASSAGE:
+                tally_waiting()
+                texts, rows, take_every, size = [], [], [], 0
+            texts.append(text)
+            rows.append(row)
+            take_every.append(analyzer.takes_every_phrase(body))
             size += len(text)
         if analyzer.forced:
             literals += [(row, *each) for each in analyzer.literal_counts(body).items()]
-    counter.add(waiting)
-    entries = []
+    tally_waiting()
     if literals:
-        places, terms, times = zip(*literals, strict=True)
-        entries.append((np.array(places, np.uint64), counter.numbered(list(terms)), np.array(times)))
-    words = len(counter.tokens)
-    rows, numbers, counts = (np.concatenate(each) for each in zip(*entries, *counter.entries(), strict=True))
-    counter.numbers.default_factory = None  # it refers to itself, which would keep it alive
-
-    is_used = np.bincount(numbers, minlength=len(counter.tokens)) > 0
-    used, columns = list(compress(counter.tokens, is_used.tolist())), np.cumsum(is_used) - 1
-    words = len(used) if in_order else int(np.count_nonzero(is_used[:words]))
-    if in_order:
-        by_term = sorted(range(len(used)), key=used.__getitem__)
-        used, columns = list(map(used.__getitem__, by_term)), np.argsort(by_term)[columns] if used else columns
-    keys = rows.astype(np.intp) << 32 | columns[numbers]
-    keys, counts = keys[order := np.argsort(keys)], counts[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    keys, counts = keys[firsts], np.add.reduceat(counts, firsts)
-    indptr = np.searchsorted(keys, np.arange(waiting[-1][0] + 2) << 32)
-    return TermCounts(used, indptr, (keys & (2**32 - 1)).astype(np.int32), counts.astype(np.int32), words)
+        owners, terms, times = zip(*literals, strict=True)
+        tallies.append((_Found(Terms.of(terms), np.array(owners), np.arange(len(terms))), np.array(times)))
+    parts, each = zip(*tallies, strict=True)
+    found, counts = _tally(parts, np.concatenate(each)) if len(tallies) > 1 else tallies[0]
+    indptr = np.searchsorted(found.rows, np.arange(rows[-1] + 2, dtype=found.rows.dtype))
+    return TermCounts(found.terms, indptr, found.places.astype(np.int32), counts.astype(np.int32))

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from textfs.model.calibration import Calibration, SetCalibration
-from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, Familiarity, TrackRecord, is_word, mean_steps
+from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, Familiarity, TrackRecord, mean_steps
+from textfs.text.analyzer import is_word
 from textfs.text.segmenting import general_frequencies
 from textfs.text.targets import class_sizes
 

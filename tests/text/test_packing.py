@@ -1,0 +1,39 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from textfs.text.packing import TermIndex, Terms, numbered
+
+WORDS = st.lists(st.text("ab 房𠮷", min_size=1, max_size=4), max_size=30)
+
+
+@given(WORDS)
+def test_codes_are_equal_just_where_the_terms_are(words):
+    terms, places = Terms.of(words).distinct()
+    assert sorted(terms.strings()) == sorted(set(words))
+    assert terms.take(places).strings() == words
+
+
+@given(WORDS)
+def test_a_term_has_one_code_however_it_was_made(words):
+    table, places = Terms.listed("".join(word + "|" for word in words), "|")
+    phrases = [f"{first} {second}" for first, second in zip(words, reversed(words), strict=True)]
+    made = Terms.chained([table.take(places), table.paired(places, places[::-1])])
+    assert made.strings() == words + phrases
+    assert made.codes.tolist() == [Terms.of([term]).codes[0] for term in words + phrases]
+
+
+def test_keys_that_share_a_slot_are_kept_apart(monkeypatch):
+    monkeypatch.setattr("textfs.text.packing._MOST_SLOT_BITS", 3)
+    keys = np.random.default_rng(0).integers(100, size=1000, dtype=np.uint64)
+    kept, numbers = numbered(keys)
+    assert sorted(keys[kept]) == sorted(set(keys))
+    assert np.array_equal(keys[kept][numbers], keys)
+
+
+@given(WORDS, WORDS, WORDS)
+def test_an_index_finds_what_a_dictionary_does(first, later, asked):
+    first, later = list(dict.fromkeys(first)), sorted(set(later) - set(first))
+    index, numbers = TermIndex(first), {word: number for number, word in enumerate(first + later)}
+    assert index.add(Terms.of(later)).tolist() == [numbers[word] for word in later]
+    assert index.find(Terms.of(asked)).tolist() == [numbers.get(word, -1) for word in asked]
