@@ -1,5 +1,7 @@
 import inspect
 import random
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -165,3 +167,13 @@ def test_kept_terms_stay_within_a_named_selectors_size(sample):
     everything = textfs.train(sample / "train", selector="none", classifier="nb").terms
     model = textfs.train(sample / "train", selector="ig", classifier="nb", keep_terms=everything[-3:])
     assert len(model.terms) == 1000 and set(everything[-3:]) <= set(model.terms)
+
+
+def test_scikit_learn_is_not_loaded_before_the_reading_starts(sample):
+    code = (
+        "import sys, textfs; from textfs.runtime.progress import Observer, observing\n"
+        "class First(Observer): begin = lambda _, name, *__: sys.exit('%s: %s' % (name, 'sklearn' in sys.modules))\n"
+        "with observing(First()): textfs.train(sys.argv[1])"
+    )
+    ended = subprocess.run([sys.executable, "-c", code, sample / "train"], capture_output=True, text=True)
+    assert ended.stderr.strip() == "Reading documents: False"

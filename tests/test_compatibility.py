@@ -74,7 +74,6 @@ def test_a_model_that_fingerprinted_whole_texts_still_knows_them():
     rng = random.Random(0)
     texts = [f"ID {number}\n" + "".join(rng.choices("球队银行比赛利率", k=30)) for number in range(20)]
     model = textfs.train(texts, ["a", "b"] * 10, drop_lines="^ID", selector="none")
-    earlier = replace(
-        model, fingerprints=np.array([fingerprint(word_points(normalize(text))) for text in texts], np.uint64)
-    )
+    wholes = [fingerprint(word_points(normalize(text))) for text in texts]
+    earlier = replace(model, fingerprints=np.array(wholes, np.uint64))
     assert not len(textfs.evaluate(earlier, texts, ["a", "b"] * 10).unseen)

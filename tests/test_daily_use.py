@@ -15,8 +15,8 @@ from scipy.stats import binomtest, norm
 import textfs
 from textfs.errors import ModelError
 from textfs.experiments.difference import mcnemar
-from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, TrackRecord, is_word
-from textfs.text.analyzer import analyzer_for
+from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, TrackRecord
+from textfs.text.analyzer import analyzer_for, is_word
 from textfs.text.segmenting import general_frequencies
 
 QUICK = {"selector": "ig-balanced", "terms": 300, "jobs": 1}

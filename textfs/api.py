@@ -97,10 +97,11 @@ def _pile(given: Given, layout: Layout) -> Pile | None:
     """It is read as `classify` would read it, but one text file is of no use as one document, so it is lines."""
     from textfs.corpus.access import require_present
     from textfs.report.classifying import PIPE, input_documents, input_paths
-    from textfs.training.pile import Pile
 
     if "unlabelled" not in given:
         return None
+    from textfs.training.pile import Pile
+
     inputs, skipped = given["unlabelled"], list[Any]()
     read = ReadSettings(given["encoding"], like=replace(layout, lines=True))
     parts = [

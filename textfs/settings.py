@@ -25,6 +25,7 @@ SEGMENTERS = ("fast", "jieba", "whitespace")
 
 DEFAULT_TERMS = 1000
 VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
+HEAVY_COUNTS = 4_000_000  # past this, each fit takes long enough to be spared
 LARGEST_SEARCH = 3000  # past this, a search keeps no better terms than a ranking does
 LABEL_SET_CLASSIFIER = "svm"
 UNSEARCHED_TERMS = 10_000  # for label sets and taught models

@@ -50,3 +50,12 @@ def test_processes_start_only_for_several_tasks_and_end_with_the_block():
 def test_a_dead_worker_gives_a_plain_error():
     with Workers(RunSettings(jobs=2)) as workers, pytest.raises(WorkerError, match="--jobs"):
         list(workers.map(os._exit, [1, 1]))
+
+
+def test_a_chore_is_done_once_after_tasks_are_handed_out_and_before_any_result(workers):
+    events = []
+    workers.meanwhile(lambda: events.append("chore"))
+    for _ in workers.map(abs, (events.append("task") or number for number in range(50))):
+        events.append("result")
+    assert events.count("chore") == 1
+    assert events.index("task") < events.index("chore") < events.index("result")

@@ -15,6 +15,7 @@ from textfs.selection import IGISCA
 from textfs.selection.descent import lbfgs_steps
 from textfs.selection.matrices import using_cores
 from textfs.selection.quick_svm import quick_svm
+from textfs.selection.sine_cosine import sizing
 from textfs.selection.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
 
 
@@ -94,6 +95,28 @@ def topics(useful, documents=3000):
 @pytest.mark.parametrize(("useful", "size"), [(60, 100), (250, 300), (900, 1000)])
 def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
     assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
+
+
+@pytest.mark.parametrize(("useful", "tries_the_largest"), [(60, False), (900, True)])
+def test_a_heavy_matrix_is_spared_the_largest_size_unless_it_may_help(useful, tries_the_largest, monkeypatch):
+    (X, y), tried = topics(useful), []
+    monkeypatch.setattr(sizing, "VOCABULARY_SIZES", (3000, 1000, 300, 100))
+
+    def chosen():
+        tried.clear()
+        fit = lambda X, y: tried.append(X.shape[1]) or fit_weighted_bayes(X, y)  # noqa: E731
+        return sizing.choose_size(X, y, fit, None, 0.995, lambda: False)
+
+    expected, largest = chosen(), max(tried)
+    monkeypatch.setattr(sizing, "HEAVY_COUNTS", 0)
+    assert (chosen(), largest in tried) == (expected, tries_the_largest)
+
+
+def test_long_rows_give_the_same_weights_in_either_layout(monkeypatch):
+    X, y = topics(60)
+    by_row = fit_weighted_bayes(X, y)[0]
+    monkeypatch.setattr("textfs.selection.matrices._LONG_ROW", 0)
+    assert fit_weighted_bayes(X, y)[0] == pytest.approx(by_row, abs=1e-4)
 
 
 def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():

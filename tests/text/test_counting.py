@@ -64,6 +64,17 @@ def test_learnable_rows_drop_empty_documents_and_copies_within_a_class():
     assert sorted(corpus.learnable_rows(keep_duplicates=True)) == [0, 1, 2, 4]
 
 
+def test_copies_of_a_long_document_are_cut_once_and_keep_their_rows(counted_batches, monkeypatch):
+    damaged, whole = ("球队比赛的结果，" * 200).encode("gbk")[:-1], "银行的利率，" * 200
+    contents_in_order = [damaged, "短文", whole, damaged, "短文", whole.encode(), whole]
+    documents = [Document(str(number), content, "甲乙"[number % 2]) for number, content in enumerate(contents_in_order)]
+    corpus, summary = count(documents)
+    assert [each.id for batch in counted_batches for each in batch.documents] == list("01245")
+    assert summary.damaged == ["0", "3"]
+    monkeypatch.setattr(counting, "_WORTH_REMEMBERING", 10**9)
+    assert contents(corpus, summary) == contents(*count(documents))
+
+
 def test_an_oversized_text_is_refused(monkeypatch):
     monkeypatch.setattr("textfs.text.batches.MAX_DOCUMENT_BYTES", 10)
     with pytest.raises(LimitError, match="long one"):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textfs.text.packing import TermIndex, Terms, numbered
+from textfs.text.packing import TERM_END, TermIndex, Terms, numbered
 
 WORDS = st.lists(st.text("ab 房𠮷", min_size=1, max_size=4), max_size=30)
 
@@ -16,7 +16,7 @@ def test_codes_are_equal_just_where_the_terms_are(words):
 
 @given(WORDS)
 def test_a_term_has_one_code_however_it_was_made(words):
-    table, places = Terms.listed("".join(word + "|" for word in words), "|")
+    table, places = Terms.listed("".join(word + TERM_END for word in words))
     phrases = [f"{first} {second}" for first, second in zip(words, reversed(words), strict=True)]
     made = Terms.chained([table.take(places), table.paired(places, places[::-1])])
     assert made.strings() == words + phrases
@@ -37,3 +37,9 @@ def test_an_index_finds_what_a_dictionary_does(first, later, asked):
     index, numbers = TermIndex(first), {word: number for number, word in enumerate(first + later)}
     assert index.add(Terms.of(later)).tolist() == [numbers[word] for word in later]
     assert index.find(Terms.of(asked)).tolist() == [numbers.get(word, -1) for word in asked]
+
+
+@given(WORDS)
+def test_terms_sort_as_strings_do(words):
+    strings, places = Terms.of(words).sorted()
+    assert strings.tolist() == [words[place] for place in places] == sorted(words)

@@ -94,7 +94,7 @@ def test_labelled_and_test_documents_leave_the_pile(scoring):
 @pytest.mark.parametrize("options", [{}, {"auto": True, "terms": 180, "selector": "df"}])
 def test_a_held_out_label_never_teaches(options, monkeypatch):
     """Each labelled text has kin in the pile, which would hand its random label back to it."""
-    monkeypatch.setattr("textfs.training.pipeline.clearly_hurts", lambda *_: False)
+    monkeypatch.setattr("textfs.training.pile.clearly_hurts", lambda *_: False)
     labels = random.Random(0).choices("ab", k=60)
     few = [f"k{n}a k{n}b k{n}c x{n % 7}" for n in range(60)]
     pile = [f"k{n}a k{n}b k{n}c y{n}{copy}{'z' * 20} x{copy}" for n in range(60) for copy in range(3)]

@@ -162,7 +162,7 @@ def test_the_printed_command_trains_the_same_model(sample, tmp_path):
 
 def test_the_printed_command_keeps_a_cost_that_only_steers_the_selector(easy, monkeypatch):
     choice = TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0)
-    monkeypatch.setattr("textfs.training.pipeline.tune", lambda *_: tuning_module.Tuning(choice, [], False, 0))
+    monkeypatch.setattr("textfs.training.tuning.tune", lambda *_: tuning_module.Tuning(choice, [], False, 0))
     assert "--svm-c 10.0" in textfs.train(*easy, auto=True).command
 
 

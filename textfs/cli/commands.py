@@ -1,5 +1,6 @@
 """Each command calls the function of its name, and prints. `options` holds the flags of `textfs.options`."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +50,7 @@ def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, 
         if sys.stdin.isatty():
             raise SettingsError("Nothing to classify: give files, a folder, --text, or - for standard input.")
         inputs = [Path("-")]
+    gc.set_threshold(50_000)  # by default, each batch of documents would be searched for cycles several times over
     with watching(verbose):
         answers = textfs.classify(model, inputs, keep=False, **options)
     if verbose or (inputs and answers.reading.documents != 1) or not answers.reading.is_clean:

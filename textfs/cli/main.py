@@ -1,5 +1,7 @@
 """The `textfs` command. It imports next to nothing before a signal can end it cleanly."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -15,6 +17,7 @@ def main() -> None:
         heard.append(number)
         raise KeyboardInterrupt  # unwinds through every clean-up, which the default for SIGTERM would skip
 
+    atexit.register(gc.freeze)  # collecting the libraries' objects on the way out takes a third of a second
     sys.unraisablehook = _unraisable
     # After SIGKILL, these helpers of multiprocessing and joblib would report what they tidy up.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")

@@ -1,9 +1,11 @@
 """A model with what happened on the way, and its scores beside those of an SVM on all terms."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -18,8 +20,9 @@ from textfs.text.summary import ReadSummary
 from textfs.text.targets import encode
 from textfs.training import metrics
 from textfs.training.folds import Split, learnable
-from textfs.training.held_out import Task, run_trials
-from textfs.training.tuning import Tuning
+
+if TYPE_CHECKING:
+    from textfs.training.tuning import Tuning
 
 _CLEAR_GAP = 0.01
 
@@ -40,6 +43,8 @@ def all_terms_baseline(
     train: CountedCorpus, test: CountedCorpus, model: Evaluation, settings: TrainSettings
 ) -> Baseline:
     """The price, if any, of a small vocabulary. `model` is the evaluation on `test` of a model trained on `train`."""
+    from textfs.training.held_out import Task, run_trials  # scikit-learn must not load before the reading starts
+
     train = learnable(train, settings.keep_duplicates)
     y = np.concatenate([encode(train.labels, model.labels)[1], np.zeros_like(model.truth)])
     counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")

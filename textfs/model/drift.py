@@ -30,9 +30,10 @@ class Drift:
             return
         has_terms = np.diff(counted.indptr) > 0
         strange = np.flatnonzero(has_terms & (np.array([each.familiarity or 0 for each in predictions]) < _STRANGE))
-        for row in strange[: max(0, _MOST_READ - self._strange)]:
-            terms = counted.terms.take(counted.indices[counted.indptr[row] : counted.indptr[row + 1]]).strings()
-            self._unknown.update(word for word in filter(is_word, terms) if word not in self._familiarity.places)
+        if len(rows := strange[: max(0, _MOST_READ - self._strange)]):
+            places = np.concatenate([counted.indices[counted.indptr[row] : counted.indptr[row + 1]] for row in rows])
+            words = sorted(filter(is_word, counted.terms.take(places).strings()))  # so that the alphabet settles ties
+            self._unknown.update(word for word in words if word not in self._familiarity.steps_of)
         self._documents, self._strange = self._documents + int(has_terms.sum()), self._strange + len(strange)
 
     def warn(self) -> None:

@@ -170,10 +170,6 @@ class Model(Result):
         return records
 
     @cached_property
-    def columns(self) -> dict[str, int]:
-        return {term: column for column, term in enumerate(self.terms)}
-
-    @cached_property
     def _index(self) -> TermIndex:
         return TermIndex(self.terms)
 

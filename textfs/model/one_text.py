@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -13,7 +14,7 @@ from textfs.model.calibration import SCORE_DECIMALS, Calibration
 from textfs.model.decision import NO_TERMS, REASONS
 from textfs.model.results import Prediction
 from textfs.model.scorers import LinearScorer
-from textfs.model.trust import ASSUMED_UNKNOWN
+from textfs.model.trust import mean_steps
 from textfs.text.analyzer import analyzer_for, is_word
 
 if TYPE_CHECKING:
@@ -21,27 +22,34 @@ if TYPE_CHECKING:
 
 _MOST_TEXTS, _LONGEST_TEXT, _MOST_CLASSES = 16, 500, 200
 _UNIT = 10.0**SCORE_DECIMALS
+_sublinear = cache(lambda count: 1 + math.log(count))
 
 
 class _Answerer:
     """It holds the model's parts and not the model, so it goes when the model does."""
 
     def __init__(self, model: Model, scorer: LinearScorer, calibration: Calibration) -> None:
-        self._occurrences, self._column_of = analyzer_for(model.text).occurrences, model.columns.get
-        self._idf, self._weights, self._bias = model.idf.tolist(), scorer.weights.astype(float), scorer.bias.tolist()
-        self._labels, self._calibration, self._familiarity = model.labels, calibration, model.familiarity
+        analyzer, self._familiarity = analyzer_for(model.text), model.familiarity
+        # Rows count from 1, so that `filter` can drop what is not found.
+        rows = {term: row for row, term in enumerate(model.terms, start=1)}
+        grams = {term: row for term, row in rows.items() if not is_word(term) and analyzer.is_gram_term(term)}
+        self._occurrences, self._row_of, self._gram_row_of = analyzer.occurrences, rows.get, grams.get
+        # Each term's weights, then its IDF.
+        self._table = np.pad(np.column_stack([scorer.weights, model.idf]).astype(float), ((1, 0), (0, 0)))
+        self._labels, self._calibration, self._bias = model.labels, calibration, scorer.bias.tolist()
         self._usual = model.familiarity.usual.tolist() if model.familiarity else []
 
     def __call__(self, text: str) -> Prediction:
-        words, others = self._occurrences(text)
-        columns = [column for column in map(self._column_of, words + others) if column is not None]
-        found = dict.fromkeys(columns, 0)
-        for column in columns:
-            found[column] += 1
-        idf = self._idf
-        values = [idf[column] if count == 1 else (1 + math.log(count)) * idf[column] for column, count in found.items()]
-        rows = self._weights.take(np.fromiter(found, np.intp, len(found)), 0)
-        sums, length = np.array(values).dot(rows).tolist(), math.hypot(*values) or 1
+        words, phrases, grams = self._occurrences(text)
+        rows = [*filter(None, map(self._row_of, words + phrases)), *filter(None, map(self._gram_row_of, grams))]
+        found = dict.fromkeys(rows, 0)
+        for row in rows:
+            found[row] += 1
+        table = self._table.take(np.fromiter(found, np.intp, len(found)), 0)
+        values = table[:, -1]
+        if len(found) < len(rows):
+            values = values * [*map(_sublinear, found.values())]
+        sums, length = values.dot(table).tolist()[:-1], math.hypot(*values.tolist()) or 1
         scores = [each / length + bias for each, bias in zip(sums, self._bias, strict=True)]
         best = scores.index(top := max(scores))
         familiar = self._familiar(words, best)
@@ -55,9 +63,9 @@ class _Answerer:
     def _familiar(self, words: list[str], label: int) -> float | None:
         if self._familiarity is None:
             return None
-        words, step_of = list(filter(is_word, words)), self._familiarity.steps.item
-        steps = sum([step_of(place, label) for place in map(self._familiarity.places.get, words) if place is not None])
-        return bisect_left(self._usual, float(np.float32(steps / (len(words) + ASSUMED_UNKNOWN)))) / len(self._usual)
+        words, steps_of = list(filter(is_word, words)), self._familiarity.steps_of
+        steps = sum([each[label] for each in filter(None, map(steps_of.get, words))])
+        return bisect_left(self._usual, float(mean_steps(steps, len(words)))) / len(self._usual)
 
 
 _ANSWERERS: WeakKeyDictionary[Model, _Answerer] = WeakKeyDictionary()

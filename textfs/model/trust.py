@@ -13,15 +13,12 @@ from textfs.text.packing import TermIndex, Terms
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
 _MARGIN = 1.96  # standard errors
-ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
+_ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
 
 
-def mean_steps(counts: Any, steps: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """For each row of CSR `counts`, the mean of `steps` (one for each stored value) over its `words` (one a column)."""
-    rows = np.repeat(np.arange(len(counts.indptr) - 1), np.diff(counts.indptr))
-    weights = counts.data * words[counts.indices]
-    sums, totals = (np.bincount(rows, each, len(counts.indptr) - 1) for each in (weights * steps, weights))
-    return (sums / (totals + ASSUMED_UNKNOWN)).astype(np.float32)
+def mean_steps(steps: Any, words: Any) -> Any:
+    """From the sum of a text's steps and its number of words."""
+    return np.float32(steps / (words + _ASSUMED_UNKNOWN))
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,9 @@ class Familiarity:
     usual: np.ndarray
 
     @cached_property
-    def places(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self.words)}
+    def steps_of(self) -> dict[str, bytes]:
+        rows = np.ascontiguousarray(self.steps).view(f"V{self.steps.shape[1]}")
+        return dict(zip(self.words, rows.ravel().tolist(), strict=True))
 
     @cached_property
     def _index(self) -> TermIndex:
@@ -45,9 +43,11 @@ class Familiarity:
 
     def of(self, terms: Terms, counts: Any, classes: np.ndarray) -> np.ndarray:
         """For CSR `counts` (documents, terms), the share of usual documents less familiar than each row."""
-        places, words = self._index.find(terms)[counts.indices], are_words(terms)
-        steps = self.steps[places, np.repeat(classes, np.diff(counts.indptr))] * (places >= 0)
-        return np.searchsorted(self.usual, mean_steps(counts, steps, words)) / len(self.usual)
+        is_counted, documents = are_words(terms).take(counts.indices), len(classes)
+        rows = np.repeat(np.arange(documents), np.diff(counts.indptr))[entries := np.flatnonzero(is_counted)]
+        places, times = self._index.find(terms)[counts.indices[entries]], counts.data[entries].astype(float)
+        steps = np.bincount(rows, times * self.steps[places, classes[rows]] * (places >= 0), documents)
+        return np.searchsorted(self.usual, mean_steps(steps, np.bincount(rows, times, documents))) / len(self.usual)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from textfs.errors import import_extra
 # Control characters, line separators, and the marks that reverse the direction of text.
 _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ACTIVE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_ASCII_OR_IDEOGRAPHS = re.compile(r"[\x00-\x7f\u4e00-\u9fa5]+")
 _NUMBER = re.compile(r"[-+]?[\d,.]*( ± [\d.]+)?%?")
 
 
@@ -103,7 +104,10 @@ def _character_width(character: str) -> int:
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_character_width, text))
+    if text.isascii():
+        return len(text)
+    others = _ASCII_OR_IDEOGRAPHS.sub("", text)  # usually few
+    return 2 * (len(text) - len(others)) - len(text.encode("ascii", "ignore")) + sum(map(_character_width, others))
 
 
 def aligned_rows(rows: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> list[str]:

@@ -62,14 +62,21 @@ class _Interrupting(Observer):
         self._outer.end()
 
 
-def interrupting(is_over: Callable[[], bool]) -> AbstractContextManager[None]:
-    """Work inside the block raises TimeoutError at its first step of progress once `is_over`."""
-    return observing(_Interrupting(is_over))
-
-
 def time_limit(seconds: float) -> AbstractContextManager[None]:
+    """Work inside the block raises TimeoutError at its first step of progress after that time."""
     deadline = time.monotonic() + seconds
-    return interrupting(lambda: time.monotonic() > deadline)
+    return observing(_Interrupting(lambda: time.monotonic() > deadline))
+
+
+@contextmanager
+def giving_up(is_over: Callable[[], bool]) -> Iterator[None]:
+    """The block ends at its first step of progress once `is_over`."""
+    try:
+        with observing(_Interrupting(is_over)):
+            yield
+    except TimeoutError:
+        if not is_over():  # someone else's limit
+            raise
 
 
 @contextmanager

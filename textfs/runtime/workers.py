@@ -29,6 +29,7 @@ class Workers:
         self.run = run
         self._backend: Processes | Cluster = Processes(run.jobs)
         self._unfinished: set[Any] = set()
+        self._chores: list[Callable[[], object]] = []
 
     def __enter__(self) -> Self:
         if self.run.scheduler is not None:
@@ -48,6 +49,10 @@ class Workers:
         """Give back the memory of the local processes; the next task starts new ones."""
         if isinstance(self._backend, Processes):
             self._backend.close()
+
+    def meanwhile(self, chore: Callable[[], object]) -> None:
+        """Do it here, once the next `map` has handed out its first tasks and before it gives any result."""
+        self._chores.append(chore)
 
     def map(
         self,
@@ -72,6 +77,8 @@ class Workers:
                 unknown = [task for task, result in zip(window, found, strict=True) if result is None]
                 windows.append((found, self._start(function, unknown, shared, "generator")))
             if len(windows) > 1 or not window:
+                while self._chores:
+                    self._chores.pop()()
                 found, results = windows.popleft()
                 yield from (next(results) if result is None else result for result in found)
                 next(results, None)

@@ -16,6 +16,7 @@ from scipy.special import xlogy
 
 from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
 from textfs.settings import DEFAULT_TERMS
+from textfs.text.targets import class_members
 
 # Sums that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
 _DECIMALS = 12
@@ -30,10 +31,10 @@ class Presence(NamedTuple):
     @classmethod
     def of(cls, X: Matrix, y: Any, sample_weight: Any = None) -> "Presence":
         X, y = sparse.csr_array(X), np.unique(y, return_inverse=True)[1]
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        present = sparse.csr_array(((X.data != 0).astype(float), X.indices, X.indptr), X.shape)
-        places = np.array([y, np.arange(len(y))], X.indices.dtype)
-        return cls((sparse.csr_array((weights, places)) @ present).sorted_indices(), np.bincount(y, weights))
+        weights = np.ones(len(y), np.int32) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        present = sparse.csr_array(((X.data != 0).astype(weights.dtype), X.indices, X.indptr), X.shape)
+        counts = (class_members(y, weights) @ present).tocsc().tocsr()  # which sorts them
+        return cls(counts.astype(float), np.bincount(y, weights))
 
     def gains(self) -> np.ndarray:
         counts, total = self.counts, self.sizes.sum()

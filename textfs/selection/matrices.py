@@ -20,6 +20,7 @@ from textfs.selection.base import Matrix
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 _WORTH_THREADS = 10**6  # multiplications
+_LONG_ROW = 100  # stored values
 _cores: ContextVar[int] = ContextVar("cores", default=1)
 
 
@@ -68,6 +69,11 @@ def dense(X: Matrix) -> np.ndarray:
 
 def squared(X: sparse.csr_array) -> sparse.csr_array:
     return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
+
+
+def for_products(X: sparse.csr_array) -> sparse.sparray:
+    """`X` as it multiplies a dense matrix soonest. Along a long row, each addition must wait for the one before."""
+    return X.tocsc() if X.nnz > _LONG_ROW * X.shape[0] else X
 
 
 def standardized(X: Matrix, sample_weight: np.ndarray | None = None) -> np.ndarray:

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from textfs.runtime.progress import stage
-from textfs.selection.matrices import cores_for, in_threads, squared
+from textfs.selection.matrices import cores_for, for_products, in_threads, squared
 
 _STEPS = 10
 _MOST_CLASSES = 32  # at a time, which keeps a block in the processor's cache
+_LANES = 4  # which the processor multiplies at once
 # The shares of a class's own documents, and of the others, that are usually inside the margin.
 _OWN_ACTIVE, _OTHERS_ACTIVE = np.float32(0.3), np.float32(0.05)
 
@@ -34,9 +35,14 @@ def descend(
     weights: np.ndarray,
     precondition: Callable[[np.ndarray], np.ndarray],
     steps: int,
+    by_column: sparse.sparray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Improve `weights` (terms + 1, classes), whose last row is the bias. Also how far each margin is short of 1."""
-    shortfall = 1 - signs * (X @ weights[:-1] + weights[-1])
+    """Improve `weights` (terms + 1, classes), whose last row is the bias. Also how far each margin is short of 1.
+
+    `by_column` is `for_products(X)`.
+    """
+    forward = X if by_column is None else by_column
+    shortfall = 1 - signs * (forward @ weights[:-1] + weights[-1])
     direction = previous = np.zeros_like(weights)
     progress, stiffness = np.ones(weights.shape[1], dtype=np.float32), 2 * costs
     for _ in range(steps):
@@ -45,7 +51,7 @@ def descend(
         scaled = precondition(descent)
         direction = scaled + np.maximum(_dot(scaled, descent - previous) / progress, 0) * direction
         previous, progress = descent, _dot(scaled, descent) + 1e-20
-        change = signs * (X @ direction[:-1] + direction[-1])
+        change = signs * (forward @ direction[:-1] + direction[-1])
         length, weighted = np.zeros_like(progress), stiffness * change
         for _ in range(2):  # Newton steps along the direction
             left = shortfall - length * change
@@ -64,7 +70,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS) -> tuple[np.ndarray, np.ndarray]:
     """Weights (terms, classes) and bias (classes,), for unit rows, and class numbers from 0 or label sets."""
     X = sparse.csr_array(X, dtype=np.float32)
-    squares, mean = squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
+    forward, squares, mean = for_products(X), squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
 
     def solve(classes: np.ndarray) -> np.ndarray:
         signs, costs = signs_and_costs(y, c, classes)
@@ -81,11 +87,12 @@ def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS)
 
         start = np.zeros_like(curvature)
         start[-1] = (costs * signs).sum(axis=0) / costs.sum(axis=0)
-        return descend(X, signs, costs, start, precondition, steps)[0]
+        return descend(X, signs, costs, start, precondition, steps, forward)[0]
 
     classes = y.shape[1] if y.ndim == 2 else int(y.max()) + 1
-    is_pair, parts = y.ndim == 1 and classes == 2, min(classes, 2 * -(-classes // (2 * _MOST_CLASSES)))
-    blocks = [np.ones(1, int)] if is_pair else np.array_split(np.arange(classes), parts)
+    is_pair, parts = y.ndim == 1 and classes == 2, 2 * -(-classes // (2 * _MOST_CLASSES))
+    width = _LANES * -(-classes // (_LANES * parts))
+    blocks = [np.ones(1, int)] if is_pair else np.split(np.arange(classes), range(width, classes, width))
     found = []
     with stage("Fitting margins", len(blocks)) as progress:
         for block in in_threads(solve, blocks, cores_for(X.nnz * classes)):

@@ -14,9 +14,10 @@ from scipy import sparse
 
 from textfs.runtime.progress import stage
 from textfs.selection.descent import lbfgs_steps
-from textfs.selection.matrices import cores_for, in_threads
+from textfs.selection.matrices import cores_for, for_products, in_threads
 from textfs.selection.quick_svm import quick_svm
 from textfs.settings import TrainSettings
+from textfs.text.targets import class_members
 
 FOLDS = 5
 _STEPS = 20
@@ -32,6 +33,7 @@ class _Fold(NamedTuple):
     """Held-out rows over the `columns` that they use, and the `ratios` that the other rows give."""
 
     X: sparse.csr_array
+    forward: sparse.sparray
     y: np.ndarray
     shares: np.ndarray
     columns: np.ndarray | slice
@@ -50,7 +52,7 @@ class _Fold(NamedTuple):
 
     def slopes(self, weights: np.ndarray, bias: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log loss, and its slope by `bias` and by the `weights` (terms, classes) of the columns."""
-        loss, errors = self._errors(self.X @ (self.ratios * weights[self.columns]) + bias)
+        loss, errors = self._errors(self.forward @ (self.ratios * weights[self.columns]) + bias)
         by_weight = self.X.T @ errors
         by_weight *= self.ratios
         return loss, errors.sum(axis=0), by_weight
@@ -70,9 +72,7 @@ class _Fold(NamedTuple):
 
 def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
     """(terms, classes)."""
-    places = np.array([y, np.arange(len(y))], X.indices.dtype)
-    members = sparse.csr_array((np.ones(len(y), np.float32), places), shape=(classes, len(y)))
-    return np.ascontiguousarray((members @ X).toarray().T)
+    return np.ascontiguousarray((class_members(y, np.ones(len(y), np.float32), classes) @ X).toarray().T)
 
 
 def log_ratios(sums: np.ndarray, smoothing: float) -> np.ndarray:
@@ -113,8 +113,8 @@ class Objective:
             columns = np.flatnonzero(np.bincount(held.indices, minlength=terms))
             ratios = log_ratios(sums - class_sums(held, y[rows], classes), smoothing)
             if len(columns) > _NEARLY_ALL * terms:
-                return _Fold(held, y[rows], shares[rows], slice(None), ratios)
-            return _Fold(held[:, columns], y[rows], shares[rows], columns, ratios[columns])
+                return _Fold(held, for_products(held), y[rows], shares[rows], slice(None), ratios)
+            return _Fold(held := held[:, columns], for_products(held), y[rows], shares[rows], columns, ratios[columns])
 
         self._folds = []
         with stage("Counting by class", FOLDS) as progress:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from itertools import chain, compress, filterfalse
 
@@ -53,11 +53,16 @@ def is_word(term: str) -> bool:
     return len(term) > 1 and " " not in term and not term.startswith(CHARACTER_PREFIX)
 
 
+def are_ordered(terms: Terms) -> np.ndarray:
+    """Which are phrases or grams with the prefix."""
+    found = terms.initials == ord(CHARACTER_PREFIX[0])
+    found[np.searchsorted(terms.bounds, np.flatnonzero(terms.points == ord(" ")), "right") - 1] = True
+    return found
+
+
 def are_words(terms: Terms) -> np.ndarray:
     """`is_word` for each."""
-    words = (terms.lengths > 1) & (terms.initials != ord(CHARACTER_PREFIX[0]))
-    words[np.searchsorted(terms.bounds, np.flatnonzero(terms.points == ord(" ")), "right") - 1] = False
-    return words
+    return (terms.lengths > 1) & ~are_ordered(terms)
 
 
 def spelling(term: str) -> str:
@@ -244,10 +249,11 @@ class Analyzer:
 
     def terms(self, text: str) -> Counter[str]:
         """Every term of `text`, with its count. For many texts, `tallying.count_terms` finds the same sooner."""
-        return Counter(chain(*self.occurrences(text)))
+        words, phrases, grams = self.occurrences(text)
+        return Counter(chain(words, phrases, filter(self.is_gram_term, grams)))
 
-    def occurrences(self, text: str) -> tuple[list[str], list[str]]:
-        """Each term as often as it occurs. The second list, of phrases and characters, has no word."""
+    def occurrences(self, text: str) -> tuple[list[str], list[str], Iterable[str]]:
+        """Each word and phrase as often as it occurs, and so each gram, of which `is_gram_term` picks the terms."""
         words = self.segmenter.cut(body := self.body(text))
         if (kinds := list(map(self.kind_of, words))) and max(kinds) >= SPLITS:
             words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
@@ -255,10 +261,8 @@ class Analyzer:
         found = list(compress(words, map(TERM.__and__, kinds)))
         if self._literals:
             found += Counter(self.literal_counts(body)).elements()
-        others, characters = self._phrases(words, kinds, self.takes_every_phrase(body)), self.without_banned(body)
-        grams = characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
-        others += filter(self.is_gram_term, grams)
-        return found, others
+        phrases, characters = self._phrases(words, kinds, self.takes_every_phrase(body)), self.without_banned(body)
+        return found, phrases, characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
 
 
 def _is_ideograph(points: np.ndarray) -> np.ndarray:

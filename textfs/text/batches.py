@@ -1,9 +1,8 @@
 """Documents in batches, the unit of parallel work and of caching."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
 
@@ -30,18 +29,25 @@ BatchCounts = dict[str, np.ndarray]
 """The arrays of a `TermCounts` and of its `Terms`, and others with one entry per document. The cache holds them."""
 
 
-def batched(documents: Iterable[Document]) -> Iterator[Batch]:
-    """Cut where the content says, so that adding or editing one document changes one batch and no other."""
+def batched(
+    documents: Iterable[Document], is_wanted: Callable[[Document, bytes], bool] | None = None
+) -> Iterator[Batch]:
+    """Cut where the content says, so that adding or editing one document changes one batch and no other.
+
+    `is_wanted` hears of each document, with a digest of its content.
+    """
     members: list[Document] = []
     key, total = hashlib.sha256(), 0
     for document in documents:
         content = _within_limit(document).content
         if isinstance(content, str):
             content = f"{document.encoding} {document.damaged} {content}".encode(errors="surrogatepass")
-        own = hashlib.sha256(content).digest()
+        own = hashlib.sha256(content).digest() + bytes([isinstance(document.content, str)])
+        if is_wanted and not is_wanted(document, own):
+            continue
         size = len(content) + _BYTES_PER_DOCUMENT
         members.append(document)
-        key.update(own + bytes([isinstance(document.content, str)]))
+        key.update(own)
         total += size
         chosen = int.from_bytes(own[:8], "little") % _TYPICAL_BYTES < size
         if (chosen and total > _TYPICAL_BYTES // 4) or total > 2 * _TYPICAL_BYTES:
@@ -61,27 +67,23 @@ def decoded(document: Document, encoding: str | None) -> tuple[str, Document]:
 
 def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> BatchCounts:
     analyzer = analyzer_for(settings)
-    found, fingerprints, wholes, exact_digests, sketches = [], [], [], [], []
-
-    def bodies() -> Iterator[str]:
-        for document in batch.documents:
-            text, facts = decoded(document, encoding)
-            found.append(facts)
-            fingerprints.append(fingerprint(points := word_points(body := analyzer.body(text))))
-            wholes.append(fingerprint(word_points(analyzer.spelled(text))) if settings.drop_lines else fingerprints[-1])
-            sketches.append(sketch(points))
-            exact_digests.append(digest(body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le")))
-            yield body
-
-    terms, indptr, indices, data = count_terms(bodies(), analyzer)
+    # A step at a time for all the documents, which keeps that step's tables in the processor's cache.
+    texts, found = zip(*(decoded(document, encoding) for document in batch.documents), strict=True)
+    bodies, fingerprints, sketches = list(map(analyzer.body, texts)), [], []
+    for points in map(word_points, bodies):
+        fingerprints.append(fingerprint(points))
+        sketches.append(sketch(points))
+    wholes = map(fingerprint, map(word_points, map(analyzer.spelled, texts))) if settings.drop_lines else fingerprints
+    exact = (body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le") for body in bodies)
+    terms, indptr, indices, data = count_terms(bodies, analyzer)
     return {
         **vars(terms),
         "indptr": indptr,
         "indices": indices.astype(np.min_scalar_type(len(terms))),
         "data": data.astype(np.min_scalar_type(data.max(initial=0))),
         "fingerprints": np.array(fingerprints, dtype=np.uint64),
-        "whole_fingerprints": np.array(wholes, dtype=np.uint64),
-        "exact_digests": np.array(exact_digests, dtype=np.uint64),
+        "whole_fingerprints": np.fromiter(wholes, np.uint64),
+        "exact_digests": np.fromiter(map(digest, exact), np.uint64),
         "sketches": np.array(sketches, dtype=np.uint32).reshape(-1, SKETCH_SIZE),
         "encodings": np.array([facts.encoding or "" for facts in found]),
         "damaged": np.array([facts.damaged for facts in found]),
@@ -113,11 +115,10 @@ def count_contents(
     """The counts; and for the rows that were bytes, their encoding and whether they are damaged."""
     analyzer, found = analyzer_for(settings), {}
 
-    def text_of(row: int, content: str | bytes) -> str:
-        if isinstance(content, str):
-            return content
-        text, name, damaged = decode(content, encoding)
-        found[row] = name, damaged
-        return text
-
-    return count_terms(map(analyzer.body, map(text_of, count(), contents)), analyzer), found
+    texts = []
+    for row, content in enumerate(contents):
+        if not isinstance(content, str):
+            content, name, damaged = decode(content, encoding)
+            found[row] = name, damaged
+        texts.append(content)
+    return count_terms(map(analyzer.body, texts), analyzer), found

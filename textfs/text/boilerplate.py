@@ -44,10 +44,14 @@ def leaning_terms(terms: Iterable[str], texts: Sequence[str], settings: TextSett
     if not (shapes := tuple(line.line for line in tally.repeated())):
         return set()
     spelled = analyzer_for(settings).spelled
-    pairs = [[spelled(part).replace(" ", "") for part in (text, without_lines(text, shapes))] for text in texts]
+    pairs = []
+    for text in texts:
+        body = without_lines(text, shapes)
+        dropped = "\n".join(set(text.splitlines()) - set(body.splitlines()))
+        pairs.append([spelled(part).replace(" ", "") for part in (dropped, body)])
 
     def leans(text: str) -> bool:
-        outside = [text not in body for whole, body in pairs if text in whole]
-        return sum(outside) > max(1, len(outside) / 2)
+        outside = sum(text in lines and text not in body for lines, body in pairs)
+        return outside > 1 and outside > sum(text in body for _, body in pairs)
 
     return {term for term in terms if leans(spelling(term))}

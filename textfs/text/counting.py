@@ -1,5 +1,6 @@
 """A corpus to one sparse matrix of term counts, a batch at a time."""
 
+from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from textfs.runtime.cache import Cache
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
-from textfs.text.analyzer import CHARACTER_PREFIX
+from textfs.text.analyzer import are_ordered
 from textfs.text.batches import Batch, BatchCounts, batched, count_batch
 from textfs.text.near_copies import SKETCH_SIZE, cluster
 from textfs.text.normalizing import EMPTY_FINGERPRINT
@@ -22,6 +23,8 @@ from textfs.text.packing import TermIndex, Terms
 from textfs.text.summary import ReadSummary
 
 _IDENTITIES = ("fingerprints", "whole_fingerprints", "exact_digests", "sketches")
+_KINDS = {"lengths": "i8", "indices": "i4", "data": "f4", "encodings": "O", "damaged": "?"}
+_WORTH_REMEMBERING = 1000  # bytes or characters
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class CountedCorpus:
     @property
     def is_ordered(self) -> np.ndarray:
         """Whether each term depends on the order of the words."""
-        return np.array([term.startswith(CHARACTER_PREFIX) or " " in term for term in self.terms], bool)
+        return are_ordered(Terms.of(self.terms.tolist()))
 
     @cached_property
     def forced_columns(self) -> list[int]:
@@ -115,47 +118,59 @@ def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tu
     return counted, summary
 
 
+class _Roll:
+    """Every document's id and label, and its row among those that are counted: a copy of a long one is not."""
+
+    def __init__(self) -> None:
+        self.ids, self.labels, self.rows = list[str](), list[str | None](), array("q")
+        self._counted, self._row_of = 0, dict[bytes, int]()
+
+    def is_new(self, document: Document, digest: bytes) -> bool:
+        is_long = len(document.content) > _WORTH_REMEMBERING
+        row = self._row_of.setdefault(digest, self._counted) if is_long else self._counted
+        self.ids.append(document.id)
+        self.labels.append(document.label)
+        self.rows.append(row)
+        self._counted += (is_new := row == self._counted)
+        return is_new
+
+
 def count_documents(
     documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None = None
 ) -> tuple[CountedCorpus, ReadSummary]:
     """Segment and count. Only the counts are kept, so memory does not hold the texts."""
-    index, terms, summary = TermIndex(), list[str](), ReadSummary()
-    ids: list[str] = []
-    labels: list[str | None] = []
-    lengths, indices, counts = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.float32)]
-    identities = {name: [np.empty(0, np.uint64)] for name in _IDENTITIES}
-    identities["sketches"] = [np.empty((0, SKETCH_SIZE), np.uint32)]
+    roll, index, terms = _Roll(), TermIndex(), [Terms.of([])]
+    parts = {name: [np.empty(0, kind)] for name, kind in (dict.fromkeys(_IDENTITIES, "u8") | _KINDS).items()}
+    parts["sketches"] = [np.empty((0, SKETCH_SIZE), np.uint32)]
     with stage("Reading documents") as progress:
-        for batch, counted in _counted_batches(documents, settings, workers, encoding):
+        for counted in _counted_batches(batched(documents, roll.is_new), settings, workers, encoding):
             columns = index.find(own := Terms(counted["points"], counted["bounds"], counted["codes"]))
-            own = own.take(new := np.flatnonzero(columns < 0))
-            columns[new] = index.add(own)
-            terms += own.strings()
-            lengths.append(np.diff(counted["indptr"]))
-            indices.append(columns[counted["indices"]])
-            counts.append(counted["data"].astype(np.float32))
-            for name, parts in identities.items():
-                parts.append(counted[name])
-            facts = (counted[name].tolist() for name in ("encodings", "damaged", "fingerprints"))
-            for document, found, damaged, fingerprint in zip(batch.documents, *facts, strict=True):
-                ids.append(document.id)
-                labels.append(document.label)
-                summary.add(document.id, found, damaged, empty=fingerprint == EMPTY_FINGERPRINT)
-            progress.advance(len(batch.documents))
+            terms.append(own.take(new := np.flatnonzero(columns < 0)))
+            columns[new] = index.add(terms[-1])
+            counted |= {"indices": columns.take(counted["indices"]), "lengths": np.diff(counted["indptr"])}
+            for name, found in parts.items():
+                found.append(counted[name])
+            progress.advance(len(counted["lengths"]))
+        sorted_terms, matrix = _in_order(Terms.chained(terms), parts)
+    rows, summary = np.array(roll.rows, np.intp), ReadSummary()
+    each = {name: _joined(found)[rows] for name, found in parts.items()}
+    facts = each.pop("encodings"), each.pop("damaged"), each["fingerprints"] == EMPTY_FINGERPRINT
+    for name, found_encoding, damaged, is_empty in zip(roll.ids, *(fact.tolist() for fact in facts), strict=True):
+        summary.add(name, found_encoding, damaged, empty=is_empty)
+    ids, labels = np.array(roll.ids, dtype=object), np.array(roll.labels, dtype=object)
+    matrix = matrix if matrix.shape[0] == len(rows) else matrix[rows]
+    return CountedCorpus(sorted_terms, matrix, ids, labels, settings=settings, **each), summary
 
-        # Sorted terms make column numbers, and so every tie, independent of the order of the files.
-        order = np.array(sorted(range(len(terms)), key=terms.__getitem__), np.intp)
-        place = np.empty(len(terms), np.int32)
-        place[order] = np.arange(len(terms))
-        for part in indices:
-            part[:] = place[part]
-        indptr = np.cumsum(np.concatenate(lengths))
-        indptr = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1]))
-        matrix = sparse.csr_array((_joined(counts), _joined(indices), indptr), shape=(len(ids), len(terms)))
-        matrix.sort_indices()
-    names = (np.array(each, dtype=object) for each in (terms, ids, labels))
-    arrays = {name: _joined(parts) for name, parts in identities.items()}
-    return CountedCorpus(next(names)[order], matrix, next(names), next(names), settings=settings, **arrays), summary
+
+def _in_order(terms: Terms, parts: dict[str, list[np.ndarray]]) -> tuple[np.ndarray, sparse.csr_array]:
+    """Sorted terms make column numbers, and so every tie, independent of the order of the files."""
+    strings, order = terms.sorted()
+    indptr = np.r_[0, np.cumsum(_joined(parts.pop("lengths")))]
+    indptr, shape = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1])), (len(indptr) - 1, len(terms))
+    # By way of columns, each row comes out sorted too.
+    matrix = sparse.csr_array((_joined(parts.pop("data")), _joined(parts.pop("indices")), indptr), shape).tocsc()
+    matrix = matrix[:, order]
+    return strings, matrix.tocsr()
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
@@ -165,20 +180,19 @@ def _joined(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _counted_batches(
-    documents: Iterable[Document], settings: TextSettings, workers: Workers, encoding: str | None
-) -> Iterator[tuple[Batch, BatchCounts]]:
+    batches: Iterable[Batch], settings: TextSettings, workers: Workers, encoding: str | None
+) -> Iterator[BatchCounts]:
     cache = Cache(workers.run.cache)
     rules = cache.key(settings, encoding)
-    waiting: deque[tuple[Batch, bool]] = deque()
+    unsaved: deque[str | None] = deque()
 
     def cached(batch: Batch) -> BatchCounts | None:
-        arrays = cache.get(cache.key(rules, batch.key))
-        waiting.append((batch, arrays is not None))
-        return arrays
+        counted = cache.get(key := cache.key(rules, batch.key))
+        unsaved.append(key if counted is None else None)
+        return counted
 
-    for counted in workers.map(count_batch, batched(documents), settings, encoding, known=cached):
-        batch, was_cached = waiting.popleft()
-        if not was_cached:
-            cache.put(cache.key(rules, batch.key), counted)
-        yield batch, counted
+    for counted in workers.map(count_batch, batches, settings, encoding, known=cached):
+        if key := unsaved.popleft():
+            cache.put(key, counted)
+        yield counted
     cache.trim()

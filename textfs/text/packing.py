@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
+TERM_END = "\u3000"  # which no normalised text holds
 _BASE = 0x9E3779B97F4A7C15
 _MOST_SLOT_BITS = 18  # a table that stays in the processor's cache
 
@@ -49,11 +49,11 @@ class Terms:
         return cls.between(_points("".join(strings)), _bounds(np.fromiter(map(len, strings), np.intp, len(strings))))
 
     @classmethod
-    def listed(cls, text: str, end: str) -> tuple["Terms", np.ndarray]:
-        """As `distinct`, for a text in which the character `end` follows each term."""
-        points = _points(text)
-        ended, places = cls.between(points, np.r_[0, np.flatnonzero(points == ord(end)) + 1]).distinct()
-        return cls.between(ended.points[ended.points != ord(end)], ended.bounds - np.arange(len(ended) + 1)), places
+    def listed(cls, text: str) -> tuple["Terms", np.ndarray]:
+        """As `distinct`, for a text in which `TERM_END` follows each term."""
+        points, end = _points(text), ord(TERM_END)
+        ended, places = cls.between(points, np.r_[0, np.flatnonzero(points == end) + 1]).distinct()
+        return cls.between(ended.points[ended.points != end], ended.bounds - np.arange(len(ended) + 1)), places
 
     @classmethod
     def between(cls, points: np.ndarray, bounds: np.ndarray) -> "Terms":
@@ -80,8 +80,17 @@ class Terms:
         return self.points.take(self.bounds[:-1])
 
     def strings(self) -> list[str]:
-        text = self.points.tobytes().decode("utf-32-le", "surrogatepass")
-        return [text[start:end] for start, end in pairwise(self.bounds.tolist())]
+        ended = np.insert(self.points, self.bounds[1:], ord(TERM_END))
+        return ended.tobytes().decode("utf-32-le", "surrogatepass").split(TERM_END)[:-1]
+
+    def sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        """The strings in order, and the place of each. Sorting by three characters first leaves Python little to do."""
+        keys = np.zeros(len(self), np.int64)
+        for offset in range(3):
+            keys = keys << 21 | self.points.take(self.bounds[:-1] + offset, mode="clip") * (self.lengths > offset)
+        strings = self.take(rough := np.argsort(keys)).strings()
+        order = np.array(sorted(range(len(strings)), key=strings.__getitem__), np.intp)
+        return np.array(strings, dtype=object)[order], rough[order]
 
     def take(self, places: np.ndarray) -> "Terms":
         starts = self.bounds.take(places)

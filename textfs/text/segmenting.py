@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textfs.text.packing import TERM_END
+
 UserWords = tuple[tuple[str, int | None], ...]
 _Engine = Callable[[str], list[str]]
 
-TEXT_END, TOKEN_END = "\0", "\u3000"  # no normalised text holds either
+TEXT_END = "\0"  # which no normalised text holds
 _TEXTS_AT_ONCE = 64
 # All that jieba ever joins into a word.
 WORD_CHARACTER = r"[\u4e00-\u9fd5a-z0-9+#&._%\-]"
@@ -37,8 +39,8 @@ class Segmenter(NamedTuple):
     pieces: Callable[[str], list[str] | None]
 
     def cut_all(self, texts: Sequence[str]) -> str:
-        """All the tokens, with `TOKEN_END` after each. `TEXT_END` is the last token of each text."""
-        return TOKEN_END.join([*map(TOKEN_END.join, map(self.cut, _with_ends(texts))), ""])
+        """All the tokens, with `TERM_END` after each. `TEXT_END` is the last token of each text."""
+        return TERM_END.join([*map(TERM_END.join, map(self.cut, _with_ends(texts))), ""])
 
 
 def _with_ends(texts: Sequence[str]) -> Iterator[str]:
@@ -103,12 +105,15 @@ def _keeping_whole(cut: _Engine, words: set[str]) -> _Engine:
     def run_of(character: str) -> str:
         return "[a-z]" if "a" <= character <= "z" else "[0-9]" if "0" <= character <= "9" else r"[^\s\S]"
 
+    if not words:
+        return cut
     endings = defaultdict(list)
     for word in sorted(words, key=lambda word: (-len(word), word)):
         endings[word[0]].append(f"{re.escape(word[1:])}(?!{run_of(word[-1])})")
-    # With a literal first in each branch, the search skips quickly through other text.
-    branches = (f"{re.escape(first)}(?<!{run_of(first)}.)(?:{'|'.join(rest)})" for first, rest in endings.items())
-    pattern = re.compile(f"({'|'.join(branches)})")
+    # With a set of characters first, the search skips quickly through other text.
+    branches = (f"(?<={re.escape(first)})(?:{'|'.join(rest)})" for first, rest in endings.items())
+    start = f"[{re.escape(''.join(endings))}]" + "(?<![a-z]{2})(?<![0-9]{2})"
+    pattern = re.compile(f"({start}(?:{'|'.join(branches)}))")
 
     def cut_around(text: str) -> list[str]:
         if len(pieces := pattern.split(text)) == 1:

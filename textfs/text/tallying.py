@@ -7,7 +7,7 @@ import numpy as np
 
 from textfs.text.analyzer import ASCII, HEADS, NEGATES, PAIRS, SPACE, SPLITS, TERM, Analyzer
 from textfs.text.packing import Terms, numbered
-from textfs.text.segmenting import TEXT_END, TOKEN_END
+from textfs.text.segmenting import TEXT_END
 
 _PASSAGE = 2**18  # characters
 _PASSAGES_AT_ONCE = 4  # which bounds the memory that a huge document takes
@@ -41,7 +41,7 @@ def _passages(body: str) -> Iterator[str]:
 
 def _tokens(texts: Sequence[str], analyzer: Analyzer) -> tuple[Terms, np.ndarray, np.ndarray]:
     """A table of tokens, their kinds, and the texts as places in that table."""
-    table, words = Terms.listed(analyzer.segmenter.cut_all(texts), TOKEN_END)
+    table, words = Terms.listed(analyzer.segmenter.cut_all(texts))
     kinds = analyzer.kinds(table)
     if len(joined := np.flatnonzero(kinds.take(words) == SPLITS)):
         splits = [analyzer.segmenter.pieces(token) or [] for token in table.take(words[joined]).strings()]

@@ -1,6 +1,7 @@
 """Labels as arrays: class numbers (documents,), or for label sets, 0 and 1 (documents, labels)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,16 @@ def encode(labels: np.ndarray, known: Sequence[str] = ()) -> tuple[list[str], np
 
 def class_sizes(y: np.ndarray) -> np.ndarray:
     return np.bincount(y) if y.ndim == 1 else y.sum(axis=0)
+
+
+def class_members(y: np.ndarray, weights: np.ndarray, classes: int = 0) -> Any:
+    """A CSR array (classes, documents) of each member's weight. Times a matrix, it gives the sums of each class."""
+    from scipy import sparse  # `info` and `--help` start faster without it
+
+    rows, labels = np.nonzero(y) if y.ndim == 2 else (np.arange(len(y)), y)
+    shape = max(classes, len(class_sizes(y))), len(y)
+    shares = weights[rows] * y[rows, labels] if y.ndim == 2 else weights
+    return sparse.csr_array((shares, np.array([labels, rows], np.int32)), shape)
 
 
 def as_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings, require_choice
-from textfs.text.targets import as_classes
+from textfs.text.targets import as_classes, class_members
 
 
 class Classifier(NamedTuple):
@@ -27,9 +27,7 @@ def _linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
 
 
 def _naive_bayes(X: Any, y: np.ndarray, settings: TrainSettings) -> Scorer:
-    from scipy import sparse  # the libraries load only for a fit: `info` and `--help` read this table too
-
-    members = sparse.csr_array(y.T if y.ndim == 2 else (np.ones(len(y)), (y, np.arange(len(y)))))
+    members = class_members(y, np.ones(len(y)))
     sums = (members @ X).toarray() + settings.nb_alpha
     return _linear(np.log(sums / sums.sum(axis=1, keepdims=True)).T, np.log(members.sum(axis=1) / len(y)))
 

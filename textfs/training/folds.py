@@ -38,7 +38,7 @@ def _texts(corpus: CountedCorpus) -> np.ndarray:
     """A number for each document, shared by copies and by those that only numbers, stopwords or order set apart."""
     texts, text_of = np.unique(corpus.fingerprints, return_inverse=True)
     is_word = ~corpus.is_ordered
-    is_number = np.array([term.isdecimal() for term in corpus.terms], bool)  # only segmented text has such terms
+    is_number = np.fromiter(map(str.isdecimal, corpus.terms), bool)  # only segmented text has such terms
     if is_number.any() and is_number[corpus.counts.indices].sum() < is_word[corpus.counts.indices].sum() / 2:
         is_word &= ~is_number
     bags = corpus.counts @ (np.random.default_rng(0).random(len(is_word)) * (is_word if is_word.any() else 1))

@@ -5,9 +5,10 @@ from scipy import sparse
 
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, Familiarity, TrackRecord, mean_steps
-from textfs.text.analyzer import is_word
+from textfs.text.analyzer import are_words
+from textfs.text.packing import Terms
 from textfs.text.segmenting import general_frequencies
-from textfs.text.targets import class_sizes
+from textfs.text.targets import class_members, class_sizes
 
 _MOST_WORDS = 30_000
 _MOST_CELLS = 2**22
@@ -33,28 +34,24 @@ def learn_familiarity(
     terms: np.ndarray, counts: sparse.csr_array, y: np.ndarray, rows: np.ndarray, best: np.ndarray
 ) -> Familiarity | None:
     """`best` holds the held-out guesses for `rows`. Each of those is judged without its own words."""
-    words, classes = np.array(list(map(is_word, terms)), bool), len(class_sizes(y))
+    words, classes = are_words(Terms.of(terms.tolist())), len(class_sizes(y))
     frequency = np.bincount(counts.indices, minlength=len(words)) * words
     if not frequency.any() or not len(rows):
         return None
     most = min(np.count_nonzero(frequency), _MOST_WORDS, _MOST_CELLS // classes)
     columns = np.sort(np.argsort(-frequency, kind="stable")[:most])
-    members = sparse.csr_array(y.T if y.ndim == 2 else (np.ones(len(y)), (y, np.arange(len(y)))), dtype=float)
-    known, lengths = counts[:, columns].astype(float), counts @ words.astype(float)
+    members = class_members(y, np.ones(len(y)))
+    known, lengths = counts[:, columns].astype(float), (counts @ words.astype(counts.dtype)).astype(float)
     sums, totals, overall = (members @ known).toarray().T, members @ lengths, known.sum(axis=0)
     general = general_frequencies(terms[columns])
     table = _steps(sums / np.maximum(totals, 1), overall[:, None] / lengths.sum(), general[:, None])
 
-    held = counts[rows]
-    places = np.full(len(words), -1)
-    places[columns] = np.arange(len(columns))
-    inside = np.flatnonzero(places[held.indices] >= 0)
-    which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))[inside]
-    word, label, count, length = places[held.indices[inside]], best[which], held.data[inside], lengths[rows][which]
+    held = known[rows]
+    which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))
+    word, label, count, length = held.indices.astype(np.intp), best[which], held.data, lengths[rows][which]
     is_own = (y[rows, best] if y.ndim == 2 else y[rows] == best)[which]
     own = (sums[word, label] - is_own * count) / np.maximum(totals[label] - is_own * length, 1)
-    steps = np.zeros(held.nnz)
-    steps[inside] = _steps(own, (overall[word] - count) / np.maximum(lengths.sum() - length, 1), general[word])
-    usual = np.sort(mean_steps(held, steps, words))
+    steps = _steps(own, (overall[word] - count) / np.maximum(lengths.sum() - length, 1), general[word])
+    usual = np.sort(mean_steps(np.bincount(which, count * steps, len(rows)), lengths[rows]))
     usual = usual[((np.arange(size := min(len(usual), _MOST_USUAL)) + 0.5) * len(usual) / size).astype(int)]
     return Familiarity(terms[columns].tolist(), table, usual)

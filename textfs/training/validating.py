@@ -12,7 +12,7 @@ from textfs.model.decision import decide
 from textfs.runtime.progress import current_observer
 from textfs.runtime.workers import Workers
 from textfs.selection.sine_cosine.fitness import stratified_sample
-from textfs.settings import TrainSettings
+from textfs.settings import HEAVY_COUNTS, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes, encode, rarest_labels
 from textfs.training import metrics
@@ -25,7 +25,6 @@ from textfs.training.teaching import Lesson
 
 _FOLDS = 5
 _FOLDS_IF_HEAVY = 4
-_HEAVY_COUNTS = 4_000_000
 _TOY_DOCUMENTS = 500
 _F1_SHARE = 0.1
 _WIDEST_TIE = 0.002
@@ -59,7 +58,7 @@ class Trial:
 
 
 def is_heavy(corpus: CountedCorpus) -> bool:
-    return corpus.counts.nnz > _HEAVY_COUNTS
+    return corpus.counts.nnz > HEAVY_COUNTS
 
 
 class CrossValidation:

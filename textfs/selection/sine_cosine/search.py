@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.runtime.processes import job_count
-from textfs.runtime.progress import current_observer, interrupting, stage
+from textfs.runtime.progress import current_observer, giving_up, stage
 from textfs.selection.base import Matrix, Selection, Selector, best_first
 from textfs.selection.matrices import generator, in_threads, require_given, require_jobs
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
@@ -75,7 +75,7 @@ class SineCosineSearch(Selector):
             if len(y) > self.max_samples:
                 rows = stratified_sample(y, self.max_samples, rng)
                 X, y = X[rows], y[rows]
-            X.sort_indices()
+            X = X.tocsc().tocsr()  # which sorts the indices
             convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
             # Stopped before its first generation, a search keeps the best of the pool.
             order = np.linspace(1, 0, len(pool.order), endpoint=False)
@@ -86,16 +86,14 @@ class SineCosineSearch(Selector):
                     current_observer().advance(0)
                     yield result
 
-            try:
-                with interrupting(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
-                    for best in self._generations(X, y, rng, mapper):
-                        convergence.append(best.fitness)
-                        progress.advance()
-                        if is_stopped := self._must_stop():
-                            break
-            except TimeoutError:
-                if not (is_stopped := self._must_stop()):  # someone else's limit
-                    raise
+            with giving_up(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
+                for best in self._generations(X, y, rng, mapper):
+                    convergence.append(best.fitness)
+                    progress.advance()
+                    if self._must_stop():
+                        break
+                else:
+                    is_stopped = False
         self.pool_, self.convergence_ = pool.order, np.array(convergence)[~np.isnan(convergence)]
         self.stopped_early_ = is_stopped and len(convergence) <= self.iterations
         return self._report(pool, best)

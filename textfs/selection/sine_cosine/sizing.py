@@ -1,15 +1,16 @@
 """How many terms a search should keep, judged on documents that had no say in the terms."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from textfs.runtime.progress import interrupting, stage
+from textfs.runtime.progress import giving_up, stage
 from textfs.selection.rfe import mixed_pool
 from textfs.selection.weighted_bayes import dealt_folds
-from textfs.settings import VOCABULARY_SIZES
+from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES
 
 _ENOUGH_DOCUMENTS = 1200
 _MOST_WEIGHTS = 2**24
@@ -18,6 +19,7 @@ _SILENCE_COST = 5  # users mind no answer more than a wrong one
 _SHARPNESS = 4.0
 
 Fit = Callable[[sparse.csr_array, np.ndarray], tuple[np.ndarray, np.ndarray]]
+_Judgement = tuple[np.ndarray, float]  # each held-out document's fitness, and the share with no term
 
 
 def choose_size(
@@ -30,25 +32,37 @@ def choose_size(
     largest = min(X.shape[1], pool or min(VOCABULARY_SIZES[0], _MOST_WEIGHTS // (int(y.max()) + 1)))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if size < 0.8 * largest)]
     folds = _ranked_folds(X, y, largest) if len(sizes) > 1 else []
-    chosen, best, fewest_unanswered = largest, None, 1.0
+    if not folds:
+        return largest
     with stage("Choosing the size", len(sizes)) as progress:
-        for size in sizes if folds else ():
-            try:
-                with interrupting(hurry):
-                    errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
-            except TimeoutError:
-                if not hurry():  # someone else's limit
-                    raise
-                break
-            fitness = alpha * errors + (1 - alpha) * size / largest
-            best = fitness if best is None or fitness.mean() < best.mean() else best
-            fewest_unanswered = min(fewest_unanswered, unanswered.mean())
-            tie = min(2 * np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
-            is_silent = _SILENCE_COST * alpha * (unanswered.mean() - fewest_unanswered) > 1 - alpha
-            if fitness.mean() > best.mean() + tie or is_silent:
-                break
-            chosen = size
-            progress.advance()
+
+        @cache
+        def judged(size: int) -> _Judgement | None:
+            with giving_up(hurry):
+                errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
+                progress.advance()
+                return alpha * errors + (1 - alpha) * size / largest, unanswered.mean()
+            return None
+
+        # The largest costs most. It has little to add where the third is as good as the second.
+        if X.nnz > HEAVY_COUNTS and not pool and (chosen := _smallest_as_good(sizes[1:], judged, alpha)) < sizes[1]:
+            return chosen
+        return _smallest_as_good(sizes, judged, alpha)
+
+
+def _smallest_as_good(sizes: list[int], judged: Callable[[int], _Judgement | None], alpha: float) -> int:
+    chosen, best, fewest_unanswered = sizes[0], None, 1.0
+    for size in sizes:
+        if (judgement := judged(size)) is None:
+            break
+        fitness, unanswered = judgement
+        best = fitness if best is None or fitness.mean() < best.mean() else best
+        fewest_unanswered = min(fewest_unanswered, unanswered)
+        tie = min(2 * np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
+        is_silent = _SILENCE_COST * alpha * (unanswered - fewest_unanswered) > 1 - alpha
+        if fitness.mean() > best.mean() + tie or is_silent:
+            break
+        chosen = size
     return chosen
 
 
