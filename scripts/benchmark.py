@@ -90,11 +90,11 @@ def fastest(options: argparse.Namespace) -> None:
     }
     with patch.dict("os.environ", SEGMENTER="rjieba"):
         for title, (theirs, ours) in steps.items():
-            runs = {
-                "script with rjieba": [run(*USUAL, *theirs) for _ in range(options.repeats)],
-                "textfs": [cold(scratch, *ours) for _ in range(options.repeats)],
-            }
+            # In turns, so that a drift in the machine's speed falls on both.
+            turns = [(run(*USUAL, *theirs), cold(scratch, *ours)) for _ in range(options.repeats)]
+            runs = dict(zip(("script with rjieba", "textfs"), map(list, zip(*turns, strict=True)), strict=True))
             show(title, HEADER, (row(name, found, seconds(runs["script with rjieba"])) for name, found in runs.items()))
+            print("\nTimes faster in each turn:", *(f"{slow.seconds / fast.seconds:.1f}" for slow, fast in turns))
 
 
 def tuning(options: argparse.Namespace) -> None:

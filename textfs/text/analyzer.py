@@ -153,10 +153,13 @@ class Analyzer:
         return TermIndex({*self._stopwords, *_NEGATORS, *self._phrase_heads, *self._banned, *self._literal_terms, *own})
 
     def kinds(self, tokens: Terms) -> np.ndarray:
-        """`kind_of` each. Most are plain Chinese words, which need no asking."""
-        is_plain = (tokens.lengths > 1) & (tokens.initials >= 0x4E00) & (tokens.initials <= 0x9FD5)
-        others = np.flatnonzero(~is_plain | (self._exceptions.find(tokens) >= 0))
-        kinds = np.full(len(tokens), TERM | PAIRS, np.uint8)
+        """`kind_of` each. Most are plain Chinese or English words, which need no asking."""
+        is_chinese = (tokens.initials >= 0x4E00) & (tokens.initials <= 0x9FD5)
+        is_letter = (tokens.points >= ord("a")) & (tokens.points <= ord("z"))
+        is_english = np.logical_and.reduceat(is_letter, tokens.bounds[:-1])
+        is_gram = is_chinese & (tokens.lengths == 1) & self._is_readable
+        kinds = (PAIRS | TERM * ~is_gram | ASCII * is_english).astype(np.uint8)
+        others = np.flatnonzero(~(is_chinese | is_english) | (self._exceptions.find(tokens) >= 0))
         kinds[others] = list(map(self.kind_of, tokens.take(others).strings()))
         return kinds
 
