@@ -62,6 +62,8 @@ def test_more_runs_reuse_the_earlier_ones(sample, tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTFS_CACHE_DIR", str(tmp_path))
     first, second = (measure_stability(sample, "rfe", 40, runs=runs, run=RunSettings(jobs=1)) for runs in (2, 3))
     assert (first.reused, first.cells, second.reused, second.cells) == (0, 3, 3, 5)
+    noisy = [measure_stability(sample, "rfe", 40, runs=2, noise=5, run=RunSettings(jobs=1)) for _ in range(2)]
+    assert [(each.reused, each.cells) for each in noisy] == [(3, 5), (5, 5)]
 
 
 def test_an_ensemble_makes_a_filter_depend_on_the_seed(sample):

@@ -219,22 +219,22 @@ def measure_stability(
     source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
         data = by_resamples(count_corpora([source], text, workers, on_read)[0], holdout, seeds, shared.keep_duplicates)
-        trials, cells, reused = run_cells(data, wanted, workers, with_term_scores=True)
+        finished = []
+
+        def outcomes_of(held_out: HeldOut, cells: list[tuple[int, TrainSettings]]) -> list[Outcome]:
+            finished.append(run_cells(held_out, cells, workers, with_term_scores=True))
+            return finished[-1].outcomes
+
+        trials = outcomes_of(data, wanted)
         others: list[dict[str, Series]] = [{} for _ in grid]
         for name, rows in changed.items():
             for own, one, row in zip(others, grid, rows, strict=True):
                 if any(each != row[0] for each in row):  # else the selector has no such parameter
-                    found = run_cells(data, [(0, each) for each in row], workers, with_term_scores=True).outcomes
-                    own[name] = Series(one, data, [0] * len(row), found)
-        noisy = [
-            run_cells(
-                with_noise(data, noise, seed), [(0, one) for one in grid], workers, with_term_scores=True
-            ).outcomes
-            for seed in seeds
-            if noise
-        ]
+                    own[name] = Series(one, data, [0] * len(row), outcomes_of(data, [(0, each) for each in row]))
+        noisy = [outcomes_of(with_noise(data, noise, seed), [(0, one) for one in grid]) for seed in seeds if noise]
         for own, one, outcomes in zip(others, grid, zip(*noisy, strict=True), strict=False):
             own["noise"] = Series(one, data, [0] * runs, list(outcomes))
     spans = [slice(start, start + runs) for start in range(0, len(wanted), runs)]
     series = [Series(wanted[span][0][1], data, [split for split, _ in wanted[span]], trials[span]) for span in spans]
+    cells, reused = sum(each.cells for each in finished), sum(each.reused for each in finished)
     return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused, others)
