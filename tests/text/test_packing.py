@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from textfs.text import packing
 from textfs.text.packing import TERM_END, TermIndex, Terms, numbered
 
 WORDS = st.lists(st.text("ab 房𠮷", min_size=1, max_size=4), max_size=30)
@@ -21,6 +22,13 @@ def test_a_term_has_one_code_however_it_was_made(words):
     made = Terms.chained([table.take(places), table.paired(places, places[::-1])])
     assert made.strings() == words + phrases
     assert made.codes.tolist() == [Terms.of([term]).codes[0] for term in words + phrases]
+
+
+def test_codes_are_the_polynomial_in_every_block(monkeypatch):
+    monkeypatch.setattr(packing, "_BLOCK", 2)
+    words = ["房间", "", "a" * 70, "𠮷", "不 满意"]
+    expected = [sum(ord(each) * packing._BASE**power for power, each in enumerate(word)) % 2**64 for word in words]
+    assert Terms.of(words).codes.tolist() == expected
 
 
 def test_keys_that_share_a_slot_are_kept_apart(monkeypatch):

@@ -113,12 +113,11 @@ def count_contents(
     contents: list[str | bytes], settings: TextSettings, encoding: str | None
 ) -> tuple[TermCounts, dict[int, tuple[str, bool]]]:
     """The counts; and for the rows that were bytes, their encoding and whether they are damaged."""
-    analyzer, found = analyzer_for(settings), {}
-
-    texts = []
+    analyzer, texts, found = analyzer_for(settings), [], {}
     for row, content in enumerate(contents):
         if not isinstance(content, str):
             content, name, damaged = decode(content, encoding)
             found[row] = name, damaged
         texts.append(content)
-    return count_terms(map(analyzer.body, texts), analyzer), found
+    texts = list(map(analyzer.body, texts))  # a huge text is then held only once
+    return count_terms(texts, analyzer), found

@@ -8,6 +8,7 @@ import numpy as np
 
 TERM_END = "\u3000"  # which no normalised text holds
 _BASE = 0x9E3779B97F4A7C15
+_BLOCK = 2**13  # terms
 _MOST_SLOT_BITS = 18  # a table that stays in the processor's cache
 
 
@@ -58,10 +59,15 @@ class Terms:
     @classmethod
     def between(cls, points: np.ndarray, bounds: np.ndarray) -> "Terms":
         """A code is a polynomial in the term's code points, so one running sum gives them all."""
-        powers, inverses = _powers(len(points).bit_length())
-        sums = np.zeros(len(points) + 1, np.uint64)
-        np.cumsum(np.multiply(points, powers[: len(points)], out=sums[1:]), out=sums[1:])
-        return cls(points, bounds, np.diff(sums.take(bounds)) * inverses.take(bounds[:-1]))
+        codes = np.empty(len(bounds) - 1, np.uint64)
+        for start in range(0, len(codes), _BLOCK):
+            own = bounds[start : start + _BLOCK + 1] - bounds[start]
+            powers, inverses = _powers(int(size := own[-1]).bit_length())
+            sums = np.zeros(size + 1, np.uint64)
+            np.multiply(points[bounds[start] : bounds[start] + size], powers[:size], out=sums[1:])
+            np.cumsum(sums, out=sums)
+            codes[start : start + _BLOCK] = np.diff(sums.take(own)) * inverses.take(own[:-1])
+        return cls(points, bounds, codes)
 
     @classmethod
     def chained(cls, parts: Sequence["Terms"]) -> "Terms":

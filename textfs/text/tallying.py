@@ -125,7 +125,7 @@ def count_terms(bodies: Iterable[str], analyzer: Analyzer) -> TermCounts:
 
     for row, body in enumerate(bodies):
         for text in _passages(body) if len(body) > _PASSAGE else (body,):
-            if size > _PASSAGES_AT_ONCE * _PASSAGE:
+            if size + len(text) > _PASSAGES_AT_ONCE * _PASSAGE:
                 tally_waiting()
                 texts, rows, take_every, size = [], [], [], 0
             texts.append(text)
