@@ -1,5 +1,6 @@
 """A corpus to one sparse matrix of term counts, a batch at a time."""
 
+import sys
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ from textfs.text.packing import TermIndex, Terms
 from textfs.text.summary import ReadSummary
 
 _IDENTITIES = ("fingerprints", "whole_fingerprints", "exact_digests", "sketches")
-_KINDS = {"lengths": "i8", "indices": "i4", "data": "f4", "encodings": "O", "damaged": "?"}
+_KINDS = dict.fromkeys(_IDENTITIES, "u8") | {"sketches": "u4", "lengths": "i8", "indices": "i4", "data": "f4"}
 _WORTH_REMEMBERING = 1000  # bytes or characters
 
 
@@ -140,43 +141,41 @@ def count_documents(
 ) -> tuple[CountedCorpus, ReadSummary]:
     """Segment and count. Only the counts are kept, so memory does not hold the texts."""
     roll, index, terms = _Roll(), TermIndex(), [Terms.of([])]
-    parts = {name: [np.empty(0, kind)] for name, kind in (dict.fromkeys(_IDENTITIES, "u8") | _KINDS).items()}
-    parts["sketches"] = [np.empty((0, SKETCH_SIZE), np.uint32)]
+    encodings, damaged = list[str](), list[bool]()
+    # These grow in place. Joining many small arrays would take twice the memory, and never give it back.
+    buffers = {name: bytearray() for name in _KINDS}
     with stage("Reading documents") as progress:
         for counted in _counted_batches(batched(documents, roll.is_new), settings, workers, encoding):
             columns = index.find(own := Terms(counted["points"], counted["bounds"], counted["codes"]))
             terms.append(own.take(new := np.flatnonzero(columns < 0)))
             columns[new] = index.add(terms[-1])
             counted |= {"indices": columns.take(counted["indices"]), "lengths": np.diff(counted["indptr"])}
-            for name, found in parts.items():
-                found.append(counted[name])
+            for name, kind in _KINDS.items():
+                buffers[name] += counted[name].astype(kind, copy=False).tobytes()
+            encodings += map(sys.intern, counted["encodings"].tolist())
+            damaged += counted["damaged"].tolist()
             progress.advance(len(counted["lengths"]))
-        sorted_terms, matrix = _in_order(Terms.chained(terms), parts)
-    rows, summary = np.array(roll.rows, np.intp), ReadSummary()
-    each = {name: _joined(found)[rows] for name, found in parts.items()}
-    facts = each.pop("encodings"), each.pop("damaged"), each["fingerprints"] == EMPTY_FINGERPRINT
-    for name, found_encoding, damaged, is_empty in zip(roll.ids, *(fact.tolist() for fact in facts), strict=True):
-        summary.add(name, found_encoding, damaged, empty=is_empty)
+        each = {name: np.frombuffer(buffers.pop(name), kind) for name, kind in _KINDS.items()}
+        sorted_terms, matrix = _in_order(Terms.chained(terms), each)
+    each["sketches"] = each["sketches"].reshape(-1, SKETCH_SIZE)
+    if len(encodings) < len(rows := np.array(roll.rows, np.intp)):
+        matrix, each = matrix[rows], {name: values[rows] for name, values in each.items()}
+    summary, is_empty = ReadSummary(), (each["fingerprints"] == EMPTY_FINGERPRINT).tolist()
+    for name, row, empty in zip(roll.ids, roll.rows, is_empty, strict=True):
+        summary.add(name, encodings[row], damaged[row], empty=empty)
     ids, labels = np.array(roll.ids, dtype=object), np.array(roll.labels, dtype=object)
-    matrix = matrix if matrix.shape[0] == len(rows) else matrix[rows]
     return CountedCorpus(sorted_terms, matrix, ids, labels, settings=settings, **each), summary
 
 
-def _in_order(terms: Terms, parts: dict[str, list[np.ndarray]]) -> tuple[np.ndarray, sparse.csr_array]:
+def _in_order(terms: Terms, arrays: dict[str, np.ndarray]) -> tuple[np.ndarray, sparse.csr_array]:
     """Sorted terms make column numbers, and so every tie, independent of the order of the files."""
     strings, order = terms.sorted()
-    indptr = np.r_[0, np.cumsum(_joined(parts.pop("lengths")))]
+    indptr = np.r_[0, np.cumsum(arrays.pop("lengths"))]
     indptr, shape = indptr.astype(sparse.get_index_dtype(maxval=indptr[-1])), (len(indptr) - 1, len(terms))
     # By way of columns, each row comes out sorted too.
-    matrix = sparse.csr_array((_joined(parts.pop("data")), _joined(parts.pop("indices")), indptr), shape).tocsc()
+    matrix = sparse.csr_array((arrays.pop("data"), arrays.pop("indices"), indptr), shape).tocsc()
     matrix = matrix[:, order]
     return strings, matrix.tocsr()
-
-
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
-    whole = np.concatenate(parts)
-    parts.clear()
-    return whole
 
 
 def _counted_batches(

@@ -27,6 +27,7 @@ def fit_model(
     corpus: CountedCorpus, settings: TrainSettings, jobs: int | None = None, lesson: Lesson | None = None
 ) -> Model:
     """Drop repeats, select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
+    corpus = replace(corpus, sketches=corpus.sketches[:, :0])  # no fit reads them, and a copy is as large as the counts
     documents = lesson.documents if lesson else learnable(corpus, settings.keep_duplicates)
     labels, y = encode(documents.labels)
     sizes, ids = class_sizes(y), documents.ids if y.ndim == 1 else documents.ids[as_classes(y)[0]]
