@@ -106,6 +106,14 @@ def test_a_selection_is_made_once_for_each_fold(clock, easy):
     assert [task.variants[0].selector for task in clock.tasks].count("rfe") == tuning.folds
 
 
+@pytest.mark.parametrize("heavy_counts, parameters", [(0, {"keep": 0.5}), (10**9, {})])
+def test_only_on_a_heavy_corpus_rfe_halves_the_terms(easy, monkeypatch, heavy_counts, parameters):
+    monkeypatch.setattr(validating, "HEAVY_COUNTS", heavy_counts)
+    choices = [trial.choice for trial in tuned(*easy, features="words", terms=20, classifier="nb").trials]
+    found = {choice.selector: choice.selector_params for choice in choices}
+    assert found == {"igisca": {}, "rfe": parameters, "ig-balanced": {}, "fsa-dfi": {}}
+
+
 def test_auto_gives_the_same_model_at_any_number_of_jobs(sample, tmp_path):
     for jobs in (1, 2):
         model = textfs.train(

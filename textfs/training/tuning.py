@@ -18,6 +18,7 @@ from textfs.training.teaching import Lesson
 from textfs.training.validating import CrossValidation, Trial, is_heavy
 
 _SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
+_HEAVY_RFE = {"keep": 0.5}  # with that many counts, halving is as accurate as smaller steps
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def tune(
     It ends in time for the final fit to be done within `settings.max_time` too.
     """
     documents = learnable(corpus, settings.keep_duplicates)
-    first = _first_guess(replace(settings, max_time=None), fixed, is_heavy(documents))
+    first = _first_guess(replace(settings, max_time=None), fixed, documents)
     usual = settings.classifier
     if is_set(documents.labels[0]) and not {"classifier", *(each.parameter for each in CLASSIFIERS.values())} & set(
         fixed
@@ -53,27 +54,29 @@ def tune(
         usual = "nb-svm"
     with stage("Tuning", stoppable=True):
         validation = CrossValidation(documents, first, settings.max_time or AUTO_SECONDS, workers, lesson)
-        plan = _Plan(validation, fixed, first, usual, len(documents.forced_columns))
+        plan = _Plan(validation, fixed, first, usual, documents)
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
     trials, left_out = list(validation.trials.values()), len(validation.unaffordable)
     return Tuning(plan.preferred(), trials, validation.cut_short, len(validation.splits), left_out)
 
 
-def _usual_selector(terms: int | None) -> str:
-    """From about 1,000 terms up, elimination is as good as the search, and quicker."""
-    return "none" if terms is None else "igisca" if terms < DEFAULT_TERMS else "rfe"
+def _with_selector(settings: TrainSettings, corpus: CountedCorpus, name: str | None = None) -> TrainSettings:
+    """By default the usual one: from about 1,000 terms up, elimination is as good as the search, and quicker."""
+    name = name or ("none" if settings.terms is None else "igisca" if settings.terms < DEFAULT_TERMS else "rfe")
+    parameters = _HEAVY_RFE if name == "rfe" and is_heavy(corpus) else {}
+    return replace(settings, selector=name, selector_params=dict(parameters))
 
 
-def _first_guess(settings: TrainSettings, fixed: Collection[str], is_heavy: bool) -> TrainSettings:
+def _first_guess(settings: TrainSettings, fixed: Collection[str], corpus: CountedCorpus) -> TrainSettings:
     """What usually wins, and so what is used if there is no time to try anything."""
     if "classifier" not in fixed:
         implied = [name for name, classifier in CLASSIFIERS.items() if classifier.parameter in fixed]
         settings = replace(settings, classifier=implied[0] if implied else "svm")
     if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
         # On a heavy corpus, trials with every term would take all the time.
-        terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy else None)
-        return replace(settings, selector=_usual_selector(terms), terms=terms)
+        terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy(corpus) else None)
+        return _with_selector(replace(settings, terms=terms), corpus)
     return replace(settings, selector="rfe") if "selector" not in fixed and "sample_weights" in fixed else settings
 
 
@@ -81,11 +84,16 @@ class _Plan:
     """Proposes choices in order of what they usually gain. Each is scored before the next is drawn."""
 
     def __init__(
-        self, validation: CrossValidation, fixed: Collection[str], first: TrainSettings, usual: str, least: int
+        self,
+        validation: CrossValidation,
+        fixed: Collection[str],
+        first: TrainSettings,
+        usual: str,
+        corpus: CountedCorpus,
     ) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
-        self._usual = usual
-        self._sizes = [size for size in VOCABULARY_SIZES if size >= least]
+        self._usual, self._corpus = usual, corpus
+        self._sizes = [size for size in VOCABULARY_SIZES if size >= len(corpus.forced_columns)]
         # Options of a selector belong to that selector.
         self._selector_is_open = not {"selector", *_SELECTOR_OPTIONS} & set(fixed)
         has_size = self._selector_is_open or "k" in make_selector(first.selector).get_params()
@@ -128,7 +136,7 @@ class _Plan:
             yield self._varied(classifier=classifier)
         if self._selector_is_open and (self._best().choice.terms or math.inf) <= LARGEST_SEARCH:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
-                yield self._varied(selector=selector)
+                yield _with_selector(self._best().choice, self._corpus, selector)
         yield from self._parameter()
         yield from self._smaller()
 
@@ -152,7 +160,7 @@ class _Plan:
         # Most selectors are slow at the largest sizes, so one that the user chose is tried from the middle down.
         limit = best.terms if self._selector_is_open else min(best.choice.pool or math.inf, VOCABULARY_SIZES[1])
         for terms in (size for size in self._sizes if size < limit and self._size_is_open):
-            selector = _usual_selector(terms) if self._selector_is_open else best.choice.selector
-            yield (choice := replace(best.choice, terms=terms, selector=selector))
+            choice = replace(best.choice, terms=terms)
+            yield (choice := _with_selector(choice, self._corpus) if self._selector_is_open else choice)
             if (trial := self._validation.trial(choice)) and not trial.ties_with(self._best(), slack=2):
                 return
