@@ -45,6 +45,16 @@ def test_of_equal_scores_the_smaller_vocabulary_wins(easy):
     assert tuning.choice.terms == 100
 
 
+@pytest.mark.parametrize("macro_f1, winner", [(0.78, "nb-svm"), (0.70, "weighted-nb")])
+def test_another_classifier_may_not_lose_more_macro_f1_than_it_gains_in_accuracy(easy, monkeypatch, macro_f1, winner):
+    def record(self, choice, outcomes):
+        scores = {"weighted-nb": (0.9, 0.8), "nb-svm": (0.95, macro_f1)}.get(choice.classifier, (0.5, 0.5))
+        self.trials[repr(choice)] = validating.Trial(choice, *scores, 5, np.arange(1000) < 1000 * scores[0])
+
+    monkeypatch.setattr(validating.CrossValidation, "_record", record)
+    assert tuned(*easy, features="words", terms=5, selector="chi2").choice.classifier == winner
+
+
 def unrepeated_words(documents):
     labels = ["球", "股"] * (documents // 2)
     return [chr(0x3400 + row) + label + chr(0x5000 + row) for row, label in enumerate(labels)], labels

@@ -100,10 +100,21 @@ class _Plan:
         self._size_is_open = has_size and "terms" not in fixed and "k" not in first.selector_params
 
     def _contenders(self) -> list[Trial]:
-        """Best first. The default classifier is usually the best, so another must beat it by a standard error."""
+        """Best first. The default classifier is usually the best, so another must beat it by a standard error.
+
+        Nor may another buy its accuracy from the small classes, by losing more macro-F1 than that.
+        """
         trials = sorted(self._validation.trials.values(), key=lambda trial: -trial.score)
         usual = [trial for trial in trials if trial.choice.classifier == self._usual]
-        is_close = usual and trials[0].score - usual[0].score <= paired_error(trials[0].right, usual[0].right)
+        if not usual:
+            return trials
+        floor = usual[0].accuracy + usual[0].macro_f1
+        trials = [
+            trial
+            for trial in trials
+            if trial.choice.classifier == self._usual or trial.accuracy + trial.macro_f1 >= floor
+        ]
+        is_close = trials[0].score - usual[0].score <= paired_error(trials[0].right, usual[0].right)
         return usual if is_close else trials
 
     def _best(self) -> Trial:
