@@ -6,8 +6,15 @@ from textfs.cli.watching import watching
 from textfs.runtime.progress import stage
 
 
-def test_only_a_first_ctrl_c_in_a_search_is_absorbed():
-    before = signal.getsignal(signal.SIGINT)
+@pytest.fixture
+def usual_handler():
+    """A shell's background jobs start with Ctrl-C ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield signal.default_int_handler
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_only_a_first_ctrl_c_in_a_search_is_absorbed(usual_handler):
     with watching() as observer:
         with stage("Searching", stoppable=True), stage("Inside"):
             signal.raise_signal(signal.SIGINT)
@@ -18,4 +25,4 @@ def test_only_a_first_ctrl_c_in_a_search_is_absorbed():
         with stage("Fitting"), pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
     assert list(observer.seconds) == ["Searching", "Fitting"]
-    assert signal.getsignal(signal.SIGINT) is before
+    assert signal.getsignal(signal.SIGINT) is usual_handler
