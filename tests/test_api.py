@@ -11,7 +11,7 @@ import pytest
 
 import textfs
 from textfs.errors import CorpusError, SettingsError, TextfsWarning
-from textfs.options import options_of
+from textfs.recipe.options import options_of
 from textfs.settings import Layout, TextSettings
 from textfs.text.wordlists import text_settings
 

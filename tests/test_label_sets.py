@@ -17,12 +17,12 @@ from sklearn.svm import LinearSVC
 
 import textfs
 from textfs.corpus import open_corpus
+from textfs.learners.svm import fit_bayes_svm
+from textfs.learners.table import fit_scorer
 from textfs.selection import make_selector
-from textfs.selection.svm import fit_bayes_svm
 from textfs.settings import ReadSettings, TrainSettings
 from textfs.training import metrics
 from textfs.training.calibrating import fit_set_calibration
-from textfs.training.classifiers import fit_scorer
 
 CASES = Path(__file__).parent / "corpus" / "cases"
 WORDS = {

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textfs.errors import SettingsError, import_extra
-from textfs.options import Given, comma_list, options_of, sizes, varied
+from textfs.recipe.options import Given, comma_list, options_of, sizes, varied
 from textfs.settings import HOST, PORT, AnswerSettings, Layout, ReadSettings, RunSettings, TrainSettings, require_number
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     require_number("--holdout", given["holdout"], 0, 1)
     if "like" in given:
-        from textfs.retraining import settings_like
+        from textfs.recipe.retraining import settings_like
 
         read, text, settings, fixed = settings_like(_model(given["like"]), given)
     else:
@@ -95,7 +95,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
 
 def _pile(given: Given, layout: Layout) -> Pile | None:
     """It is read as `classify` would read it, but one text file is of no use as one document, so it is lines."""
-    from textfs.corpus.access import require_present
+    from textfs.corpus.sources.access import require_present
     from textfs.report.classifying import PIPE, input_documents, input_paths
 
     if "unlabelled" not in given:
@@ -273,8 +273,8 @@ def _write_errors(given: Given, records: list[dict[str, Any]]) -> None:
 @_with_options
 def compare(corpus: Any, labels: Any = None, **options: Any) -> Comparison | Ranking:
     """Compare selectors, sizes and classifiers on identical splits. Each path of a list is a corpus of its own."""
-    from textfs.corpus.access import require_present
     from textfs.corpus.opening import corpus_paths
+    from textfs.corpus.sources.access import require_present
     from textfs.experiments import comparison
     from textfs.experiments.ranking import Ranking
     from textfs.report.figure import check_figure, write_figure

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from textfs.api import train
-from textfs.corpus.memory import column_values, is_matrix, label_text
+from textfs.corpus.sources.memory import column_values, is_matrix, label_text
 from textfs.selection.base import check_labels
 from textfs.settings import TextSettings, TrainSettings
 

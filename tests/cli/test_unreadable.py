@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from textfs.corpus import inputs
+from textfs.corpus.sources import inputs
 
 SPORT, MONEY = "球队赢得比赛", "银行的股票和利率"
 GOOD, OTHER = (json.dumps({"text": text}, ensure_ascii=False) for text in (SPORT, MONEY))

@@ -15,7 +15,9 @@ import openpyxl
 import pytest
 
 import textfs
-from textfs.corpus import archives, decode, extracting, open_corpus
+from textfs.corpus import decode, open_corpus
+from textfs.corpus.formats import extracting
+from textfs.corpus.sources import archives
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import ReadSettings
 

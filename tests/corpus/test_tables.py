@@ -6,7 +6,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from textfs.corpus import Skipped, find_split, open_corpus, workbook
+from textfs.corpus import Skipped, find_split, open_corpus
+from textfs.corpus.formats import workbook
 from textfs.errors import CorpusError, LimitError, SettingsError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH, ReadSettings
 

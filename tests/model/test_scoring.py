@@ -10,12 +10,12 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import textfs
+from textfs.learners.table import fit_scorer
 from textfs.model.calibration import Calibration
 from textfs.model.scorers import NeighborScorer
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import analyzer_for
 from textfs.training.calibrating import fit_calibration
-from textfs.training.classifiers import fit_scorer
 from textfs.training.metrics import calibration_error
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")

@@ -11,11 +11,11 @@ from sklearn.linear_model import Ridge
 
 import textfs
 from textfs.errors import ModelError, SettingsError
+from textfs.learners.soft_labels import ridge, spread_labels
 from textfs.runtime.cache import Cache
 from textfs.training import pile as pile_module
 from textfs.training import teaching
 from textfs.training.encoding import embed, excerpt, load_encoder
-from textfs.training.soft_labels import ridge, spread_labels
 
 pytestmark = pytest.mark.filterwarnings("ignore:Classes with under")
 WORDS = {"segmenter": "whitespace", "features": "words", "stopwords": "none"}

@@ -11,7 +11,7 @@ from textfs.auditing.mislabels import FOLDS, cross_validate
 from textfs.auditing.survey import Entry, Survey
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels, check_texts
-from textfs.corpus.labels import names_in
+from textfs.corpus.labels.cells import names_in
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textfs.corpus import Corpus, Document
-from textfs.corpus.labels import names_in
+from textfs.corpus.labels.cells import names_in
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for

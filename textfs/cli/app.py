@@ -13,7 +13,7 @@ from textfs import __version__
 from textfs.cli import commands, terminal
 from textfs.cli.demo import demo
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.options import COMMANDS, Option
+from textfs.recipe.options import COMMANDS, Option
 
 app = typer.Typer(
     add_completion=False,

@@ -1,4 +1,4 @@
-"""Each command calls the function of its name, and prints. `options` holds the flags of `textfs.options`."""
+"""Each command calls the function of its name, and prints. `options` holds the flags of `textfs.recipe.options`."""
 
 import gc
 import sys
@@ -12,7 +12,7 @@ import textfs
 from textfs.cli.terminal import note, say, say_json
 from textfs.cli.watching import watching
 from textfs.errors import SettingsError
-from textfs.options import Given
+from textfs.recipe.options import Given
 from textfs.runtime.display import Table, plural, safe
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
@@ -157,8 +157,8 @@ def vocab(model: ModelPath, **options: Any) -> None:
 
 def info(model: ModelPath, as_json: Json = False) -> None:
     """Describe a model: its settings, classes and best terms."""
-    from textfs.retraining import command_of
-    from textfs.training.classifiers import CLASSIFIERS
+    from textfs.learners.table import CLASSIFIERS
+    from textfs.recipe.retraining import command_of
 
     loaded = textfs.load(model)
     facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size, "command": command_of(loaded)}

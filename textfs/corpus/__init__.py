@@ -2,11 +2,11 @@
 
 from textfs.corpus.decoding import Decoded, decode
 from textfs.corpus.document import Document, Skipped
-from textfs.corpus.inputs import read_inputs
+from textfs.corpus.formats.lines import read_lines
 from textfs.corpus.labelled import Corpus
-from textfs.corpus.lines import read_lines
 from textfs.corpus.opening import open_corpus
-from textfs.corpus.splits import find_split
+from textfs.corpus.sources.inputs import read_inputs
+from textfs.corpus.sources.splits import find_split
 
 __all__ = [
     "Corpus",

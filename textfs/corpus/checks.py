@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Collection
 from typing import NoReturn
 
-from textfs.corpus.columns import BY_NAME
 from textfs.corpus.decoding import GARBLED, decode
-from textfs.corpus.extracting import MARKUP
+from textfs.corpus.formats.extracting import MARKUP
 from textfs.corpus.labelled import Corpus
+from textfs.corpus.labels.columns import BY_NAME
 from textfs.errors import CorpusError, TextfsWarning, listing
 
 _ENOUGH_DOCUMENTS = 20

@@ -26,7 +26,7 @@ class Document:
     @property
     def labels(self) -> list[str]:
         """In a corpus of label sets, `label` packs any number of names."""
-        from textfs.corpus.labels import names_in
+        from textfs.corpus.labels.cells import names_in
 
         return [] if self.label is None else names_in(self.label)
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from textfs.corpus.access import readable_name
-from textfs.corpus.columns import BY_NAME, Columns, choose_columns
 from textfs.corpus.document import Document, Skipped
-from textfs.corpus.labels import as_set, cell_labels, flagged, is_flag, names_by_number
-from textfs.corpus.memory import (
+from textfs.corpus.formats.rows import Table, field_of
+from textfs.corpus.labels.cells import as_set, cell_labels, flagged, is_flag, names_by_number
+from textfs.corpus.labels.columns import BY_NAME, Columns, choose_columns
+from textfs.corpus.sources.access import readable_name
+from textfs.corpus.sources.memory import (
     FRAME_NAME,
     column_values,
     documents_from_texts,
@@ -22,7 +23,6 @@ from textfs.corpus.memory import (
     label_text,
     row_text,
 )
-from textfs.corpus.rows import Table, field_of
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.settings import Layout, ReadSettings
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from textfs.corpus.access import readable_name
 from textfs.corpus.checks import require_shared_label
 from textfs.corpus.labelled import Corpus, MemoryCorpus
-from textfs.corpus.sources import FileCorpus
+from textfs.corpus.sources.access import readable_name
+from textfs.corpus.sources.on_disk import FileCorpus
 from textfs.errors import CorpusError
 from textfs.settings import ReadSettings
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from textfs.auditing import Audit
 from textfs.corpus import Corpus
-from textfs.corpus.labels import names_in
+from textfs.corpus.labels.cells import names_in
 from textfs.experiments.evaluation import Evaluation
 from textfs.model.model import Model
 from textfs.text.batches import decoded

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from textfs.corpus.memory import documents_from_texts
+from textfs.corpus.sources.memory import documents_from_texts
 from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
+from textfs.model import history
 from textfs.model.answering import predictions
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.levels import Level, levels_of
@@ -134,14 +135,12 @@ class Model(Result):
             "multi_label": isinstance(self.calibration, SetCalibration),
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
+            **history.facts(self.training),
         }
 
     def headline(self) -> str:
         facts = self.describe()
-        return (
-            f"{facts['terms']:,} of {facts['candidates'] or facts['terms']:,} terms by {facts['selector']}, "
-            f"{facts['classifier']}, {plural(len(self.labels), 'class')}, {plural(facts['documents'], 'document')}."
-        ) + (f" Also {self.taught_by()}." if facts["model_labelled"] else "")
+        return history.headline(facts) + (f" Also {self.taught_by()}." if facts["model_labelled"] else "")
 
     def taught_by(self) -> str:
         teacher = self.training.get("teacher")

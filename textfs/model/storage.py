@@ -11,6 +11,7 @@ import numpy as np
 
 from textfs import __version__
 from textfs.errors import LimitError, ModelError, TextfsError
+from textfs.model import history
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
@@ -179,8 +180,7 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     _require(_are_strings(terms) and len(set(terms)) == len(terms) > 0, "terms")
     sizes = training["class_sizes"]
     _require(len(sizes) == len(labels) and all(type(size) is int and 0 < size < 2**31 for size in sizes), "classes")
-    _require(isinstance(training["settings"], dict), "training settings")
-    _require(isinstance(steps := training["convergence"], list) and all(map(math.isfinite, steps)), "convergence")
+    _require(history.is_sound(training), "training record")
     _require(type(documents := training.get("documents", 1)) is int and 0 < documents < 2**31, "documents")
     _require(type(training.get("model_labelled", 0)) is int and isinstance(training.get("teacher") or "", str), "pile")
     calibration = _calibration(header["calibration"], len(labels))

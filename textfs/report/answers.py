@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document
-from textfs.corpus.rows import Shown
+from textfs.corpus.formats.rows import Shown
 from textfs.model.results import Prediction
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings

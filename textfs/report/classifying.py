@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from textfs.corpus import Document
-from textfs.corpus.access import require_present
-from textfs.corpus.columns import ColumnError
-from textfs.corpus.folders import OnSkip
-from textfs.corpus.inputs import read_tolerantly
-from textfs.corpus.memory import documents_from_texts
+from textfs.corpus.labels.columns import ColumnError
+from textfs.corpus.sources.access import require_present
+from textfs.corpus.sources.folders import OnSkip
+from textfs.corpus.sources.inputs import read_tolerantly
+from textfs.corpus.sources.memory import documents_from_texts
 from textfs.errors import TextfsWarning
 from textfs.model.drift import Drift
 from textfs.model.model import Model

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from textfs.corpus.folders import list_folder, walk
-from textfs.corpus.litter import is_binary, is_litter
 from textfs.corpus.opening import corpus_paths
-from textfs.corpus.splits import find_parts
+from textfs.corpus.sources.folders import list_folder, walk
+from textfs.corpus.sources.litter import is_binary, is_litter
+from textfs.corpus.sources.splits import find_parts
 from textfs.errors import CorpusError, SettingsError
 from textfs.runtime.files import check_writable, identity
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
-from textfs.corpus.rows import Shown
+from textfs.corpus.formats.rows import Shown
 from textfs.errors import OutputError
 from textfs.runtime.display import aligned_rows, as_text, layout, safe, to_json
 from textfs.runtime.files import replacing

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import threadpool_limits
 
-from textfs.corpus.memory import is_matrix
+from textfs.corpus.sources.memory import is_matrix
 from textfs.errors import CorpusError
 from textfs.settings import require_whole
 from textfs.text.targets import as_classes

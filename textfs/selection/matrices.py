@@ -1,27 +1,16 @@
-"""Matrix chores that several selectors share: telling text from a table, scaling, size limits and threads."""
+"""Matrix chores that several selectors share: telling text from a table, scaling and size limits."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
 from textfs import settings
 from textfs.errors import LimitError, SettingsError
 from textfs.selection.base import Matrix
-
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
-_WORTH_THREADS = 10**6  # multiplications
-_LONG_ROW = 100  # stored values
-_cores: ContextVar[int] = ContextVar("cores", default=1)
 
 
 def is_text_like(X: Matrix) -> bool:
@@ -67,15 +56,6 @@ def dense(X: Matrix) -> np.ndarray:
     return X.toarray() if sparse.issparse(X) else X
 
 
-def squared(X: sparse.csr_array) -> sparse.csr_array:
-    return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
-
-
-def for_products(X: sparse.csr_array) -> sparse.sparray:
-    """`X` as it multiplies a dense matrix soonest. Along a long row, each addition must wait for the one before."""
-    return X.tocsc() if X.nnz > _LONG_ROW * X.shape[0] else X
-
-
 def standardized(X: Matrix, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """Dense columns of mean 0 and variance 1; a constant column becomes all zeros."""
     require_room("The standardized matrix", X.shape[0] * X.shape[1], "set standardize to false, or set a smaller pool")
@@ -96,30 +76,3 @@ def content_ranks(X: Matrix) -> np.ndarray:
         content = X.indices[start:stop].astype("<i8").tobytes() + X.data[start:stop].astype("<f8").tobytes()
         digests[row] = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
     return np.unique(digests, return_inverse=True)[1]
-
-
-def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part], n_jobs: int | None) -> Iterator[_Result]:
-    """`map` on `n_jobs` threads. Results keep the order of `parts`, so sums do not depend on the threads."""
-    workers = effective_n_jobs(n_jobs)
-    if workers == 1:
-        yield from map(work, parts)
-        return
-    threads = ThreadPoolExecutor(workers)
-    try:
-        yield from threads.map(work, parts)
-    finally:
-        threads.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def using_cores(jobs: int) -> Iterator[None]:
-    """Let the fits inside the block share their work among threads. That changes no result."""
-    token = _cores.set(jobs)
-    try:
-        yield
-    finally:
-        _cores.reset(token)
-
-
-def cores_for(work: int) -> int:
-    return _cores.get() if work > _WORTH_THREADS else 1

@@ -9,12 +9,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.quick_svm import quick_svm
+from textfs.learners.svm import fit_svm
 from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import Presence, balanced_ranking
 from textfs.selection.matrices import generator, require_given
-from textfs.selection.quick_svm import quick_svm
-from textfs.selection.svm import fit_svm
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
 
 _SMALLEST_POOL = 10_000

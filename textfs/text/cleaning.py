@@ -2,7 +2,7 @@
 
 import re
 
-from textfs.corpus.extracting import MARKUP, html_text
+from textfs.corpus.formats.extracting import MARKUP, html_text
 from textfs.settings import TextSettings
 from textfs.text.repeated_lines import without_lines
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textfs.corpus import read_inputs, read_lines
-from textfs.corpus.tables import WORKBOOK_SUFFIXES
+from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
 from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
 from textfs.settings import DEFAULT_STOPWORDS, ReadSettings, TextSettings, named_stopwords, stopword_lists
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, described, spelling

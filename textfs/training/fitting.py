@@ -6,17 +6,17 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from textfs.learners.products import using_cores
+from textfs.learners.table import fit_scorer
 from textfs.model.model import Model
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
-from textfs.selection.matrices import using_cores
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes, class_sizes, encode
 from textfs.training.calibrating import calibrate, held_out_scores
 from textfs.training.cautions import warn_of_shortages
-from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import learnable
 from textfs.training.selecting import choose_terms, classes_spoken_for
 from textfs.training.teaching import Lesson

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textfs.corpus.labels import names_in
+from textfs.corpus.labels.cells import names_in
 from textfs.errors import CorpusError
 from textfs.settings import require_number, require_whole
 from textfs.text.counting import CountedCorpus

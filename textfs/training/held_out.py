@@ -12,13 +12,13 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from textfs.errors import CorpusError, TextfsError, TextfsWarning, listing
+from textfs.learners.table import fit_scorer
 from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
 from textfs.runtime.progress import stage, time_limit
 from textfs.settings import TextSettings, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import class_sizes, encode
-from textfs.training.classifiers import fit_scorer
 from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
 from textfs.training.metrics import is_unanswered
 from textfs.training.selecting import choose_terms

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.corpus import Corpus, Document, Skipped
-from textfs.corpus.inputs import passed_over
+from textfs.corpus.sources.inputs import passed_over
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import current_observer, stage

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import SettingsError
+from textfs.learners.table import classifier_of
 from textfs.runtime.progress import stage
 from textfs.selection import Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
 from textfs.selection.filters import presence_counts
@@ -17,7 +18,6 @@ from textfs.selection.rfe import MixedPool
 from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 from textfs.text.targets import as_classes, class_sizes
-from textfs.training.classifiers import classifier_of
 from textfs.training.vectors import VectorSpace, learn_space
 
 PRESELECTION = selector_name(MixedPool, "pre-selection")

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.soft_labels import OWN_WEIGHT, spread_labels
 from textfs.selection.base import best_first
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.soft_labels import OWN_WEIGHT, spread_labels
 from textfs.training.vectors import learn_space
 
 _MOST_TERMS = 30_000

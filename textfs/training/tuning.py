@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from textfs.corpus.labels import is_set
+from textfs.corpus.labels.cells import is_set
+from textfs.learners.table import CLASSIFIERS, classifier_of
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
 from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, LARGEST_SEARCH, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.classifiers import CLASSIFIERS, classifier_of
 from textfs.training.folds import learnable
 from textfs.training.metrics import paired_error
 from textfs.training.teaching import Lesson

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import CorpusError
+from textfs.learners.table import classifier_of
 from textfs.model.decision import decide
 from textfs.runtime.progress import current_observer
 from textfs.runtime.workers import Workers
@@ -16,7 +17,6 @@ from textfs.settings import HEAVY_COUNTS, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes, encode, rarest_labels
 from textfs.training import metrics
-from textfs.training.classifiers import classifier_of
 from textfs.training.costs import Shape
 from textfs.training.folds import Split, stratified_folds
 from textfs.training.held_out import Outcome, Task, run_trials, uncalibrated

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from textfs.learners.products import in_threads
 from textfs.selection.fuzzy.memberships import Grades
-from textfs.selection.matrices import in_threads
 
 # Gains that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
 _DECIMALS = 10

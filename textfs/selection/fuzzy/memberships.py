@@ -15,9 +15,10 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from textfs.errors import SettingsError
+from textfs.learners.products import in_threads
 from textfs.runtime.progress import stage
 from textfs.selection.fuzzy.least_learning import HiddenLayer
-from textfs.selection.matrices import in_threads, require_room
+from textfs.selection.matrices import require_room
 
 # A node's slope is at most 1, so on [0, 1] a polynomial of this degree matches it to 1e-14.
 _DEGREE = 12

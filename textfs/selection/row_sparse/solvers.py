@@ -11,9 +11,10 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import row_norms
 
+from textfs.learners.products import in_threads
 from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, best_first
-from textfs.selection.matrices import dense, in_threads, require_room
+from textfs.selection.matrices import dense, require_room
 
 SMALLEST_LENGTH = 1e-12
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.matrices import squared
+from textfs.learners.products import squared
 from textfs.selection.sine_cosine.fitness import (
     Mapper,
     by_term_and_class,

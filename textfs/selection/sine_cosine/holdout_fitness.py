@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from textfs.selection.matrices import squared
+from textfs.learners.products import squared
 from textfs.selection.sine_cosine.fitness import Mapper, by_term_and_class, class_positions, row_scales
 from textfs.settings import CLOSEST_DISTANCE, require_choice
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.quick_svm import quick_svm
+from textfs.learners.weighted_bayes import fit_weighted_bayes
 from textfs.selection.base import Matrix, Selection, best_first
 from textfs.selection.filters import Presence, balanced_ranking
-from textfs.selection.quick_svm import quick_svm
 from textfs.selection.rfe import RFE, mixed_pool
 from textfs.selection.sine_cosine.bayes_fitness import BayesFitness
 from textfs.selection.sine_cosine.fitness import GuidingFitness, Mapper
@@ -17,7 +18,6 @@ from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
-from textfs.selection.weighted_bayes import fit_weighted_bayes
 from textfs.settings import (
     DEFAULT_TERMS,
     LARGEST_SEARCH,

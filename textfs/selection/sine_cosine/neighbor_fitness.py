@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from textfs.learners.products import squared
 from textfs.selection.filters import presence_counts
-from textfs.selection.matrices import squared
 from textfs.selection.sine_cosine.fitness import Mapper, class_positions, row_scales, sole_matches
 
 _QUERIES = 4000

@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.learners.products import in_threads
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import current_observer, giving_up, stage
 from textfs.selection.base import Matrix, Selection, Selector, best_first
-from textfs.selection.matrices import generator, in_threads, require_given, require_jobs
+from textfs.selection.matrices import generator, require_given, require_jobs
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
 from textfs.settings import require_number, require_whole
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.weighted_bayes import dealt_folds
 from textfs.runtime.progress import giving_up, stage
 from textfs.selection.rfe import mixed_pool
-from textfs.selection.weighted_bayes import dealt_folds
 from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES
 
 _ENOUGH_DOCUMENTS = 1200

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.matrices import squared
-from textfs.selection.quick_svm import descend, signs_and_costs
+from textfs.learners.products import squared
+from textfs.learners.quick_svm import descend, signs_and_costs
 from textfs.selection.sine_cosine.fitness import Mapper, row_scales, sole_matches
 
 _UNANSWERED_COST = 0.5

@@ -15,11 +15,11 @@ from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
 from textfs.errors import TextfsWarning
+from textfs.learners.svm import fit_svm
 from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
 from textfs.selection.matrices import content_ranks, generator, require_given
 from textfs.selection.stable.wrapper import Wrapper, takes_weights
-from textfs.selection.svm import fit_svm
 from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_choice, require_number, require_whole
 
 # Sums of votes that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.

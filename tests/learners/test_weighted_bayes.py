@@ -1,0 +1,156 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from textfs.learners.descent import lbfgs_steps
+from textfs.learners.products import using_cores
+from textfs.learners.quick_svm import quick_svm
+from textfs.learners.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
+from textfs.selection import IGISCA
+from textfs.selection.sine_cosine import sizing
+
+
+def bags(seed, documents=60, terms=12, classes=3):
+    rng = np.random.default_rng(seed)
+    y = np.r_[np.arange(classes), rng.integers(classes, size=documents - classes)]
+    rates = rng.random((classes, terms))
+    return sparse.csr_array(normalize(rng.poisson(rates[y])), dtype=np.float32), y
+
+
+def plain_ratios(X, y, classes, smoothing):
+    columns = [
+        MultinomialNB(alpha=smoothing).partial_fit(X, y == label, [False, True]).feature_log_prob_
+        for label in range(classes)
+    ]
+    ratios = np.array([inside - outside for outside, inside in columns]).T
+    return ratios - ratios.mean(axis=1, keepdims=True)
+
+
+@given(st.integers(0, 1000), st.integers(2, 4))
+def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
+    X, y = bags(seed, classes=classes)
+    assert log_ratios(class_sums(X, y, classes), 0.3) == pytest.approx(plain_ratios(X, y, classes, 0.3), abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+@pytest.mark.parametrize("most_pairs", [0, 100])
+def test_the_loss_and_its_slope_equal_a_plain_version(most_pairs, monkeypatch):
+    monkeypatch.setattr("textfs.learners.weighted_bayes._MOST_PAIRS", most_pairs)
+    X, y = bags(0)
+    objective, folds = Objective(X, y, 2.0), dealt_folds(y)
+    ratios = [plain_ratios(X[folds != fold], y[folds != fold], 3, 2 * X.data.mean()) for fold in range(5)]
+    shares = np.bincount(y)[y] ** -0.5
+
+    def plain_loss(point):
+        bias, s, u, w, v = (part.astype(float) for part in objective.parameters(point))
+        scores = [
+            row @ (ratios[fold] * (np.exp(s + u + w) + v)) + bias[0]
+            for row, fold in zip(X.toarray(), folds, strict=True)
+        ]
+        loss = -(shares / shares.mean()) @ log_softmax(scores, axis=1)[np.arange(len(y)), y]
+        return loss + 0.1 * (s**2).sum() + (u**2).sum() + 5 * (w**2).sum() + 40 * len(y) / X.nnz * (v**2).sum()
+
+    point = np.random.default_rng(0).normal(0, 0.3, objective.size)
+    loss, slope = objective(point)
+    assert loss == pytest.approx(plain_loss(point), rel=1e-4)
+    steps = 0.01 * np.eye(len(point))
+    assert slope == pytest.approx([(plain_loss(point + h) - plain_loss(point - h)) / 0.02 for h in steps], abs=0.01)
+
+
+def test_terms_that_say_the_same_thing_are_not_counted_again():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=3000)
+    weak, strong = (np.where(rng.random(len(y)) < share, y, 1 - y) for share in (0.65, 0.9))
+    X = sparse.csr_array(normalize(np.hstack([np.eye(2)[weak]] * 8 + [np.eye(2)[strong]])))
+    weights, bias = fit_weighted_bayes(X[:2000], y[:2000])
+    assert np.mean((X[2000:] @ weights + bias).argmax(axis=1) == y[2000:]) > 0.87
+    assert MultinomialNB().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) < 0.7
+
+
+def test_one_document_a_class_is_enough():
+    weights, bias = fit_weighted_bayes(sparse.csr_array(np.eye(3)), np.arange(3))
+    assert (weights + bias).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def topics(useful, documents=3000):
+    """Each document has three of its class's `useful` terms, and some noise."""
+    rng = np.random.default_rng(0)
+    y = np.arange(documents) % 2
+    columns = np.c_[
+        2 * rng.integers(useful // 2, size=(documents, 3)) + y[:, None], rng.integers(1500, 2000, (documents, 3))
+    ]
+    X = sparse.csr_array((np.ones(columns.size), (np.repeat(np.arange(documents), 6), columns.ravel())))
+    return normalize(X), y
+
+
+@pytest.mark.parametrize(("useful", "size"), [(60, 100), (250, 300), (900, 1000)])
+def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
+    assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
+
+
+@pytest.mark.parametrize(("useful", "tries_the_largest"), [(60, False), (900, True)])
+def test_a_heavy_matrix_is_spared_the_largest_size_unless_it_may_help(useful, tries_the_largest, monkeypatch):
+    (X, y), tried = topics(useful), []
+    monkeypatch.setattr(sizing, "VOCABULARY_SIZES", (3000, 1000, 300, 100))
+
+    def chosen():
+        tried.clear()
+        fit = lambda X, y: tried.append(X.shape[1]) or fit_weighted_bayes(X, y)  # noqa: E731
+        return sizing.choose_size(X, y, fit, None, 0.995, lambda: False)
+
+    expected, largest = chosen(), max(tried)
+    monkeypatch.setattr(sizing, "HEAVY_COUNTS", 0)
+    assert (chosen(), largest in tried) == (expected, tries_the_largest)
+
+
+def test_long_rows_give_the_same_weights_in_either_layout(monkeypatch):
+    X, y = topics(60)
+    by_row = fit_weighted_bayes(X, y)[0]
+    monkeypatch.setattr("textfs.learners.products._LONG_ROW", 0)
+    assert fit_weighted_bayes(X, y)[0] == pytest.approx(by_row, abs=1e-4)
+
+
+def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
+    X, y = topics(900)
+    assert len(IGISCA(k=None, alpha=0.3, iterations=2).fit(X, y).selected_) < 1000
+    assert len(IGISCA(k=500, alpha=0.3, iterations=2).fit(X, y).selected_) == 500
+
+
+@pytest.mark.parametrize("classes", [2, 3, 70])
+def test_the_quick_svm_nears_scikit_learns_at_any_number_of_threads(classes, monkeypatch):
+    monkeypatch.setattr("textfs.learners.products._WORTH_THREADS", 0)
+    X, y = bags(0, 300, 40, classes)
+    expected = LinearSVC(class_weight="balanced", tol=1e-6).fit(X, y).decision_function(X)
+    for steps, tolerance in ((10, 0.15), (60, 0.002)):
+        weights, bias = quick_svm(X, y, 1.0, steps)
+        scores = X @ weights + bias
+        assert (scores[:, 1] if classes == 2 else scores) == pytest.approx(expected, abs=tolerance)
+    with using_cores(3):
+        threaded = fit_weighted_bayes(X, y)
+    assert np.array_equal(threaded[0], fit_weighted_bayes(X, y)[0])
+
+
+def test_a_time_limit_ends_the_choice_of_size_inside_a_fit(monkeypatch):
+    evaluations, call = [], Objective.__call__
+    monkeypatch.setattr(Objective, "__call__", lambda *given: evaluations.append(1) or call(*given))
+    monkeypatch.setattr(IGISCA, "_must_stop", lambda _: len(evaluations) >= 3)
+    assert IGISCA(k=None).fit(*topics(900)).stopped_early_
+    assert len(evaluations) < 8
+
+
+@given(st.integers(0, 1000))
+def test_twenty_steps_get_about_as_far_as_scipys(seed):
+    objective = Objective(*bags(seed), 2.0)
+    start = np.zeros(objective.size, np.float32)
+    *_, ours = islice(lbfgs_steps(objective, start), 20)
+    theirs = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 20, "maxcor": 4})
+    assert objective(ours)[0] == pytest.approx(theirs.fun, rel=0.01)

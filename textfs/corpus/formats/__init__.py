@@ -1,0 +1,1 @@
+"""The file formats, and the rows that every table is read into."""

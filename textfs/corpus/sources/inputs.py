@@ -1,0 +1,145 @@
+"""Documents to classify, from a file, a folder or a stream."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from textfs.corpus.document import Document, Skipped
+from textfs.corpus.formats.extracting import PACKED_SUFFIXES, file_document
+from textfs.corpus.formats.lines import NotTextError, TextStream, split_lines
+from textfs.corpus.formats.rows import DOUBTFUL_HEADER, SAMPLE_ROWS, Row, Table, field_of
+from textfs.corpus.formats.tables import TABLE_SUFFIXES, read_tables, table_documents
+from textfs.corpus.labels.columns import choose_columns
+from textfs.corpus.sources.access import STREAM_NAME, AccessError, readable_name, reading
+from textfs.corpus.sources.archives import unpacked
+from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS, NOT_TEXT, OnSkip, read_content, walk
+from textfs.corpus.sources.litter import is_document
+from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError
+from textfs.settings import ReadSettings
+
+
+def read_inputs(source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
+    """Stream one document for each file, table row or, with `lines`, line. `on_skip` hears of what is left out."""
+    for document in read_tolerantly(source, settings, lines=lines, on_skip=on_skip):
+        if document.error is None:
+            yield document
+        elif _is_folder(source):
+            on_skip(passed_over(document))
+        else:
+            raise document.error
+
+
+def passed_over(document: Document) -> Skipped:
+    """One file in a folder that cannot be read. A limit is still an error."""
+    if not isinstance(error := document.error, CorpusError | MissingExtraError):
+        raise error or ValueError(document.id)
+    reason = NOT_TEXT if isinstance(error, NotTextError) else NO_ACCESS if isinstance(error, AccessError) else None
+    return Skipped(document.id, reason or str(error).replace(document.id, "it").removesuffix("."))
+
+
+def read_tolerantly(
+    source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip
+) -> Iterator[Document]:
+    """Like `read_inputs`, but what cannot be read comes as a document with an `error`, and the rest follows."""
+    is_table = bool(settings.text_columns or settings.label_column or settings.delimiter)
+    source = unpacked(source) if isinstance(source, Path) else source
+    if isinstance(source, Path) and not _is_folder(source):
+        is_table = (
+            is_table or source.suffix.lower() in TABLE_SUFFIXES or (not lines and _is_like_the_corpus(source, settings))
+        )
+        lines = lines or (settings.like.lines and not is_table and source.suffix.lower() in ("", ".txt"))
+    if not isinstance(source, Path) or not _is_folder(source):
+        yield from read_file(source, settings, lines, on_skip, is_table=is_table)
+        return
+    lost: list[Document] = []
+
+    def sort_out(skipped: Skipped) -> None:
+        if skipped.reason in (BROKEN_LINK, NO_ACCESS):
+            lost.append(Document(skipped.id, "", error=AccessError(f"{skipped.id}: {skipped.reason}. Check the path.")))
+        else:
+            on_skip(skipped)
+
+    try:
+        for path in walk(source, sort_out):
+            for document in read_file(path, settings, lines, on_skip, is_table=is_table):
+                if isinstance(document.error, NotTextError) and not is_document(path.name):
+                    on_skip(Skipped(document.id, NOT_TEXT))
+                else:
+                    yield document
+    except AccessError as error:
+        yield Document(readable_name(source), "", error=error)
+    yield from lost
+
+
+def _is_folder(source: Path | BinaryIO) -> bool:
+    return isinstance(source, Path) and os.path.isdir(source)  # noqa: PTH112 (Path.is_dir can raise)
+
+
+def read_file(
+    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, *, is_table: bool
+) -> Iterator[Document]:
+    """What cannot be read comes as a document with an `error`."""
+    name, suffix = (readable_name(source), source.suffix.lower()) if isinstance(source, Path) else (STREAM_NAME, "")
+    try:
+        with reading(name), source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            if lines:
+                stream = TextStream(file, name, settings.encoding)
+                for line in split_lines(stream, name):
+                    text = "" if line.error else line.text
+                    yield Document(f"{name}:{line.number}", text, None, stream.encoding, line.damaged, error=line.error)
+            elif is_table:
+                for table in read_tables(file, name, suffix, settings):
+                    yield from _read_rows(table, settings, on_skip)
+            elif (content := read_content(file, name, is_packed=suffix in PACKED_SUFFIXES)) is not None:
+                yield file_document(name, content, settings.encoding)
+            else:
+                raise NotTextError(name)
+    except (CorpusError, LimitError, MissingExtraError) as error:
+        yield Document(name, "", error=error)
+
+
+def _is_like_the_corpus(path: Path, settings: ReadSettings) -> bool:
+    """Whether a file whose name says nothing is a table with the columns that a model was trained on."""
+    like = settings.like
+    if len(like.columns) < 2 or not path.is_file():
+        return False
+    with suppress(TextfsError, OSError), path.open("rb") as file:
+        (table,) = read_tables(file, "", "", settings)
+        rows = list(islice(table.rows, SAMPLE_ROWS))
+        wanted = like.text_columns if like.named else like.columns
+        whole = sum(all(field_of(row.cells, column) not in (None, "") for column in wanted) for row in rows)
+        is_alike = (
+            table.named if like.named else (table.delimiter, tuple(table.columns)) == (like.delimiter, like.columns)
+        )
+        return is_alike and whole > max(len(rows) / 2, like.delimiter in (",", ";", " ") and not like.named)
+    return False
+
+
+def _read_rows(table: Table, settings: ReadSettings, on_skip: OnSkip) -> Iterator[Document]:
+    for skipped in table.left_out:
+        on_skip(skipped)
+    if table.doubtful_header:
+        on_skip(Skipped(f"{table.name}:{table.doubtful_header}", f"line {table.doubtful_header} {DOUBTFUL_HEADER}"))
+    while (first := next(table.rows, None)) and first.error:
+        yield Document(f"{table.name}:{first.line}", "", error=first.error)
+    if first is None:
+        return
+    sample = [first]
+
+    @cache
+    def first_rows() -> list[Row]:
+        sample.extend(islice(table.rows, SAMPLE_ROWS))
+        return sample
+
+    columns = choose_columns(table, first_rows, settings, labelled=False)
+    for document, row in table_documents(replace(table, rows=chain(sample, table.rows)), columns):
+        yield (
+            document
+            if document.error
+            else Document(document.id, document.content, None, document.encoding, document.damaged, row.cells)
+        )

@@ -1,0 +1,78 @@
+"""A table of a corpus, which is read several times: for its columns, its labels and its rows."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from textfs.corpus.formats.rows import Row, Table
+from textfs.corpus.formats.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
+from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
+from textfs.corpus.sources.access import is_pipe, opened, readable_name
+from textfs.corpus.sources.splits import has_role
+from textfs.errors import CorpusError
+from textfs.settings import ReadSettings
+
+_UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
+
+
+class TableSource(NamedTuple):
+    """`table` has no rows to give, and `open` reads it anew. An `optional` one merely lies beside a training part."""
+
+    table: Table
+    open: Callable[[], AbstractContextManager[Table]]
+    optional: bool
+
+    def rows(self) -> Iterator[Row]:
+        with self.open() as table:
+            for row in table.rows:
+                if row.error:
+                    raise row.error
+                yield row
+
+
+def table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[TableSource]:
+    name, suffix = readable_name(path), path.suffix.lower()
+    with opened(path) as file:
+        if suffix in WORKBOOK_SUFFIXES:
+            sheets = read_tables(file, name, suffix, settings)
+            return [TableSource(each, partial(_again, each, list(each.rows)), optional) for each in sheets]
+        piped = file.read() if is_pipe(file) else None  # a pipe can be read only once
+
+    @contextmanager
+    def reopened() -> Iterator[Table]:
+        with opened(path) if piped is None else io.BytesIO(piped) as file:
+            yield read_tables(file, name, suffix, settings)[0]
+
+    with reopened() as table:
+        return [TableSource(table, reopened, optional)]
+
+
+def _again(table: Table, rows: list[Row]) -> AbstractContextManager[Table]:
+    return nullcontext(replace(table, rows=iter(rows)))
+
+
+def labelled_columns(source: TableSource, settings: ReadSettings, is_one_of_several: bool) -> Columns:
+    """Where one of several tables has no label column, its name is the label."""
+    table = source.table
+    if next(source.rows(), None) is None:
+        raise CorpusError(f"{table.name} holds no rows: give a table with a text and a label in each row.")
+    is_titled = is_one_of_several and not has_role(Path(table.title)) and not _UNNAMED_SHEET.fullmatch(table.title)
+    try:
+        columns = choose_columns(table, source.rows, settings, labelled=True)
+    except NoLabelError as error:
+        if not is_titled:
+            raise
+        if table.delimiter and Path(table.name).suffix.lower() not in TABLE_SUFFIXES:
+            raise ColumnError(f"{error} If each file is a class with a document a line, add --lines.") from None
+        return choose_columns(table, source.rows, replace(settings, label_column=BY_NAME), labelled=True)
+    if (is_titled or (is_one_of_several and settings.like.columns)) and columns.guessed and table.named:
+        raise ColumnError(
+            f"The label of {table.name} could be its column {columns.labels[0]!r} or its name: "
+            f"give that column as --label-column, or --label-column {BY_NAME}."
+        )
+    return columns

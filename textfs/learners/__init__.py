@@ -1,0 +1,1 @@
+"""The classifiers: a file for each, and a row for each in `table`."""

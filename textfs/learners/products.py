@@ -1,0 +1,52 @@
+"""Sparse products, and the threads that share them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from joblib import effective_n_jobs
+from scipy import sparse
+
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+_WORTH_THREADS = 10**6  # multiplications
+_LONG_ROW = 100  # stored values
+_cores: ContextVar[int] = ContextVar("cores", default=1)
+
+
+def squared(X: sparse.csr_array) -> sparse.csr_array:
+    return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
+
+
+def for_products(X: sparse.csr_array) -> sparse.sparray:
+    """`X` as it multiplies a dense matrix soonest. Along a long row, each addition must wait for the one before."""
+    return X.tocsc() if X.nnz > _LONG_ROW * X.shape[0] else X
+
+
+def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part], n_jobs: int | None) -> Iterator[_Result]:
+    """`map` on `n_jobs` threads. Results keep the order of `parts`, so sums do not depend on the threads."""
+    workers = effective_n_jobs(n_jobs)
+    if workers == 1:
+        yield from map(work, parts)
+        return
+    threads = ThreadPoolExecutor(workers)
+    try:
+        yield from threads.map(work, parts)
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def using_cores(jobs: int) -> Iterator[None]:
+    """Let the fits inside the block share their work among threads. That changes no result."""
+    token = _cores.set(jobs)
+    try:
+        yield
+    finally:
+        _cores.reset(token)
+
+
+def cores_for(work: int) -> int:
+    return _cores.get() if work > _WORTH_THREADS else 1
