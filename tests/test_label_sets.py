@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 
 import textfs
 from textfs.corpus import open_corpus
-from textfs.learners.svm import fit_bayes_svm
+from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
 from textfs.selection import make_selector
 from textfs.settings import ReadSettings, TrainSettings
@@ -191,8 +191,8 @@ def test_the_bayes_svm_is_the_mean_of_a_plain_and_a_scaled_svm():
     plain, scaled = (
         LinearSVC(class_weight="balanced").fit(each, inside).decision_function(each) for each in (X, X * scales)
     )
-    weights, bias = fit_bayes_svm(sparse.csr_array(X), inside, 1.0, 0)
-    assert X @ weights + bias == pytest.approx((plain + scaled) / 2, abs=0.02)
+    scorer = fit_scorer(Examples.of(sparse.csr_array(X), inside * 1), TrainSettings(classifier="nb-svm"))
+    assert (X @ scorer.weights + scorer.bias)[:, 1] == pytest.approx((plain + scaled) / 2, abs=0.02)
 
 
 def test_a_late_cell_that_is_no_flag_keeps_its_label(tmp_path):
@@ -205,7 +205,7 @@ def test_the_svm_of_each_label_nears_scikit_learns():
     rng = np.random.default_rng(0)
     X = normalize(rng.random((300, 40)) * (rng.random((300, 40)) < 0.2))
     y = np.column_stack([X[:, 0] > 0.3, X[:, 1] + X[:, 2] > 0.1, np.zeros(300)]).astype(np.int8)
-    scorer = fit_scorer(sparse.csr_array(X), y, TrainSettings(classifier="svm"))
+    scorer = fit_scorer(Examples.of(sparse.csr_array(X), y), TrainSettings(classifier="svm"))
     scores = X @ scorer.weights + scorer.bias
     for label in (0, 1):
         expected = LinearSVC(class_weight="balanced").fit(X, y[:, label]).decision_function(X)

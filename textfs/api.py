@@ -12,7 +12,7 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -52,30 +52,28 @@ def _with_options(function: Function) -> Function:
 @_with_options
 def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`."""
-    from textfs.corpus.opening import open_parts
+    from textfs.corpus.opening import corpus_paths, open_parts
     from textfs.experiments.evaluation import evaluate_counts
     from textfs.experiments.trained import TrainedModel, all_terms_baseline
+    from textfs.recipe.deciding import decide, plain_command
+    from textfs.recipe.retraining import reading_like
     from textfs.report.classifying import input_paths
     from textfs.runtime.workers import Workers
-    from textfs.training.pipeline import Recipe, run_pipeline
+    from textfs.training.pipeline import run_pipeline
 
     given = Given("train", options)
     if "test" in given and "holdout" in given:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     require_number("--holdout", given["holdout"], 0, 1)
-    if "like" in given:
-        from textfs.recipe.retraining import settings_like
-
-        read, text, settings, fixed = settings_like(_model(given["like"]), given)
-    else:
-        read, text, (settings, fixed) = given.reading(), given.text(), given.training()
-    recipe = Recipe(text, settings, given["holdout"], bool(given["auto"]), fixed)
+    like = _model(given["like"]) if "like" in given else None
+    read = reading_like(like, given) if like else given.reading()
     if "teacher" in given and "unlabelled" not in given:
         raise SettingsError("--teacher labels a pile: add --unlabelled. Rows of the corpus without a label will do.")
     _check_destinations(given, [corpus, given["test"]], input_paths(given["unlabelled"]))
     source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
     if "errors" in given and "holdout" not in given and test_source is None:
         raise SettingsError("--errors lists held-out documents: add --holdout 0.2 or --test CORPUS.")
+    recipe = decide(given, like, source.layout.label_sets)
     with Workers(given.running()) as workers:
         model, reading, tuning, learned, held_out = run_pipeline(
             source, recipe, workers, given["output"], test_source, _pile(given, source.layout)
@@ -84,8 +82,10 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
         _list_mistakes(given, model, test_source or source, held_out, scores)
-        baseline = all_terms_baseline(learned, held_out, scores, settings)
-    command = _plain_command(corpus, given, tuning.choice) if tuning else None
+        baseline = all_terms_baseline(learned, held_out, scores, recipe.settings)
+    command = (
+        plain_command(corpus_paths(corpus), given, like, source.layout.label_sets, tuning.choice) if tuning else None
+    )
     return TrainedModel(
         **{each.name: getattr(model, each.name) for each in fields(model)},
         reading=reading, path=given["output"], tuning=tuning, command=command,
@@ -110,16 +110,6 @@ def _pile(given: Given, layout: Layout) -> Pile | None:
     ]
     require_present(*(path for path in input_paths(inputs) if path != PIPE))
     return Pile(chain(*parts or [input_documents(inputs, (), read, False, skipped.append)]), skipped, given["teacher"])
-
-
-def _plain_command(corpus: Any, given: Given, settings: TrainSettings) -> str:
-    """The user's own options, without `--auto` and its time limit, and with the choices filled in."""
-    from textfs.corpus.opening import corpus_paths
-
-    usual = asdict(given.training()[0]) | {"selector": "none" if "vocabulary" in given else None, "classifier": None}
-    chosen = {name: value for name, value in asdict(settings).items() if value != usual[name]}
-    plain = Given("train", {"output": "model.textfs", **given, **chosen, "auto": None, "max_time": None})
-    return plain.command_line("train", *(list(map(str, corpus_paths(corpus))) or ["CORPUS"]))
 
 
 def _remedies(given: Given, classifier: str) -> list[str]:

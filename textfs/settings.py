@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from textfs.errors import SettingsError
 
@@ -26,9 +26,9 @@ SEGMENTERS = ("fast", "jieba", "whitespace")
 DEFAULT_TERMS = 1000
 VOCABULARY_SIZES = (30_000, 10_000, 3000, 1000, 300, 100)
 HEAVY_COUNTS = 4_000_000  # past this, each fit takes long enough to be spared
-LARGEST_SEARCH = 3000  # past this, a search keeps no better terms than a ranking does
+LARGEST_FITTED_SEARCH = 1000  # past this, a classifier's own fitness is slow, and keeps no better terms than ridge's
 LABEL_SET_CLASSIFIER = "svm"
-UNSEARCHED_TERMS = 10_000  # for label sets and taught models
+UNJUDGED_TERMS = 10_000  # for label sets and taught models
 TEACHER_CHARACTERS = 256
 HOST, PORT = "127.0.0.1", 8000
 DEFAULT_STOPWORDS = "hit"
@@ -162,7 +162,7 @@ class TextSettings:
     """How text becomes terms. It holds the words themselves, so a model needs no other file.
 
     `boilerplate` holds the shapes of the lines that were learned for `strip`. `rules` is the model format whose way of
-    cutting and converting text applies.
+    cutting and converting text applies. In training, `doubted_stopwords` join `stopwords` unless they are telling.
     """
 
     features: str = "readable"
@@ -176,8 +176,10 @@ class TextSettings:
     banned_terms: tuple[str, ...] = ()
     forced_terms: tuple[str, ...] = ()
     rules: int = 2
+    doubted_stopwords: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "doubted_stopwords", tuple(self.doubted_stopwords))
         require_choice("features", self.features, FEATURES)
         require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name in self.strip:
@@ -212,6 +214,13 @@ class TrainSettings:
     smoothing: float = 2.0
     only_forced_terms: bool = False
     voting: str = "rank"
+
+    OF_THE_SELECTOR: ClassVar = ("selector_params", "pool", "ensemble", "sample_weights", "voting")
+
+    @property
+    def chooses_size(self) -> bool:
+        """Whether `train` leaves the size to held-out folds."""
+        return self.selector == TrainSettings.selector and self.terms is None and self.ensemble is None
 
     def __post_init__(self) -> None:
         require_choice("voting", self.voting, VOTINGS)

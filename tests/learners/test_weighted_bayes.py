@@ -12,11 +12,13 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from textfs.learners.descent import lbfgs_steps
+from textfs.learners.examples import Examples
 from textfs.learners.products import using_cores
 from textfs.learners.quick_svm import quick_svm
-from textfs.learners.weighted_bayes import Objective, class_sums, dealt_folds, fit_weighted_bayes, log_ratios
+from textfs.learners.weighted_bayes import Objective, dealt_folds, fit, log_ratios
 from textfs.selection import IGISCA
 from textfs.selection.sine_cosine import sizing
+from textfs.settings import TrainSettings
 
 
 def bags(seed, documents=60, terms=12, classes=3):
@@ -24,6 +26,11 @@ def bags(seed, documents=60, terms=12, classes=3):
     y = np.r_[np.arange(classes), rng.integers(classes, size=documents - classes)]
     rates = rng.random((classes, terms))
     return sparse.csr_array(normalize(rng.poisson(rates[y])), dtype=np.float32), y
+
+
+def fit_weighted_bayes(X, y):
+    scorer = fit(Examples.of(X, y), TrainSettings())
+    return scorer.weights, scorer.bias
 
 
 def plain_ratios(X, y, classes, smoothing):
@@ -38,7 +45,9 @@ def plain_ratios(X, y, classes, smoothing):
 @given(st.integers(0, 1000), st.integers(2, 4))
 def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
     X, y = bags(seed, classes=classes)
-    assert log_ratios(class_sums(X, y, classes), 0.3) == pytest.approx(plain_ratios(X, y, classes, 0.3), abs=1e-4)
+    assert log_ratios((Examples.of(X, y).members @ X).T.toarray(), 0.3) == pytest.approx(
+        plain_ratios(X, y, classes, 0.3), abs=1e-4
+    )
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
@@ -46,7 +55,7 @@ def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
 def test_the_loss_and_its_slope_equal_a_plain_version(most_pairs, monkeypatch):
     monkeypatch.setattr("textfs.learners.weighted_bayes._MOST_PAIRS", most_pairs)
     X, y = bags(0)
-    objective, folds = Objective(X, y, 2.0), dealt_folds(y)
+    objective, folds = Objective(Examples.of(X, y), 2.0), dealt_folds(y)
     ratios = [plain_ratios(X[folds != fold], y[folds != fold], 3, 2 * X.data.mean()) for fold in range(5)]
     shares = np.bincount(y)[y] ** -0.5
 
@@ -97,19 +106,12 @@ def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
     assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
 
 
-@pytest.mark.parametrize(("useful", "tries_the_largest"), [(60, False), (900, True)])
-def test_a_heavy_matrix_is_spared_the_largest_size_unless_it_may_help(useful, tries_the_largest, monkeypatch):
-    (X, y), tried = topics(useful), []
-    monkeypatch.setattr(sizing, "VOCABULARY_SIZES", (3000, 1000, 300, 100))
-
-    def chosen():
-        tried.clear()
-        fit = lambda X, y: tried.append(X.shape[1]) or fit_weighted_bayes(X, y)  # noqa: E731
-        return sizing.choose_size(X, y, fit, None, 0.995, lambda: False)
-
-    expected, largest = chosen(), max(tried)
+@pytest.mark.parametrize(("enough", "tried"), [(1000, [3000, 1000, 300]), (10_000, [30_000, 10_000, 3000, 1000, 300])])
+def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, tried, monkeypatch):
     monkeypatch.setattr(sizing, "HEAVY_COUNTS", 0)
-    assert (chosen(), largest in tried) == (expected, tries_the_largest)
+    judge = lambda size: np.log10(min(size, enough)) / 5  # noqa: E731
+    chosen, accuracies = sizing.choose_size(topics(60)[0], 2, judge, 50_000, 1, 0.995, lambda: False)
+    assert (chosen, list(accuracies)) == (enough, tried)
 
 
 def test_long_rows_give_the_same_weights_in_either_layout(monkeypatch):
@@ -149,7 +151,7 @@ def test_a_time_limit_ends_the_choice_of_size_inside_a_fit(monkeypatch):
 
 @given(st.integers(0, 1000))
 def test_twenty_steps_get_about_as_far_as_scipys(seed):
-    objective = Objective(*bags(seed), 2.0)
+    objective = Objective(Examples.of(*bags(seed)), 2.0)
     start = np.zeros(objective.size, np.float32)
     *_, ours = islice(lbfgs_steps(objective, start), 20)
     theirs = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 20, "maxcor": 4})

@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import textfs
+from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
 from textfs.model.calibration import Calibration
 from textfs.model.scorers import NeighborScorer
@@ -66,7 +67,7 @@ def test_a_saved_knn_model_agrees_with_scikit_learn(models, sample_texts):
 
 def test_a_two_class_svm_has_a_column_for_each_class():
     X = sparse.csr_array(np.eye(2)[[0, 0, 1, 1]])
-    scorer = fit_scorer(X, np.array([0, 0, 1, 1]), TrainSettings(classifier="svm"))
+    scorer = fit_scorer(Examples.of(X, np.array([0, 0, 1, 1])), TrainSettings(classifier="svm"))
     assert scorer.scores(X).argmax(axis=1).tolist() == [0, 0, 1, 1]
 
 
@@ -117,7 +118,7 @@ def test_calibration_mends_overconfident_scores_without_reordering_them():
 
 def knn(rows, targets, neighbors):
     X = sparse.csr_array(normalize(np.array(rows, dtype=float)))
-    return fit_scorer(X, np.array(targets), TrainSettings(classifier="knn", neighbors=neighbors))
+    return fit_scorer(Examples.of(X, np.array(targets)), TrainSettings(classifier="knn", neighbors=neighbors))
 
 
 def test_empty_and_unrelated_rows_do_not_vote():

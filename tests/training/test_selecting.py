@@ -2,9 +2,9 @@ import pytest
 
 import textfs
 from textfs.errors import SettingsError
+from textfs.recipe.selectors import build_selector
 from textfs.selection import SELECTORS
 from textfs.settings import TrainSettings
-from textfs.training.selecting import build_selector
 
 
 @pytest.mark.parametrize(

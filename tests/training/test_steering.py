@@ -25,11 +25,6 @@ def model_file(corpus, tmp_path_factory):
     return path
 
 
-def test_only_the_plain_command_chooses_its_size(sample):
-    assert len(textfs.train(sample / "train", selector="igisca", param={"iterations": 1}).terms) == 1000
-    assert textfs.train(sample / "test", param={"iterations": 1}).describe()["settings"]["selector_params"]["k"] is None
-
-
 def test_a_smoothing_for_nb_chooses_nb(corpus):
     assert textfs.train(corpus, nb_alpha=0.5, **QUICK).describe()["classifier"] == "nb"
 

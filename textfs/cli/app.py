@@ -13,7 +13,7 @@ from textfs import __version__
 from textfs.cli import commands, terminal
 from textfs.cli.demo import demo
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.recipe.options import COMMANDS, Option
+from textfs.recipe.options import COMMANDS, EVERYDAY, Option
 
 app = typer.Typer(
     add_completion=False,
@@ -26,16 +26,25 @@ app = typer.Typer(
 
 class _ByTopic(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        topics = COMMANDS.get(self.name or "", {})
-        sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", *topics, "Printing")}
+        topics, is_brief = COMMANDS.get(self.name or "", {}), self.name == "train" and "all" not in ctx.meta
+        sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", *topics, "Printing", "Options")}
         for parameter in self.get_params(ctx):
             topic = "Printing" if parameter.param_type_name == "option" else "Arguments"
-            topic = next((name for name in topics if parameter.name in topics[name]), topic)
-            sections[topic].append(parameter.get_help_record(ctx))
+            topic = "Options" if is_brief else next((name for name in topics if parameter.name in topics[name]), topic)
+            if not is_brief or parameter.name in (*EVERYDAY, "help_all"):
+                flag, help = parameter.get_help_record(ctx) or ("", "")
+                sections[topic].append((flag, EVERYDAY.get(parameter.name or "", help) if is_brief else help))
         for topic, records in sections.items():
             if records:
                 with formatter.section(topic):
                     formatter.write_dl(records)
+
+
+def _help_all(ctx: typer.Context, asked: bool) -> None:
+    if asked:
+        ctx.meta["all"] = True
+        print(ctx.get_help())
+        raise typer.Exit
 
 
 def _flag(name: str, option: Option, required: bool) -> inspect.Parameter:
@@ -53,6 +62,11 @@ def _add(command: Callable[..., None]) -> None:
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     for topic in COMMANDS.get(name, {}).values():
         parameters += [_flag(key, option, (name, key) == ("train", "output")) for key, option in topic.items()]
+    if name == "train":
+        flag = typer.Option(
+            "--help-all", callback=_help_all, is_eager=True, expose_value=False, help="List every option."
+        )
+        parameters.append(parameters[-1].replace(name="help_all", default=False, annotation=Annotated[bool, flag]))
     vars(command)["__signature__"] = signature.replace(parameters=parameters)
     app.command(cls=_ByTopic)(command)
 

@@ -28,11 +28,14 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="List everything that w
 
 
 def train(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
-    """Train a model on labelled documents."""
+    """Train a model on labelled documents: a folder per class, or a table."""
+    options.pop("help_all", None)
     with watching(verbose) as observer:
         model = textfs.train(corpus, **options)
     if left_out := model.training["left_out"]:
         note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
+    if copies := model.training["near_copies"]:
+        note(f"Near copies of other training documents: {copies:,}. Each stays on its original's side of every split.")
     if model.training["stopped_early"]:
         note("The search was stopped early; the model is the best found until then.")
     _note_files(options)
@@ -158,29 +161,45 @@ def vocab(model: ModelPath, **options: Any) -> None:
 def info(model: ModelPath, as_json: Json = False) -> None:
     """Describe a model: its settings, classes and best terms."""
     from textfs.learners.table import CLASSIFIERS
+    from textfs.model import history
     from textfs.recipe.retraining import command_of
 
     loaded = textfs.load(model)
     facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size, "command": command_of(loaded)}
+    facts["spared_stopwords"] = sorted(set(loaded.text.doubted_stopwords) - set(loaded.text.stopwords))
     if as_json:
         say_json(facts)
         return
-    unused = {each.parameter for each in CLASSIFIERS.values()}
-    unused -= {each.parameter for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
+    hidden = {"classes", "labels", "settings", "only_forced_terms", "rules", "command", "model_labelled", "teacher"}
+    hidden |= {
+        "stages",
+        "sizes",
+        "doubted_stopwords",
+        "spared_stopwords",
+        *["voting"] * (not facts["settings"].get("ensemble")),
+    }
+    for name, classifier in CLASSIFIERS.items():
+        hidden |= set() if name == facts["classifier"] else {classifier.parameters[0]}
+    shown = facts | facts["settings"] | facts | {"taught by": (facts["model_labelled"] and loaded.taught_by()) or None}
     rows = [
-        (
-            name,
-            ("no", "yes")[value]
-            if isinstance(value, bool)
-            else ",".join(value)
-            if isinstance(value, list | tuple)
-            else value,
-        )
-        for name, value in (facts | facts["settings"] | facts).items()
-        if value not in (None, {}, [], {"k": None})
-        and name not in {"classes", "labels", "settings", "only_forced_terms", "rules", "command", *unused}
-        and name not in ("model_labelled", "teacher")
-        and (name, value) != ("voting", "rank")
+        (name, _cell(value))
+        for name, value in shown.items()
+        if name not in hidden and value not in (None, {}, [], {"k": None})
     ]
-    rows += [("taught by", loaded.taught_by())] * bool(facts["model_labelled"])
-    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", f"Made by: {facts['command']}"])
+    spared = (
+        [f"Not stopwords here, as they tell classes apart: {' '.join(spared)}"]
+        if (spared := facts["spared_stopwords"])
+        else []
+    )
+    lines = [*spared, f"Made by: {facts['command']}", *history.lines(loaded.training)]
+    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", *lines])
+
+
+def _cell(value: Any) -> Any:
+    return (
+        ("no", "yes")[value]
+        if isinstance(value, bool)
+        else ",".join(value)
+        if isinstance(value, list | tuple)
+        else value
+    )

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import TextfsWarning
-from textfs.experiments.grid import method_name
+from textfs.recipe.selectors import build_selector, method_name
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import stage
 from textfs.runtime.versions import versions
@@ -22,7 +22,6 @@ from textfs.selection import Selector
 from textfs.selection.registry import OwnSelector
 from textfs.settings import TrainSettings
 from textfs.training.held_out import HeldOut, Outcome, Task, run_trials
-from textfs.training.selecting import build_selector
 
 Arrays = dict[str, np.ndarray]
 
@@ -51,13 +50,16 @@ def run_cells(data: HeldOut, wanted: Sequence[tuple[int, TrainSettings]], worker
 
     store = Cache(workers.run.cache)
     common = (_CODE, _digest(data.counts.data, data.counts.indices, data.counts.indptr, data.y), data.counts.shape)
-    rows = [_digest(*split) for split in data.splits]
+    barred = data.stopped or [np.empty(0, np.intp)] * len(data.splits)
+    rows = [_digest(*split, columns) for split, columns in zip(data.splits, barred, strict=True)]
     keys = {group: store.key(common, asked, rows[group[0]], group[1], groups[group]) for group in groups}
     lasting = {key for group, key in keys.items() if not isinstance(groups[group][0].selector, OwnSelector)}
     results = {key: arrays for key in lasting if (arrays := store.get(key)) is not None}
     reused = sum(key in results for key in keys.values())
     tasks = {
-        key: Task(data.splits[group[0]], groups[group], **asked) for group, key in keys.items() if key not in results
+        key: Task(data.splits[group[0]], groups[group], barred=barred[group[0]], **asked)
+        for group, key in keys.items()
+        if key not in results
     }
     with stage("Running cells", len(groups)) as progress:
         progress.advance(reused)

@@ -12,9 +12,11 @@ from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import selector_names, settings_grid, terms_asked
+from textfs.experiments.grid import selector_names, settings_grid
 from textfs.experiments.series import Series, with_spread
 from textfs.experiments.significance import corrected_t_test, holm, mcnemar
+from textfs.recipe.effects import refuse_unread
+from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.display import Block, Result, Table, percent
 from textfs.runtime.workers import Workers
 from textfs.settings import (
@@ -29,7 +31,6 @@ from textfs.settings import (
 )
 from textfs.training.held_out import HeldOut, by_folds, by_test_corpus
 from textfs.training.metrics import NAMES, is_right, measures
-from textfs.training.selecting import plain
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,6 +160,7 @@ def compare(
     train, test = open_parts(corpus, None, read, test, own_test=folds is None and repeats is None)
     if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
         grid = with_baselines(selectors, terms, LABEL_SET_CLASSIFIER, shared)
+    refuse_unread(grid)
     sources = [train] if test is None else [train, test]
     with Workers(run or RunSettings()) as workers:
         corpora = count_corpora(sources, text, workers, on_read)
@@ -182,7 +184,7 @@ def with_baselines(
     kinds = list(dict.fromkeys(settings.classifier for settings in grid))
     if terms is None:
         # A search with no cap is set against a vocabulary as large as its pool.
-        sizes = [terms_asked(one) or one.pool for one in grid if one.selector != "none"]
+        sizes = [bare_selector(one).k or one.pool for one in grid if one.selector != "none"]
         terms = [size or DEFAULT_TERMS for size in sizes] or shared.terms or DEFAULT_TERMS
     baselines = settings_grid(["none", "ig"], terms, kinds, plain(shared, "ig", None))
     return baselines + [settings for settings in grid if not _is_baseline(settings)]

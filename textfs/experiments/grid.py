@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import SettingsError
+from textfs.recipe.selectors import build_selector, plain
 from textfs.runtime.progress import Observer, observing
 from textfs.selection.registry import SELECTORS, OwnSelector, parameter_names, selector_name
 from textfs.settings import TrainSettings
-from textfs.training.selecting import build_selector, plain
 
 
 def settings_grid(
@@ -62,18 +62,6 @@ def selector_names(selectors: Any) -> list[str]:
     return names
 
 
-def terms_asked(settings: TrainSettings) -> int | None:
-    """The cap on the vocabulary, given or by default. None if there is no cap."""
-    return build_selector(replace(settings, ensemble=None, sample_weights=False, voting=TrainSettings.voting)).k
-
-
-def method_name(settings: TrainSettings) -> str:
-    """The selector with what is wrapped around it, such as "rfe +ensemble 10"."""
-    ensemble = f" +ensemble {settings.ensemble}" if settings.ensemble else ""
-    ensemble += f" by {settings.voting}" * (settings.voting != TrainSettings.voting)
-    return settings.selector + " +weights" * settings.sample_weights + ensemble
-
-
 def _listed(option: str, values: Any) -> list[Any]:
     many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     many = list(many)  # a selector need not be hashable
@@ -104,7 +92,7 @@ class _Impatient(Observer):
 
 def _rehearse(settings: TrainSettings) -> None:
     """Selectors check their values only when fitted, so fit one on a toy now, and not an hour into the run."""
-    selector = build_selector(replace(settings, ensemble=None, voting=TrainSettings.voting))
+    selector = build_selector(replace(settings, ensemble=None))
     if isinstance(settings.selector, OwnSelector) or not (settings.selector_params or settings.sample_weights):
         return
     rng = np.random.default_rng(0)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from textfs.experiments.grid import method_name, terms_asked
+from textfs.learners.examples import Examples
+from textfs.recipe.selectors import bare_selector, method_name
 from textfs.runtime.display import percent
 from textfs.settings import TrainSettings
 from textfs.training.held_out import HeldOut, Outcome
@@ -43,7 +44,7 @@ class Series:
             "selector": str(self.settings.selector),
             "classifier": self.settings.classifier,
             "terms": round(kept),
-            "terms_asked": terms_asked(self.settings),
+            "terms_asked": bare_selector(self.settings).k,
             **scores,
             "unanswered": sum(int(np.count_nonzero(is_unanswered(predicted))) for _, predicted in answers),
             "seconds": round(fmean(trial.seconds for trial in self.trials), 4),
@@ -74,7 +75,7 @@ class Series:
         selected, train = self.trials[0].selected, self.data.splits[self.splits[0]].train
         y = self.data.y[train]
         classes, y = np.unique(y, return_inverse=True) if y.ndim == 1 else (np.arange(y.shape[1]), y)
-        owners = classes[classes_spoken_for(self.data.counts[train][:, selected], y)]
+        owners = classes[classes_spoken_for(Examples.of(self.data.counts[train][:, selected], y))]
         return {self.data.labels[own]: self.data.terms[selected[owners == own][:count]].tolist() for own in classes}
 
     def _answers(self, places: list[np.ndarray] | None) -> list[Answers]:

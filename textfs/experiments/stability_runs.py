@@ -16,8 +16,10 @@ from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import selector_names, settings_grid, terms_asked
+from textfs.experiments.grid import selector_names, settings_grid
 from textfs.experiments.series import Series, with_spread
+from textfs.recipe.effects import refuse_unread
+from textfs.recipe.selectors import bare_selector
 from textfs.runtime.display import Block, Result, Table
 from textfs.runtime.workers import Workers
 from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, selection_frequency, spearman
@@ -45,7 +47,7 @@ class Variations(NamedTuple):
         """Each term that some run kept, with the share of runs that did; the steadiest first."""
         by_data, by_seed = (selection_frequency(trial.selected for trial in series.trials) for series in self)
         columns: Any = {**by_data, **by_seed}
-        method = {"selector": str(self.data.settings.selector), "terms_asked": terms_asked(self.data.settings)}
+        method = {"selector": str(self.data.settings.selector), "terms_asked": bare_selector(self.data.settings).k}
         return [
             {
                 **method,
@@ -201,6 +203,7 @@ def measure_stability(
     require_whole("--noise", noise)
     selectors, terms = selector_names(selectors), list(terms) if isinstance(terms, Iterable) else terms
     grid = settings_grid(selectors, terms, shared.classifier, shared)
+    refuse_unread(grid)
     changed = {}
     for name, values in (vary or {}).items():
         if len(values) < 2:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.experiments.evaluation import Evaluation
+from textfs.model import history
 from textfs.model.model import Model
 from textfs.runtime.display import Block, plural
 from textfs.runtime.progress import stage
@@ -93,6 +94,7 @@ class TrainedModel(Model):
             tried += " and left some out" * bool(tuning.stopped_early or tuning.left_out)
             yield f"--auto tried {tried}. This trains the same model:"
             yield f"  {self.command}"
+        yield from history.lines(self.training)
         if self.test and self.baseline:
             table, *remarks = self.test.summary(self.baseline.evaluation)
             yield from (table, f"The baseline is an SVM on all {self.baseline.terms:,} terms.", *remarks)

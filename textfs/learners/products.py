@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
 
@@ -18,6 +19,16 @@ _cores: ContextVar[int] = ContextVar("cores", default=1)
 
 def squared(X: sparse.csr_array) -> sparse.csr_array:
     return type(X)((X.data * X.data, X.indices, X.indptr), shape=X.shape)
+
+
+def presence(X: sparse.csr_array) -> sparse.csr_array:
+    """1 where `X` holds a value. `X.sign()` would first sort the rows, in place."""
+    return sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), X.shape)
+
+
+def dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Of each pair of columns."""
+    return np.einsum("ij,ij->j", left, right)
 
 
 def for_products(X: sparse.csr_array) -> sparse.sparray:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textfs.learners.products import cores_for, for_products, in_threads, squared
+from textfs.learners.examples import balanced
+from textfs.learners.products import cores_for, dots, for_products, in_threads, squared
 from textfs.runtime.progress import stage
 
 _STEPS = 10
@@ -15,17 +16,15 @@ _LANES = 4  # which the processor multiplies at once
 _OWN_ACTIVE, _OTHERS_ACTIVE = np.float32(0.3), np.float32(0.05)
 
 
-def signs_and_costs(y: np.ndarray, c: float, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def signs_and_costs(y: np.ndarray, c: float, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(documents, classes) each. As in liblinear, against "the rest" only a class's own are reweighted."""
     if y.ndim == 2:  # each label of a set is a problem of two classes
         own = y[:, classes] > 0
-        sizes = np.where(own, own.sum(axis=0), len(y) - own.sum(axis=0))
-        costs = (c * len(y) / 2 / sizes).astype(np.float32)
+        costs = np.column_stack([balanced(column.astype(np.intp), 1, weights) for column in own.T])
     else:
-        sizes, own = np.bincount(y), y[:, None] == classes
-        balance = (c * len(y) / len(sizes) / sizes[y, None]).astype(np.float32)
-        costs = balance if len(sizes) == 2 else np.where(own, balance, np.float32(c))
-    return np.where(own, np.float32(1), np.float32(-1)), costs
+        own, evened = y[:, None] == classes, balanced(y, 1, weights)[:, None]
+        costs = evened if y.max() == 1 else np.where(own, evened, weights[:, None])
+    return np.where(own, np.float32(1), np.float32(-1)), np.float32(c) * costs
 
 
 def descend(
@@ -49,31 +48,29 @@ def descend(
         pull = stiffness * signs * np.maximum(shortfall, 0)
         descent = np.vstack([X.T @ pull, pull.sum(axis=0)]) - weights
         scaled = precondition(descent)
-        direction = scaled + np.maximum(_dot(scaled, descent - previous) / progress, 0) * direction
-        previous, progress = descent, _dot(scaled, descent) + 1e-20
+        direction = scaled + np.maximum(dots(scaled, descent - previous) / progress, 0) * direction
+        previous, progress = descent, dots(scaled, descent) + 1e-20
         change = signs * (forward @ direction[:-1] + direction[-1])
         length, weighted = np.zeros_like(progress), stiffness * change
         for _ in range(2):  # Newton steps along the direction
             left = shortfall - length * change
             active = weighted * (left > 0)
-            slope = _dot(active, left) - _dot(weights + length * direction, direction)
-            length = length + slope / (_dot(active, change) + _dot(direction, direction) + 1e-20)
+            slope = dots(active, left) - dots(weights + length * direction, direction)
+            length = length + slope / (dots(active, change) + dots(direction, direction) + 1e-20)
         weights = weights + length * direction
         shortfall -= length * change
     return weights, shortfall
 
 
-def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->j", left, right)
-
-
-def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS) -> tuple[np.ndarray, np.ndarray]:
+def quick_svm(
+    X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Weights (terms, classes) and bias (classes,), for unit rows, and class numbers from 0 or label sets."""
-    X = sparse.csr_array(X, dtype=np.float32)
+    X, counted = sparse.csr_array(X, dtype=np.float32), np.ones(len(y), np.float32) if weights is None else weights
     forward, squares, mean = for_products(X), squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
 
     def solve(classes: np.ndarray) -> np.ndarray:
-        signs, costs = signs_and_costs(y, c, classes)
+        signs, costs = signs_and_costs(y, c, classes, counted)
         # A rare label of a set costs so much that its documents all but leave the margin.
         felt = costs if y.ndim == 1 else np.minimum(costs, np.float32(2 * c / 3))
         active = 2 * felt * np.where(signs > 0, _OWN_ACTIVE, _OTHERS_ACTIVE)
@@ -98,5 +95,5 @@ def quick_svm(X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS)
         for block in in_threads(solve, blocks, cores_for(X.nnz * classes)):
             found.append(block)
             progress.advance()
-    weights = np.hstack([-found[0], found[0]] if is_pair else found)
-    return weights[:-1], weights[-1]
+    solution = np.hstack([-found[0], found[0]] if is_pair else found)
+    return solution[:-1], solution[-1]

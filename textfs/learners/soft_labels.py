@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from textfs.learners.weighted_bayes import log_ratios
+from textfs.learners.naive_bayes import log_ratios
+from textfs.learners.products import dots
 from textfs.runtime.progress import stage
 
 OWN_WEIGHT = 5
@@ -41,7 +42,7 @@ def ridge(
     solution, direction, size = np.zeros_like(residual), residual.copy(), np.square(residual).sum(axis=0)
     for _ in range(steps):
         bent = X.T @ (weights * (X @ direction)) + penalty * direction
-        length = size / (np.einsum("ij,ij->j", direction, bent) + 1e-20)
+        length = size / (dots(direction, bent) + 1e-20)
         solution += length * direction
         residual -= length * bent
         size, before = np.square(residual).sum(axis=0), size
@@ -84,9 +85,11 @@ def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: np.ndarray | N
     return guesses
 
 
-def fit_soft_bayes(X: sparse.csr_array, targets: np.ndarray, smoothing: float) -> tuple[np.ndarray, np.ndarray]:
+def fit_soft_bayes(
+    X: sparse.csr_array, targets: np.ndarray, smoothing: float, c: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Naive Bayes plus ridge regression, in equal parts: weights (terms, classes) and bias (classes,)."""
     ratios = log_ratios(X.T @ targets, smoothing * float(X.data.mean()) / 8)  # guesses are smooth already
-    weights, shares = ridge(X, targets, _STUDENT_PENALTY)
+    weights, shares = ridge(X, targets, _STUDENT_PENALTY / c)
     bayes_unit, ridge_unit = (float((X @ each).std()) or 1 for each in (ratios, weights))
     return ratios / bayes_unit + weights / ridge_unit, shares / ridge_unit

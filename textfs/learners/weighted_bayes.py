@@ -1,4 +1,4 @@
-"""Naive Bayes with a weight for each term and class (compare Zaidi et al., 2013).
+"""`weighted-nb`: naive Bayes with a weight for each term and class (compare Zaidi et al., 2013).
 
     score[c] = bias[c] + sum over t of x[t] * ratio[t, c] * (exp(s + u[c] + w[t]) + v[t, c])
 
@@ -13,16 +13,20 @@ import numpy as np
 from scipy import sparse
 
 from textfs.learners.descent import lbfgs_steps
-from textfs.learners.products import cores_for, for_products, in_threads
+from textfs.learners.examples import Examples, balanced
+from textfs.learners.naive_bayes import log_ratios
+from textfs.learners.products import cores_for, dots, for_products, in_threads
 from textfs.learners.quick_svm import quick_svm
+from textfs.learners.soft_labels import fit_soft_bayes
+from textfs.learners.table import linear
+from textfs.model.scorers import LinearScorer
 from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
-from textfs.text.targets import class_members
 
 FOLDS = 5
 _STEPS = 20
 _NEARLY_ALL = 0.8
-_MARGIN_SHARE = 3.0
+_MARGIN_SHARE, _COST_SHARE = 5.0, 0.3  # beside naive Bayes, a smoother SVM than the best one alone adds most
 _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
 # Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
 _PAIR_PENALTY = 40.0
@@ -65,26 +69,13 @@ class _Fold(NamedTuple):
         evidence = X @ self.ratios
         evidence *= by_class
         loss, errors = self._errors(evidence + bias)
-        by_bias, of_classes = errors.sum(axis=0), np.einsum("ij,ij->j", errors, evidence)
+        by_bias, of_classes = errors.sum(axis=0), dots(errors, evidence)
         errors *= by_class
         return loss, by_bias, of_classes, np.einsum("ij,ij->i", X.T @ errors, self.ratios)
 
 
-def class_sums(X: sparse.csr_array, y: np.ndarray, classes: int) -> np.ndarray:
-    """(terms, classes)."""
-    return np.ascontiguousarray((class_members(y, np.ones(len(y), np.float32), classes) @ X).toarray().T)
-
-
-def log_ratios(sums: np.ndarray, smoothing: float) -> np.ndarray:
-    """ln P(term | class) - ln P(term | other classes), centred over the classes."""
-    inside = np.maximum(sums, 0) + np.float32(smoothing)
-    outside = np.maximum(sums.sum(axis=1, keepdims=True) - sums, 0) + np.float32(smoothing)
-    ratios = np.log(inside / inside.sum(axis=0)) - np.log(outside / outside.sum(axis=0))
-    return ratios - ratios.mean(axis=1, keepdims=True)
-
-
 def dealt_folds(y: np.ndarray) -> np.ndarray:
-    """Each class's rows in `FOLDS` even runs, since copies of a text are next to each other."""
+    """Each class's rows in `FOLDS` even runs, since copies and near copies of a text are next to each other."""
     folds = np.empty(len(y), np.intp)
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
@@ -98,20 +89,19 @@ class Objective:
     A point holds bias, s, u, w and v, each in units that make the loss about equally curved in every direction.
     """
 
-    def __init__(self, X: sparse.csr_array, y: np.ndarray, smoothing: float) -> None:
+    def __init__(self, examples: Examples, smoothing: float) -> None:
+        X, y, members = sparse.csr_array(examples.X, dtype=np.float32), examples.y, examples.members
         terms, classes = X.shape[1], int(y.max()) + 1
-        sums, fold_of = class_sums(X, y, classes), dealt_folds(y)
+        sums, fold_of = (members @ X).T.toarray(order="C"), dealt_folds(y)
         smoothing *= float(X.data.mean()) if X.nnz else 1  # in occurrences, which weigh less in a long document
         self.ratios = log_ratios(sums, smoothing)
-        # Half way between accuracy and the mean recall of the classes.
-        shares = np.bincount(y)[y] ** -0.5
-        shares = (shares / shares.mean()).astype(np.float32)
+        shares = balanced(y, 0.5, examples.weights)  # half way between accuracy and the mean recall of the classes
         self._cores = cores_for(X.nnz * classes)
 
         def prepared(rows: np.ndarray) -> _Fold:
             held = X[rows]
             columns = np.flatnonzero(np.bincount(held.indices, minlength=terms))
-            ratios = log_ratios(sums - class_sums(held, y[rows], classes), smoothing)
+            ratios = log_ratios(sums - (members[:, rows] @ held).T.toarray(order="C"), smoothing)
             if len(columns) > _NEARLY_ALL * terms:
                 return _Fold(held, for_products(held), y[rows], shares[rows], slice(None), ratios)
             return _Fold(held := held[:, columns], for_products(held), y[rows], shares[rows], columns, ratios[columns])
@@ -170,17 +160,16 @@ def _scale(logarithm: np.ndarray) -> np.ndarray:
     return np.exp(np.minimum(logarithm, 15))
 
 
-def fit_weighted_bayes(
-    X: sparse.csr_array, y: np.ndarray, smoothing: float = TrainSettings.smoothing
-) -> tuple[np.ndarray, np.ndarray]:
-    """A linear scorer for unit rows and class numbers from 0: weights (terms, classes) and bias (classes,)."""
-    objective = Objective(sparse.csr_array(X, dtype=np.float32), y, smoothing)
+def fit(examples: Examples, settings: TrainSettings) -> LinearScorer:
+    if examples.is_soft:
+        return linear(*fit_soft_bayes(examples.X, examples.members.T.toarray(), settings.smoothing, settings.svm_c))
+    objective = Objective(examples, settings.smoothing)
     point = np.zeros(objective.size, np.float32)
     with stage("Weighing terms", _STEPS) as progress:
         for better in islice(lbfgs_steps(objective, point), _STEPS):
             point = better
             progress.advance()
     bias, s, u, w, v = objective.parameters(point)
-    margins, offsets = quick_svm(X, y, TrainSettings.svm_c)
+    margins, offsets = quick_svm(examples.X, examples.y, _COST_SHARE * settings.svm_c, weights=examples.weights)
     weights = objective.ratios * (_scale(s + u) * _scale(w) + v)
-    return weights + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets
+    return linear(weights + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets)

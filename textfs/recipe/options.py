@@ -54,8 +54,8 @@ _TERMS = {
     "stopwords": Option(
         Several,
         "NAME|FILE",
-        "hit, baidu, cn, scu, boilerplate, none, or a file; repeatable.",
-        settings.DEFAULT_STOPWORDS,
+        "auto (hit, less telling words), hit, baidu, cn, scu, boilerplate, none, or a file; repeatable.",
+        "auto",
     ),
     "user_dict": Option(Path, "FILE", "Words to keep whole, in jieba's dictionary format."),
     "simplify": _switch("Convert traditional script to simplified."),
@@ -82,7 +82,7 @@ _SELECTOR = {
         str, "NAME", "Such as ig, rfe, fsa-dfi, none, or your own as MODULE:NAME.", TrainSettings.selector
     ),
     "terms": Option(
-        int, "N", "Keep at most this many terms.", f"as few as will do; {settings.DEFAULT_TERMS} with --selector"
+        int, "N", "Keep at most this many terms.", f"as few as will do; {settings.DEFAULT_TERMS} with another selector"
     ),
     "keep_terms": Option(Path, "FILE", "Keep these terms too, even if the segmenter would cut them."),
     "vocabulary": Option(Path, "FILE", "Use exactly these terms, such as what `vocab` wrote, edited."),
@@ -97,7 +97,7 @@ _FITTING = {
     "smoothing": Option(float, "X", "weighted-nb's smoothing, in occurrences.", TrainSettings.smoothing),
     "nb_alpha": Option(float, "X", "nb's smoothing. Given alone, it chooses nb.", TrainSettings.nb_alpha),
     "neighbors": Option(int, "K", "KNN's neighbours.", TrainSettings.neighbors),
-    "svm_c": Option(float, "C", "The SVM's cost of errors.", TrainSettings.svm_c),
+    "svm_c": Option(float, "C", "The cost of errors for an SVM, weighted-nb's too.", TrainSettings.svm_c),
     "keep_duplicates": _switch("Train on repeated copies of a text too."),
 }
 _CLASSIFIER = {
@@ -136,6 +136,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "holdout": Option(float, "FRACTION", "Keep this share out of training, and score on it."),
             **_ERRORS,
             "like": Option(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
+            "textbook": _switch("The paper's pipeline: words, the whole HIT list, ig, igisca-paper, and nb or knn."),
             "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
         **_CORPUS,
@@ -222,6 +223,30 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         }
     },
 }
+_TEXTBOOK: dict[str, list[Any]] = {
+    "features": ["words"],
+    "stopwords": [["hit"]],
+    "selector": ["igisca-paper"],
+    "classifier": ["nb", "knn"],
+    "auto": [None],
+    "vocabulary": [None],
+}
+EVERYDAY = {
+    "output": "The model file to write. Required.",
+    "test": "Labelled documents to score on.",
+    "holdout": "Keep this share out, and score on it.",
+    "errors": "List the held-out mistakes in this table.",
+    "like": "Reuse this model's settings and lists.",
+    "auto": "Try other recipes, for a few minutes.",
+    "textbook": "Run the pipeline as the paper has it.",
+    "text_column": "A table's text, by name or number.",
+    "label_column": "A table's label, by name or number.",
+    "unlabelled": "Also learn from text without labels.",
+    "terms": "Keep at most this many terms.",
+    "vocabulary": "Use exactly the terms in this file.",
+    "classifier": "weighted-nb, nb, knn, svm or nb-svm.",
+}
+"""What `train --help` lists, in words that fit a narrow screen."""
 
 
 def options_of(command: str) -> dict[str, Option]:
@@ -250,6 +275,11 @@ class Given(dict[str, Any]):
             if name == "format":
                 settings.require_choice(name, value, str(known[name].metavar).split("|"))
             self[name] = value
+        if self["textbook"]:
+            for name, allowed in _TEXTBOOK.items():
+                if self.get(name, allowed[0]) not in allowed:
+                    raise SettingsError(f"--textbook fixes what --{name} would change: drop one of them.")
+                self.update({name: self.get(name, allowed[0])} if allowed[0] else {})
 
     def __missing__(self, name: str) -> None:
         return None
@@ -270,21 +300,13 @@ class Given(dict[str, Any]):
         )
 
     def text(self) -> TextSettings:
-        from textfs.text.wordlists import text_settings
+        from textfs.text.stopwords import doubting_settings
 
-        return text_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
-
-    def training(self) -> tuple[TrainSettings, list[str]]:
-        """The settings of `train`, and the names of those that `auto` must leave alone."""
-        fixed = self.fixed()
-        if "vocabulary" in self:
-            if others := self.among("selector", "terms", "pool", "param", "ensemble", "sample_weights", "min_df"):
-                flag = "--" + next(iter(others)).replace("_", "-")
-                raise SettingsError(f"--vocabulary leaves nothing to select: drop {flag}, or use --keep-terms.")
-            fixed |= {"selector": "none", "only_forced_terms": True}
-        elif not self.among("selector", "terms", "ensemble", "auto"):
-            fixed["selector_params"] = {"k": None, **fixed.get("selector_params", {})}
-        return TrainSettings(**fixed), list(fixed)
+        text = doubting_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
+        of_words = {"stopwords": text.stopwords, "user-dict": text.user_words, "segmenter": text.segmenter != "fast"}
+        if text.features == "chars" and (flag := next(filter(of_words.get, of_words), None)):
+            raise SettingsError(f"--{flag} has no effect with --features chars, which has no words: drop one of them.")
+        return text
 
     def fixed(self) -> dict[str, Any]:
         """The fields of `TrainSettings` that were set."""
@@ -300,7 +322,9 @@ class Given(dict[str, Any]):
         return RunSettings(self["jobs"], not self["no_cache"], self["scheduler"])
 
     def word_files(self) -> Iterator[Path]:
-        yield from (Path(name) for name in self["stopwords"] or () if name not in ("none", *settings.stopword_lists()))
+        yield from (
+            Path(name) for name in self["stopwords"] or () if name not in ("auto", "none", *settings.stopword_lists())
+        )
         lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "label_names").values()
         yield from (each for each in lists if isinstance(each, Path))
 

@@ -46,6 +46,7 @@ class Selector(SelectorMixin, BaseEstimator):
     ----------
     selected_ : (kept,) column numbers, best first.
     scores_ : (features,) the method's own score for each column, higher is better.
+    preselected_ : the ranking that narrowed the columns first, and how many it left.
     """
 
     k: int | None
@@ -90,6 +91,7 @@ class Selector(SelectorMixin, BaseEstimator):
         classes, y = np.unique(y, return_inverse=True)
         if self._needs_labels and len(classes) < 2:
             raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
+        self.preselected_ = "none", X.shape[1]
         # BLAS sums in an order that depends on its threads, and the same seed must give the same columns.
         with threadpool_limits(1, user_api="blas"):
             order, scores = self._select(X, y, sample_weight)

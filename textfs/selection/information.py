@@ -97,6 +97,7 @@ class GreedyInformation(WeightedSelector):
         require_number("beta", self.beta, closed=True)
         bins = self.bins or (None if is_text_like(X) else TABLE_BINS)
         pool = information_pool(X, y, self.pool or default_pool(self.k), sample_weight)
+        self.preselected_ = "ig", len(pool)
         cells = len(pool) * int(y.max() + 1) * (bins or 2) ** 2
         require_room("The table of joint counts", cells, "set fewer bins, or a smaller pool")
         levels, shares = Levels(X[:, pool], bins), weight_shares(sample_weight, len(y))

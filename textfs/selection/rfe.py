@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from textfs.learners.quick_svm import quick_svm
 from textfs.learners.svm import fit_svm
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
+from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
 from textfs.selection.filters import Presence, balanced_ranking
 from textfs.selection.matrices import generator, require_given
 from textfs.settings import DEFAULT_TERMS, TrainSettings, require_number, require_whole
 
+MIXED = "ig+ig-balanced"
 _SMALLEST_POOL = 10_000
 
 
@@ -25,16 +25,6 @@ def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | 
     presence = Presence.of(X, y, sample_weight)
     balanced, plain = balanced_ranking(presence, size).order.tolist(), best_first(presence.gains(), size).tolist()
     return np.array(list(dict.fromkeys(column for pair in zip_longest(balanced, plain) for column in pair))[:size])
-
-
-class MixedPool(Selector):
-    """`mixed_pool` as a selector, for folds that need the terms and not their order. It scores none."""
-
-    def __init__(self, k: int | None = DEFAULT_TERMS) -> None:
-        self.k = k
-
-    def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        return Selection(mixed_pool(X, y, self.k or X.shape[1]), np.zeros(X.shape[1]))
 
 
 class RFE(WeightedSelector):
@@ -71,17 +61,13 @@ class RFE(WeightedSelector):
         wanted = self.k or X.shape[1]
         size = self.pool or max(_SMALLEST_POOL, 2 * wanted)
         columns = np.arange(X.shape[1]) if size >= X.shape[1] else np.sort(mixed_pool(X, y, size, sample_weight))
-        scores = np.zeros(X.shape[1])
+        scores, self.preselected_ = np.zeros(X.shape[1]), (MIXED, len(columns))
         sizes = list(self._sizes(len(columns), wanted))
-        only_orders = wanted == size >= _SMALLEST_POOL and sparse.issparse(X) and sample_weight is None
         with stage("Weighing terms", len(sizes)) as progress:
             X, scores[:] = X[:, columns], -len(sizes)
             for done, kept in enumerate(sizes, start=1):
                 rows = normalize(X) if sparse.issparse(X) else X
-                if only_orders:
-                    strength = np.square(quick_svm(rows, y, self.svm_c)[0]).sum(axis=1)
-                else:
-                    strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)
+                strength = np.square(fit_svm(rows, y, self.svm_c, seed, sample_weight).coef_).sum(axis=0)
                 last = done == len(sizes)
                 scores[columns] = strength if last else done - len(sizes) + strength / (1 + strength)
                 best = np.sort(best_first(strength, kept))

@@ -4,7 +4,7 @@ import sys
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,13 +18,14 @@ from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import are_ordered
 from textfs.text.batches import Batch, BatchCounts, batched, count_batch
-from textfs.text.near_copies import SKETCH_SIZE, cluster
+from textfs.text.near_copies import SKETCH_SIZE, cluster, linked_groups
 from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.packing import TermIndex, Terms
 from textfs.text.summary import ReadSummary
 
 _IDENTITIES = ("fingerprints", "whole_fingerprints", "exact_digests", "sketches")
 _KINDS = dict.fromkeys(_IDENTITIES, "u8") | {"sketches": "u4", "lengths": "i8", "indices": "i4", "data": "f4"}
+_MOST_REPOSTS = 10
 _WORTH_REMEMBERING = 1000  # bytes or characters
 
 
@@ -34,6 +35,7 @@ class CountedCorpus:
 
     Texts that are equal after cleaning share a fingerprint, and `exact_digests` tells apart those that differ in
     spacing or punctuation. `whole_fingerprints` are from before the cleaning, as the first release's models hold them.
+    `groups` is empty until `grouped` fills it.
     """
 
     terms: np.ndarray
@@ -45,18 +47,38 @@ class CountedCorpus:
     exact_digests: np.ndarray
     sketches: np.ndarray
     settings: TextSettings
+    groups: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def take(self, rows: np.ndarray) -> "CountedCorpus":
         """These documents, over the same terms."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ("counts", "ids", "labels", *_IDENTITIES)})
+        names = "counts", "ids", "labels", *_IDENTITIES, *["groups"] * bool(len(self.groups))
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
-    @property
-    def is_ordered(self) -> np.ndarray:
-        """Whether each term depends on the order of the words."""
-        return are_ordered(Terms.of(self.terms.tolist()))
+    def grouped(self) -> "CountedCorpus":
+        """With a number for each document that its copies and near copies share. Content alone decides the numbers."""
+        if len(self.groups):
+            return self
+        _, first, text_of = np.unique(self.fingerprints, return_index=True, return_inverse=True)
+        near, labels = cluster(self.sketches[first]), self.class_numbers()[first]
+        # What joins most of a sizeable class is its template, and would leave nothing of it to hold out.
+        _, kind, sizes = np.unique(near * len(first) + labels, return_inverse=True, return_counts=True)
+        is_template = np.isin(near, near[sizes[kind] > np.maximum(np.bincount(labels)[labels] / 2, _MOST_REPOSTS)])
+        texts, bags = np.arange(len(first)), self._bags()
+        leads = np.where(is_template, texts, _first_alike(near))
+        pairs = np.r_[texts, text_of[bags > 0]], np.r_[leads, text_of[_first_alike(bags)][bags > 0]]
+        return replace(self, groups=linked_groups(*pairs, len(first))[text_of].astype(np.intp))
+
+    def _bags(self) -> np.ndarray:
+        """Equal for documents that only numbers, stopwords or the order of the words set apart; 0 with no word."""
+        terms, counts, doubted = self.terms.tolist(), self.counts, set(self.settings.doubted_stopwords)
+        is_word = ~are_ordered(Terms.of(terms)) & ~np.fromiter(map(doubted.__contains__, terms), bool)
+        is_number = np.fromiter(map(str.isdecimal, terms), bool)  # only segmented text has such terms
+        if is_number.any() and is_number[counts.indices].sum() < is_word[counts.indices].sum() / 2:
+            is_word &= ~is_number
+        return counts @ (np.random.default_rng(0).random(len(is_word)) * (is_word if is_word.any() else 1))
 
     @cached_property
     def forced_columns(self) -> list[int]:
@@ -108,6 +130,11 @@ class CountedCorpus:
         first = np.ones(len(rows), dtype=bool)
         first[1:] = (np.diff(self.fingerprints[rows]) != 0) | (np.diff(classes[rows]) != 0)
         return rows[first]
+
+
+def _first_alike(values: np.ndarray) -> np.ndarray:
+    _, first, which = np.unique(values, return_index=True, return_inverse=True)
+    return first[which]
 
 
 def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tuple[CountedCorpus, ReadSummary]:

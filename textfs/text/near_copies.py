@@ -1,6 +1,4 @@
-"""Texts that are nearly the same, found by MinHash without comparing every pair."""
-
-from collections.abc import Iterator
+"""Texts that are nearly the same, found from samples of their content without comparing every pair."""
 
 import numpy as np
 
@@ -8,7 +6,8 @@ SIMILARITY = 0.8
 SHINGLE = 5
 SKETCH_SIZE = 64
 
-_BANDS, _BAND_ROWS = 12, 3  # a pair at SIMILARITY shares a band more than 99 times in 100
+_MOST_OWN, _LEAST_SHARED = 10, 4  # runs of two short texts
+_KEYS = 8  # if half of a text's runs are shared, one of this many is, more than 99 times in 100
 _VACANT = np.uint32(2**32 - 1)
 _MIXER = np.uint32(0x9E3779B1)
 _BLOCK = 2**14
@@ -48,30 +47,28 @@ def similarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (shared & sampled).sum(axis=1) / np.maximum(1, (~shared & sampled).sum(axis=1))
 
 
-def _candidates(sketches: np.ndarray) -> Iterator[np.ndarray]:
-    """Pairs (2, pairs) that share a band. Each text meets only its bucket's first and previous, so work is linear."""
-    vacant = sketches == _VACANT
-    for seeds in np.random.default_rng(0).integers(2**32, size=(_BANDS, _BAND_ROWS), dtype=np.uint32):
-        keys = np.zeros(len(sketches), np.uint64)
-        for seed in seeds:
-            keys = keys * np.uint64(0x9E3779B97F4A7C15) + np.where(vacant, _VACANT, _mixed(sketches ^ seed)).min(axis=1)
-        order = np.argsort(keys, kind="stable")
-        keys = keys[order]
-        later = np.flatnonzero(keys[1:] == keys[:-1]) + 1
-        yield order[np.stack([later - 1, later])]
-        yield order[np.stack([np.searchsorted(keys, keys[later]), later])]
+def _are_near(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A few added characters are much of a short text, so there it is enough that each has few runs of its own."""
+    similarity, runs = similarities(first, second), np.array([np.sum(each != _VACANT, 1) for each in (first, second)])
+    common, longer = np.rint(runs.sum(axis=0) * similarity / (1 + similarity)), runs.max(axis=0)
+    is_short = (longer < SKETCH_SIZE) & (common >= _LEAST_SHARED)
+    return (similarity >= SIMILARITY) | (is_short & (longer - common <= np.minimum(common, _MOST_OWN)))
 
 
 def cluster(sketches: np.ndarray) -> np.ndarray:
-    """A group number for each sketch. Texts share one if a chain of similar pairs joins them."""
-    count = len(sketches)
-    codes = np.unique(np.concatenate([first * count + second for first, second in _candidates(sketches)]))
-    first, second = np.divmod(codes, max(1, count))
-    similar = np.zeros(len(codes), dtype=bool)
-    for start in range(0, len(codes), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        similar[block] = similarities(sketches[first[block]], sketches[second[block]]) >= SIMILARITY
-    return linked_groups(first[similar], second[similar], count)
+    """A group number for each sketch. Texts share one if a chain of near pairs joins them.
+
+    A text meets only the one before it among those that have the same key, so the work is linear.
+    """
+    count, (rows, places) = len(sketches), np.nonzero(sketches[:, :_KEYS] != _VACANT)
+    keys = sketches[rows, places]
+    order = np.lexsort((sketches[rows, (places == 0).astype(int)], keys))  # by another key, the like come together
+    rows, later = rows[order], np.flatnonzero(np.diff(keys[order]) == 0) + 1
+    first, second = np.divmod(np.unique(rows[later - 1] * count + rows[later]), max(1, count))
+    near = np.zeros(len(first), dtype=bool)
+    for block in (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)):
+        near[block] = _are_near(sketches[first[block]], sketches[second[block]])
+    return linked_groups(first[near], second[near], count)
 
 
 def linked_groups(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:

@@ -7,35 +7,13 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from textfs.model.calibration import Calibration, SetCalibration
-from textfs.settings import FILTERS, TrainSettings
-from textfs.text.counting import CountedCorpus
 from textfs.text.targets import as_classes
-from textfs.training.held_out import OutOfFold, out_of_fold, uncalibrated
+from textfs.training.held_out import uncalibrated
 from textfs.training.metrics import micro_f1
-from textfs.training.selecting import PRESELECTION, plain
-from textfs.training.teaching import Lesson
 
-_FOLDS = 5
-_ENOUGH_DOCUMENTS = 3000
 _SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
-
-
-def held_out_scores(
-    corpus: CountedCorpus, y: np.ndarray, settings: TrainSettings, terms: int, lesson: Lesson | None = None
-) -> OutOfFold:
-    """Each fold selects its own terms, since scores on documents that chose the terms are overconfident.
-
-    A slow selector is stood in for by a ranking with as many terms.
-    """
-    # The search's pre-selection is that of rfe with nothing to eliminate.
-    if settings.selector_params.get("k", 0) in (None, settings.pool):
-        settings = plain(settings, PRESELECTION, terms)
-    else:
-        selector = settings.selector if settings.selector in FILTERS else "ig-balanced"
-        settings = plain(settings, selector, None if selector == "none" else terms)
-    return out_of_fold(corpus, y, settings, _FOLDS, "Calibrating scores", _ENOUGH_DOCUMENTS, lesson)
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:

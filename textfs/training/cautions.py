@@ -5,6 +5,7 @@ import warnings
 from textfs.corpus import Corpus
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
+from textfs.recipe.deciding import Recipe
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import decoded
@@ -38,13 +39,16 @@ def check_forced_terms(corpus: CountedCorpus, settings: TrainSettings) -> None:
         _warn(f"Terms that never occur in the training documents are left out ({len(absent):,}): {_named(absent)}.")
 
 
-def warn_of_shortages(corpus: CountedCorpus, sizes: dict[str, int], candidates: int, settings: TrainSettings) -> None:
+def warn_of_shortages(corpus: CountedCorpus, model: Model, recipe: Recipe) -> None:
+    sizes, candidates, terms = model.describe()["classes"], model.training["candidates"], recipe.settings.terms
     if lost := sorted(set(encode(corpus.labels)[0]) - set(sizes)):
         _warn(f"Classes with only empty documents are left out: {listing(lost)}.")
     if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
         _warn(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")
-    if settings.terms is not None and candidates < settings.terms:
-        _warn(f"There are only {candidates:,} candidate terms, fewer than the {settings.terms:,} asked for.")
+    if "terms" in recipe.asked and candidates < (terms or 0):
+        _warn(f"There are only {candidates:,} candidate terms, fewer than the {terms:,} asked for.")
+    if recipe.settings.selector_params and len(model.terms) == candidates:
+        _warn(f"All {candidates:,} candidate terms are kept, so --param had nothing to choose: give fewer --terms.")
 
 
 def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:

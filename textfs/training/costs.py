@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.learners.table import classifier_of
 from textfs.settings import DEFAULT_TERMS, FILTERS, TrainSettings
 
 _PER_VALUE = 6e-8  # to slice, weigh and rank the counts
@@ -16,7 +17,6 @@ _PER_SVM_PRODUCT = 5.5e-8
 _PER_DENSE_WEIGHT = 1e-6
 _PER_PAIR = 6e-8  # of documents, for KNN
 _OVERHEAD = 0.05
-_SVM_FITS = {"nb": 0.02, "weighted-nb": 0.6, "svm": 1, "nb-svm": 2}
 
 
 class Shape(NamedTuple):
@@ -58,7 +58,7 @@ class Shape(NamedTuple):
         if choice.classifier == "knn":
             fit = _PER_PAIR * self.documents**2 / 4
         else:
-            fit = _SVM_FITS[choice.classifier] * self._svm(terms) * (1 + self.label_sets)  # a fit for each label
+            fit = classifier_of(choice).cost * self._svm(terms) * (1 + self.label_sets)  # a fit for each label
         if choice.classifier == "weighted-nb":
             fit = (fit + _PER_DENSE_WEIGHT * terms * self.classes) * (1 + self.label_sets)
         return _OVERHEAD + _PER_VALUE * self.values + fit

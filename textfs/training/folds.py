@@ -8,7 +8,6 @@ from textfs.corpus.labels.cells import names_in
 from textfs.errors import CorpusError
 from textfs.settings import require_number, require_whole
 from textfs.text.counting import CountedCorpus
-from textfs.text.near_copies import linked_groups
 from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.targets import encode, rarest_labels
 from textfs.training.vectors import require_terms
@@ -22,7 +21,7 @@ class Split(NamedTuple):
 
 
 def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCorpus:
-    """The documents to learn from, in an order that only their content decides; an error if nothing can be learned."""
+    """The documents to learn from, with near copies side by side, in an order that only their content decides."""
     labels = list(set(corpus.labels[corpus.fingerprints != EMPTY_FINGERPRINT]))
     if not labels:
         raise CorpusError("Every document is empty: check the files, --drop-lines, and for a table --text-column.")
@@ -30,25 +29,14 @@ def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCo
         only = "|".join(names_in(labels[0]))
         raise CorpusError(f"All the documents are of one class, {only!r}: training needs at least two classes.")
     require_terms(corpus.counts)
-    rows = corpus.learnable_rows(keep_duplicates)
+    rows, corpus = corpus.learnable_rows(keep_duplicates), corpus.grouped()
+    rows = rows[np.argsort(corpus.groups[rows], kind="stable")]
     return corpus if np.array_equal(rows, np.arange(len(corpus))) else corpus.take(rows)
 
 
-def _texts(corpus: CountedCorpus) -> np.ndarray:
-    """A number for each document, shared by copies and by those that only numbers, stopwords or order set apart."""
-    texts, text_of = np.unique(corpus.fingerprints, return_inverse=True)
-    is_word = ~corpus.is_ordered
-    is_number = np.fromiter(map(str.isdecimal, corpus.terms), bool)  # only segmented text has such terms
-    if is_number.any() and is_number[corpus.counts.indices].sum() < is_word[corpus.counts.indices].sum() / 2:
-        is_word &= ~is_number
-    bags = corpus.counts @ (np.random.default_rng(0).random(len(is_word)) * (is_word if is_word.any() else 1))
-    _, first, bag_of = np.unique(bags, return_index=True, return_inverse=True)
-    return linked_groups(text_of[bags > 0], text_of[first[bag_of]][bags > 0], len(texts))[text_of]
-
-
 def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The number of each document's text, and each class's text numbers, shuffled. A text has one class here."""
-    text_of = _texts(corpus)
+    """The number of each document's text, and each class's text numbers, shuffled. Near copies are one text."""
+    text_of = np.unique(corpus.grouped().groups, return_inverse=True)[1]
     y = encode(corpus.labels)[1]
     labels = corpus.class_numbers() if y.ndim == 1 else rarest_labels(y)
     class_of = np.full(text_of.max(initial=-1) + 1, labels.max(initial=0))

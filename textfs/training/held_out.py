@@ -4,7 +4,9 @@ import math
 import time
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,19 +14,24 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from textfs.errors import CorpusError, TextfsError, TextfsWarning, listing
-from textfs.learners.table import fit_scorer
+from textfs.learners.examples import Examples
 from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
-from textfs.runtime.progress import stage, time_limit
-from textfs.settings import TextSettings, TrainSettings
+from textfs.recipe.selectors import plain
+from textfs.runtime.progress import time_limit
+from textfs.settings import DEFAULT_FOLDS, FILTERS, TextSettings, TrainSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.stopwords import stopped
 from textfs.text.targets import class_sizes, encode
 from textfs.training.folds import Split, holdout_split, learnable, stratified_folds
 from textfs.training.metrics import is_unanswered
-from textfs.training.selecting import choose_terms
+from textfs.training.selecting import Candidates
 from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
+_ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
+_SLOW_FIT = 2 * 10**7  # counts times classes
+_FOLD_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,8 @@ class HeldOut:
 
     `y` holds places in `labels`. `scored` has, for each split, the places within its test rows that the scores are of:
     one for each text that its training rows lack. `scored_on` is "all" if a test corpus had no such text, and then
-    every place is listed. `far` has those of them that are not even near copies.
+    every place is listed. `far` has those of them that are not even near copies. `stopped` has the columns that
+    its training rows make stopwords of.
     """
 
     terms: np.ndarray
@@ -45,6 +53,7 @@ class HeldOut:
     far: list[np.ndarray]
     scored_on: Literal["folds", "resamples", "unseen", "all"]
     features: str = TextSettings.features
+    stopped: Sequence[np.ndarray] = ()
 
 
 class Task(NamedTuple):
@@ -57,7 +66,7 @@ class Task(NamedTuple):
     forced: Sequence[int] = ()
     taught: Taught | None = None
     always_answer: bool = False
-    among: np.ndarray | None = None
+    barred: np.ndarray | None = None
 
 
 class Outcome(NamedTuple):
@@ -82,40 +91,47 @@ def uncalibrated(y: np.ndarray) -> SetCalibration:
     return SetCalibration(may_be_empty=bool(np.mean(y.any(axis=1)) < 0.95))
 
 
+class Fold:
+    """The training side of a task, which may be asked for several selections."""
+
+    def __init__(self, task: Task, counts: sparse.csr_array, y: np.ndarray) -> None:
+        self._task, self._counts, self._width, y = task, counts, len(class_sizes(y)), y[task.split.train]
+        self._classes = np.unique(y) if y.ndim == 1 else np.arange(y.shape[1])
+        self._y = np.searchsorted(self._classes, y) if y.ndim == 1 else y
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        task, examples = self._task, Examples.of(self._counts[self._task.split.train], self._y)
+        examples = task.taught.joined(examples) if task.taught else examples
+        return Candidates(examples, task.variants[0], task.forced, task.barred)
+
+    def outcomes(self, variants: Sequence[TrainSettings], jobs: int | None = 1) -> list[Outcome]:
+        started, results, task = time.perf_counter(), [], self._task
+        chosen, rule = self._candidates.choose(variants[0], jobs), None if self._y.ndim == 1 else uncalibrated(self._y)
+        held_out, selecting = chosen.space.vectors(self._counts[task.split.test]), time.perf_counter() - started
+        for settings in variants:
+            started, scores = time.perf_counter(), np.full((len(task.split.test), self._width), -np.inf)
+            scores[:, self._classes] = chosen.fit(settings).scores(held_out)
+            predicted = decide(scores, None if task.always_answer else held_out, rule)
+            results.append((predicted, scores, selecting + time.perf_counter() - started))
+        if getattr(selector := chosen.selector, "stopped_early_", False) and variants[0].max_time:
+            warnings.warn(
+                "The search ran out of time, so its result depends on the machine.", TextfsWarning, stacklevel=2
+            )
+        ranked = (self._candidates.space.columns, selector.scores_) if task.with_term_scores else (_NOTHING, _NOTHING)
+        convergence = np.array(getattr(selector, "convergence_", []), dtype=float)
+        return [Outcome(*result, chosen.space.columns, convergence, *ranked) for result in results]
+
+
 def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outcome]:
     """An outcome for each variant. Warnings and failures are returned, so that they cross from a worker to us."""
-    train, test = task.split
-    classes, train_y = np.unique(y[train], return_inverse=True) if y.ndim == 1 else (np.arange(y.shape[1]), y[train])
-    rule = None if y.ndim == 1 else uncalibrated(train_y)
     caught = warnings.catch_warnings(record=True, action="always", category=TextfsWarning)
     try:
         with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
-            started, learned, soft = time.perf_counter(), counts[train], None
-            if task.taught:
-                learned, train_y, soft = task.taught.joined(learned, train_y)
-            space, _, candidates, selector = choose_terms(
-                learned, train_y, task.variants[0], task.forced, among=task.among
-            )
-            X, held_out = space.vectors(learned), space.vectors(counts[test])
-            selecting, results = time.perf_counter() - started, []
-            for settings in task.variants:
-                started, scores = time.perf_counter(), np.full((len(test), len(class_sizes(y))), -np.inf)
-                scores[:, classes] = fit_scorer(X, train_y, settings, soft).scores(held_out)
-                results.append(
-                    (
-                        decide(scores, None if task.always_answer else held_out, rule),
-                        scores,
-                        selecting + time.perf_counter() - started,
-                    )
-                )
+            outcomes = Fold(task, counts, y).outcomes(task.variants)
     except (TextfsError, TimeoutError) as failure:
-        return [Outcome(np.full(y[test].shape, NO_TERMS), failure=failure)] * len(task.variants)
-    messages = [str(warning.message) for warning in heard]
-    if getattr(selector, "stopped_early_", False):
-        messages.append("The search ran out of time, so its result depends on the machine.")
-    ranked = (candidates.columns, selector.scores_) if task.with_term_scores else (_NOTHING, _NOTHING)
-    convergence = np.array(getattr(selector, "convergence_", []), dtype=float)
-    return [Outcome(*result, space.columns, convergence, ranked[0], ranked[1], messages) for result in results]
+        return [Outcome(np.full(y[task.split.test].shape, NO_TERMS), failure=failure)] * len(task.variants)
+    return [each._replace(warnings=[str(warning.message) for warning in heard]) for each in outcomes]
 
 
 class OutOfFold(NamedTuple):
@@ -129,33 +145,61 @@ class OutOfFold(NamedTuple):
         return np.isin(self.held, self.rows[self.scores.argmax(axis=1) == y[self.rows]])
 
 
-def out_of_fold(
-    corpus: CountedCorpus,
-    y: np.ndarray,
-    settings: TrainSettings,
-    folds: int,
-    purpose: str,
-    enough: float = math.inf,
-    lesson: Lesson | None = None,
-) -> OutOfFold:
-    """Score each fold by a model trained, and taught, without it. It stops once `enough` rows were held out."""
-    held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(class_sizes(y))))]
-    with stage(purpose, folds) as progress:
-        for split in stratified_folds(corpus, folds, settings.seed):
-            if sum(map(len, held)) < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
-                task = Task(
-                    split,
-                    [settings],
-                    forced=corpus.forced_columns,
-                    taught=lesson.teach(split.train) if lesson else None,
-                )
-                (outcome,) = run_trials(task, corpus.counts, y)
-                held.append(split.test)
-                if (answered := ~is_unanswered(outcome.predicted)).any():  # a tiny fold can be left with no term
-                    rows.append(split.test[answered])
+class Folds:
+    """The one set of folds of a training run: for the size, the calibration, the thresholds and the familiarity.
+
+    Each fold selects its own terms, and is taught anew, since scores on documents that had a say are overconfident.
+    """
+
+    def __init__(
+        self,
+        documents: CountedCorpus,
+        seed: int,
+        lesson: Lesson | None = None,
+        jobs: int | None = 1,
+        count: int = DEFAULT_FOLDS,
+    ) -> None:
+        self.documents, self.lesson, self._jobs = documents, lesson, jobs
+        self.labels, self.y = encode(documents.labels)
+        self.splits = stratified_folds(documents, count, seed)
+        self._open: tuple[int, Fold] | None = None  # one at a time, as each is as large as the counts
+        self._outcomes: dict[tuple[int, str], Outcome] = {}
+
+    def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = _ENOUGH) -> OutOfFold:
+        """With `terms` terms, on as many folds as hold `enough` documents; `briefly`, on fewer if the fits are slow."""
+        y, settings = self.y, _stand_in(settings, terms)
+        if briefly and self.documents.counts.nnz * len(self.labels) > _SLOW_FIT:
+            enough = _ENOUGH_IF_SLOW
+        held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(self.labels)))]
+        for number, (train, test) in enumerate(self.splits):
+            if sum(map(len, held)) < enough and (y.ndim == 2 or len(np.unique(y[train])) > y.max()):
+                held.append(test)
+                with suppress(CorpusError):  # a tiny fold can be left with no term
+                    outcome = self._outcome(number, settings)
+                    rows.append(test[answered := ~is_unanswered(outcome.predicted)])
                     scores.append(outcome.scores[answered])
-            progress.advance()
-    return OutOfFold(np.concatenate(held), np.concatenate(rows), np.concatenate(scores))
+        return OutOfFold(np.concatenate(held), np.concatenate(rows), np.concatenate(scores))
+
+    def _outcome(self, number: int, settings: TrainSettings) -> Outcome:
+        if (key := (number, repr(settings))) not in self._outcomes:
+            if self._open is None or self._open[0] != number:
+                split, documents = self.splits[number], self.documents
+                taught = self.lesson.teach(split.train) if self.lesson else None
+                task = Task(split, [settings], forced=documents.forced_columns, taught=taught)
+                self._open = number, Fold(task, documents.counts, self.y)
+            with threadpool_limits(1, user_api="blas"):
+                (self._outcomes[key],) = self._open[1].outcomes([settings], self._jobs)
+        return self._outcomes[key]
+
+
+def _stand_in(settings: TrainSettings, terms: int) -> TrainSettings:
+    """What selects in a fold: a filter itself, the default search for a few iterations, and else a ranking."""
+    if settings.selector == TrainSettings.selector and not settings.ensemble:
+        parameters = {name: value for name, value in settings.selector_params.items() if name != "k"}
+        parameters["iterations"] = min(parameters.get("iterations", _FOLD_ITERATIONS), _FOLD_ITERATIONS)
+        return replace(settings, terms=terms, selector_params=parameters, max_time=None)
+    selector = settings.selector if settings.selector in FILTERS else "ig-balanced"
+    return plain(settings, selector, None if selector == "none" else terms)
 
 
 def by_folds(corpus: CountedCorpus, folds: int, seed: int, keep_duplicates: bool = False, repeats: int = 1) -> HeldOut:
@@ -192,7 +236,18 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
     split = Split(np.arange(len(train)), np.arange(len(train), len(y)))
     scored = unseen if len(unseen) else np.arange(len(test))
     scored_on: Literal["unseen", "all"] = "unseen" if len(unseen) else "all"
-    return HeldOut(train.terms, labels, counts, y, [split], [scored], [far], scored_on, train.settings.features)
+    return HeldOut(
+        train.terms,
+        labels,
+        counts,
+        y,
+        [split],
+        [scored],
+        [far],
+        scored_on,
+        train.settings.features,
+        [stopped(train)[1]],
+    )
 
 
 def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np.ndarray]:
@@ -203,14 +258,5 @@ def _new_rows(train: CountedCorpus, test: CountedCorpus) -> tuple[np.ndarray, np
 def _within(corpus: CountedCorpus, splits: list[Split], scored_on: Literal["folds", "resamples"]) -> HeldOut:
     labels, y = encode(corpus.labels)
     scored, far = zip(*(_new_rows(*map(corpus.take, split)) for split in splits), strict=True)
-    return HeldOut(
-        corpus.terms,
-        labels,
-        corpus.counts,
-        y,
-        splits,
-        list(scored),
-        list(far),
-        scored_on,
-        corpus.settings.features,
-    )
+    lost, features = [stopped(corpus.take(split.train))[1] for split in splits], corpus.settings.features
+    return HeldOut(corpus.terms, labels, corpus.counts, y, splits, list(scored), list(far), scored_on, features, lost)

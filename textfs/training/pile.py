@@ -15,14 +15,14 @@ from textfs.errors import CorpusError, TextfsWarning
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
-from textfs.settings import MAX_PILE, TextSettings
+from textfs.settings import MAX_PILE, UNJUDGED_TERMS, TextSettings, TrainSettings
 from textfs.text.batches import decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.normalizing import normalize
 from textfs.text.targets import encode
 from textfs.training.encoding import embed, excerpt, load_encoder, teacher_name
-from textfs.training.folds import learnable
+from textfs.training.held_out import Folds
 from textfs.training.metrics import paired_error
 from textfs.training.teaching import Lesson
 
@@ -40,18 +40,17 @@ class Pile(NamedTuple):
 def prepare_lesson(
     pile: Pile,
     source: Corpus,
-    counted: CountedCorpus,
-    withheld: Sequence[CountedCorpus],
-    keep_duplicates: bool,
+    documents: CountedCorpus,
+    labelled: Sequence[CountedCorpus],
     workers: Workers,
 ) -> Lesson | None:
-    """Copies and near copies of labelled documents leave the pile, so none that is ever held out teaches."""
-    documents, encoding = learnable(counted, keep_duplicates), source.settings.encoding
+    """Copies and near copies of `labelled` documents leave the pile, so none that is ever held out teaches."""
+    encoding = source.settings.encoding
     sampled, total = _sample(pile)
-    unlabelled, summary = count_documents(sampled, counted.settings, workers, encoding)
+    unlabelled, summary = count_documents(sampled, documents.settings, workers, encoding)
     is_new = np.diff(unlabelled.counts.indptr) > 0
-    for labelled in (counted, *withheld):
-        is_new &= ~unlabelled.nearly_in(labelled)
+    for each in labelled:
+        is_new &= ~unlabelled.nearly_in(each)
     rows = unlabelled.learnable_rows()
     rows = rows[is_new[rows]]
     notes = [f"They are a sample of {total:,}."] * (total > len(sampled))
@@ -70,10 +69,10 @@ def prepare_lesson(
     if pile.teacher is None:
         return lesson
     encoder, wanted = load_encoder(pile.teacher), set(documents.ids)
-    own = {each.id: _for_teacher(each, counted.settings, encoding) for each in source if each.id in wanted}
+    own = {each.id: _for_teacher(each, documents.settings, encoding) for each in source if each.id in wanted}
     texts = [
         *map(own.__getitem__, documents.ids),
-        *(_for_teacher(sampled[row], counted.settings, encoding) for row in rows),
+        *(_for_teacher(sampled[row], documents.settings, encoding) for row in rows),
     ]
     return replace(
         lesson, teacher=teacher_name(pile.teacher), embeddings=embed(encoder, texts, Cache(workers.run.cache))
@@ -110,8 +109,11 @@ def _for_teacher(document: Document, text: TextSettings, encoding: str | None) -
     return excerpt(normalize(cleaned(decoded(document, encoding)[0], text)))
 
 
-def clearly_hurts(taught: np.ndarray, untaught: np.ndarray) -> bool:
-    """Given whether each held-out document was right in both ways. If so, it warns."""
+def clearly_hurts(with_pile: Folds, without: Folds, settings: TrainSettings) -> bool:
+    """If so, it warns."""
+    taught, untaught = (
+        each.scores(settings, settings.terms or UNJUDGED_TERMS).right(each.y) for each in (with_pile, without)
+    )
     if not len(taught) or untaught.mean() - taught.mean() <= _CLEARLY * paired_error(taught, untaught):
         return False
     warnings.warn(

@@ -1,12 +1,13 @@
 """A pile of unlabelled documents, and what it adds to the labelled ones of a fold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.examples import Examples
 from textfs.learners.soft_labels import OWN_WEIGHT, spread_labels
 from textfs.selection.base import best_first
 from textfs.settings import TrainSettings
@@ -23,15 +24,11 @@ class Taught(NamedTuple):
     counts: sparse.csr_array
     probabilities: np.ndarray
 
-    def own_rows(self, labelled: int) -> np.ndarray:
-        """The labelled rows, repeated so that they count most with any selector and classifier."""
-        return np.repeat(np.arange(labelled), np.clip(2 * len(self.probabilities) // labelled, 2, OWN_WEIGHT))
-
-    def joined(self, counts: sparse.csr_array, y: np.ndarray) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-        """The counts, likeliest classes and probabilities of the labelled rows and the pile together."""
-        own = self.own_rows(len(y))
-        soft = np.vstack([y[own, None] == np.arange(y.max() + 1), self.probabilities], dtype=np.float32)
-        return sparse.vstack([counts[own], self.counts], format="csr"), soft.argmax(axis=1), soft
+    def joined(self, labelled: Examples) -> Examples:
+        """The labelled documents weigh more, so that they count most with any selector and classifier."""
+        pile = Examples(self.counts, sparse.csr_array(self.probabilities), np.ones(len(self.probabilities), np.float32))
+        weight = min(max(2 * len(pile.weights) // len(labelled.weights), 2), OWN_WEIGHT)
+        return replace(labelled, weights=weight * labelled.weights).joined(pile)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ from typing import Any
 
 from textfs.corpus.labels.cells import is_set
 from textfs.learners.table import CLASSIFIERS, classifier_of
+from textfs.recipe.effects import without_unread
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
-from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, LARGEST_SEARCH, VOCABULARY_SIZES, TrainSettings
+from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.training.folds import learnable
 from textfs.training.metrics import paired_error
 from textfs.training.teaching import Lesson
 from textfs.training.validating import CrossValidation, Trial, is_heavy
 
-_SELECTOR_OPTIONS = ("selector_params", "pool", "ensemble", "sample_weights")
+_LARGEST_CONTEST = 3000  # with more terms, the selectors do alike
 _HEAVY_RFE = {"keep": 0.5}  # with that many counts, halving is as accurate as smaller steps
 
 
@@ -47,18 +48,13 @@ def tune(
     """
     documents = learnable(corpus, settings.keep_duplicates)
     first = _first_guess(replace(settings, max_time=None), fixed, documents)
-    usual = settings.classifier
-    if is_set(documents.labels[0]) and not {"classifier", *(each.parameter for each in CLASSIFIERS.values())} & set(
-        fixed
-    ):
-        usual = "nb-svm"
     with stage("Tuning", stoppable=True):
         validation = CrossValidation(documents, first, settings.max_time or AUTO_SECONDS, workers, lesson)
-        plan = _Plan(validation, fixed, first, usual, documents)
+        plan = _Plan(validation, fixed, first, documents)
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
     trials, left_out = list(validation.trials.values()), len(validation.unaffordable)
-    return Tuning(plan.preferred(), trials, validation.cut_short, len(validation.splits), left_out)
+    return Tuning(without_unread(plan.preferred()), trials, validation.cut_short, len(validation.splits), left_out)
 
 
 def _with_selector(settings: TrainSettings, corpus: CountedCorpus, name: str | None = None) -> TrainSettings:
@@ -70,14 +66,15 @@ def _with_selector(settings: TrainSettings, corpus: CountedCorpus, name: str | N
 
 def _first_guess(settings: TrainSettings, fixed: Collection[str], corpus: CountedCorpus) -> TrainSettings:
     """What usually wins, and so what is used if there is no time to try anything."""
-    if "classifier" not in fixed:
-        implied = [name for name, classifier in CLASSIFIERS.items() if classifier.parameter in fixed]
-        settings = replace(settings, classifier=implied[0] if implied else "svm")
-    if not {"selector", *_SELECTOR_OPTIONS} & set(fixed):
+    if not {"selector", *TrainSettings.OF_THE_SELECTOR} & set(fixed):
         # On a heavy corpus, trials with every term would take all the time.
         terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy(corpus) else None)
         return _with_selector(replace(settings, terms=terms), corpus)
-    return replace(settings, selector="rfe") if "selector" not in fixed and "sample_weights" in fixed else settings
+    return (
+        replace(settings, terms=min(DEFAULT_TERMS, (settings.pool or 10**9) // 2) or 1)
+        if settings.chooses_size
+        else settings
+    )
 
 
 class _Plan:
@@ -88,14 +85,17 @@ class _Plan:
         validation: CrossValidation,
         fixed: Collection[str],
         first: TrainSettings,
-        usual: str,
         corpus: CountedCorpus,
     ) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
-        self._usual, self._corpus = usual, corpus
+        tuned = {each.parameters[0] for each in CLASSIFIERS.values()} & set(fixed)
+        takers = [name for name, each in CLASSIFIERS.items() if tuned <= set(each.parameters)]
+        self._classifiers = [] if "classifier" in fixed else takers
+        usual = "nb-svm" if is_set(corpus.labels[0]) else TrainSettings.classifier
+        self._usual, self._corpus = usual if usual in self._classifiers else first.classifier, corpus
         self._sizes = [size for size in VOCABULARY_SIZES if size >= len(corpus.forced_columns)]
         # Options of a selector belong to that selector.
-        self._selector_is_open = not {"selector", *_SELECTOR_OPTIONS} & set(fixed)
+        self._selector_is_open = not {"selector", *TrainSettings.OF_THE_SELECTOR} & set(fixed)
         has_size = self._selector_is_open or "k" in make_selector(first.selector).get_params()
         self._size_is_open = has_size and "terms" not in fixed and "k" not in first.selector_params
 
@@ -136,8 +136,7 @@ class _Plan:
         yield self._first
         if not self._validation.trials:
             return
-        classifiers = () if "classifier" in self._fixed else CLASSIFIERS
-        if classifiers:
+        if classifiers := self._classifiers:
             yield self._varied(classifier=self._usual)
         if self._selector_is_open and self._first.terms is None and "min_df" not in self._fixed:
             yield self._varied(min_df=1)
@@ -145,7 +144,7 @@ class _Plan:
         yield from self._parameter()
         for classifier in sorted(classifiers, key=lambda name: name == "knn"):  # the slowest, and seldom the best
             yield self._varied(classifier=classifier)
-        if self._selector_is_open and (self._best().choice.terms or math.inf) <= LARGEST_SEARCH:
+        if self._selector_is_open and (self._best().choice.terms or math.inf) <= _LARGEST_CONTEST:
             for selector in ("rfe", "igisca", "ig-balanced", "fsa-dfi"):
                 yield _with_selector(self._best().choice, self._corpus, selector)
         yield from self._parameter()
@@ -153,7 +152,7 @@ class _Plan:
 
     def _parameter(self) -> Iterator[TrainSettings]:
         """Walk the classifier's parameter up, or failing that down, for as long as it helps."""
-        _, name, values, *_ = classifier_of(start := self._best().choice)
+        _, (name, *_), values, *_ = classifier_of(start := self._best().choice)
         if name in self._fixed:
             return
         place = values.index(getattr(start, name))

@@ -10,6 +10,7 @@ from scipy import sparse
 from textfs.errors import CorpusError
 from textfs.learners.table import classifier_of
 from textfs.model.decision import decide
+from textfs.recipe.selectors import plain
 from textfs.runtime.progress import current_observer
 from textfs.runtime.workers import Workers
 from textfs.selection.sine_cosine.fitness import stratified_sample
@@ -20,7 +21,6 @@ from textfs.training import metrics
 from textfs.training.costs import Shape
 from textfs.training.folds import Split, stratified_folds
 from textfs.training.held_out import Outcome, Task, run_trials, uncalibrated
-from textfs.training.selecting import plain
 from textfs.training.teaching import Lesson
 
 _FOLDS = 5
@@ -139,7 +139,8 @@ class CrossValidation:
                 return None
             tasks = [
                 Task(
-                    split, [choice], left, forced=self._corpus.forced_columns, among=among[number] if among else None,
+                    split, [choice], left, forced=self._corpus.forced_columns,
+                    barred=np.delete(np.arange(len(self._corpus.terms)), among[number]) if among else None,
                     taught=self._lesson.teach(split.train) if self._lesson else None,
                 )
                 for number, split in enumerate(self.splits[start : start + width], start)

@@ -25,8 +25,6 @@ class VectorSpace:
     def vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
         """TF-IDF (documents, columns), with rows of unit length over these columns alone."""
         kept = counts[:, self.columns]
-        if not kept.has_sorted_indices:
-            kept = kept.tocsc().tocsr()  # several times sooner than sorting each row
         return sparse.csr_array(tuple(tfidf(kept, self.idf)), shape=kept.shape)
 
 
@@ -38,10 +36,14 @@ def require_terms(counts: sparse.csr_array) -> None:
         )
 
 
-def learn_space(counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = ()) -> VectorSpace:
+def learn_space(
+    counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = (), barred: np.ndarray | None = None
+) -> VectorSpace:
     """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
     frequency = np.zeros(counts.shape[1], dtype=np.int32)
     np.add.at(frequency, counts.indices, np.int32(1))
+    if barred is not None:
+        frequency[barred] = 0
     columns = np.flatnonzero(frequency >= (settings.min_df or 2))
     if settings.min_df is None and len(columns) < DEFAULT_TERMS:
         columns = np.flatnonzero(frequency)

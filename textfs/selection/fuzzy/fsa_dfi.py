@@ -117,6 +117,7 @@ class FSADFI(WeightedSelector):
         layer = HiddenLayer.draw(1, self.hidden, random)
         memberships = sample_memberships(self, X, y, weights, random)
         pool = information_pool(X, y, self.pool, sample_weight)
+        self.preselected_ = "ig", len(pool)
         common = pool[document_frequency(X, sample_weight=sample_weight)[pool] >= self.min_df]
         if self.min_df > 1 and len(common) >= (self.k or DEFAULT_TERMS):
             pool = common

@@ -66,6 +66,7 @@ class RFS(WeightedSelector):
         require_number("tol", self.tol, 0, 1, closed=True)
         text, scores = is_text_like(X), np.zeros(X.shape[1])
         pool = information_pool(X, y, self.pool or (default_pool(self.k) if text else None), sample_weight)
+        self.preselected_ = "ig", len(pool)
         require_room("RFS's regression", 6 * max(len(pool), len(y)) * int(y.max() + 1), "set a smaller pool")
         X = X[:, pool].astype(np.float64)
         if not text if self.standardize is None else self.standardize:

@@ -54,7 +54,7 @@ class _SelfRepresentation(Selector):
         if size is not None and size < len(pool):
             merit = document_frequency(X) if text else _variances(X)
             pool = np.sort(best_first(merit, size))
-            X = X[:, pool]
+            X, self.preselected_ = X[:, pool], ("df" if text else "variance", size)
         if not text if self.standardize is None else self.standardize:
             X = standardized(X)
         if X.max() == X.min() == 0:

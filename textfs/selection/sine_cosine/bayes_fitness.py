@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.learners.examples import balanced
 from textfs.learners.products import squared
 from textfs.selection.sine_cosine.fitness import (
     Mapper,
     by_term_and_class,
     class_positions,
-    document_weights,
     row_scales,
     sole_matches,
 )
@@ -27,7 +27,7 @@ class _Fold:
     def __init__(self, X: sparse.csr_array, y: np.ndarray, rows: np.ndarray) -> None:
         self.X, self.y = X[rows], y[rows]
         self.squares, self.presence = squared(self.X), self.X.sign()
-        self.weights = document_weights(y)[rows]
+        self.weights = balanced(y, 0.5)[rows] / len(y)
         self.classes = int(y.max()) + 1
         training_sizes = np.maximum(np.bincount(y) - np.bincount(self.y, minlength=self.classes), 1e-3)
         self.log_prior = np.log(training_sizes / training_sizes.sum()).astype(np.float32)

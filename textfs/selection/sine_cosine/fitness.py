@@ -44,12 +44,6 @@ def sole_matches(presence: sparse.csr_array, mask: np.ndarray) -> tuple[np.ndarr
     return bare[entries.row[alone]], entries.col[alone]
 
 
-def document_weights(y: np.ndarray) -> np.ndarray:
-    """1 / sqrt(class size), summing to 1: half way between accuracy and the mean recall of the classes."""
-    weights = 1 / np.sqrt(np.bincount(y)[y])
-    return (weights / weights.sum()).astype(np.float32)
-
-
 def class_positions(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each sample's place, from 0, in a shuffle of its class."""
     shuffled = rng.permutation(len(y))

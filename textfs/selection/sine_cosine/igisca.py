@@ -5,22 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
-from textfs.learners.quick_svm import quick_svm
-from textfs.learners.weighted_bayes import fit_weighted_bayes
 from textfs.selection.base import Matrix, Selection, best_first
 from textfs.selection.filters import Presence, balanced_ranking
-from textfs.selection.rfe import RFE, mixed_pool
+from textfs.selection.rfe import MIXED, RFE, mixed_pool
 from textfs.selection.sine_cosine.bayes_fitness import BayesFitness
 from textfs.selection.sine_cosine.fitness import GuidingFitness, Mapper
 from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
+from textfs.selection.sine_cosine.ridge_fitness import RidgeFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
-from textfs.selection.sine_cosine.sizing import choose_size
+from textfs.selection.sine_cosine.sizing import choose_size, ranking_judge
 from textfs.selection.sine_cosine.svm_fitness import SvmFitness
 from textfs.settings import (
     DEFAULT_TERMS,
-    LARGEST_SEARCH,
+    LARGEST_FITTED_SEARCH,
     SEARCH_SAMPLES,
     TrainSettings,
     require_choice,
@@ -36,27 +34,27 @@ class _Habits(NamedTuple):
     anchor: float  # holding on to the start keeps the search from fitting the noise of its own documents
 
 
-_HABITS = {"nb": _Habits(1000, 0.5, 0.3), "knn": _Habits(1000, 0.5, 0.3), "svm": _Habits(10_000, 0.85, 0.15)}
+_HABITS = {
+    "ridge": _Habits(10_000, 0, 0.1),
+    "nb": _Habits(1000, 0.5, 0.3),
+    "knn": _Habits(1000, 0.5, 0.3),
+    "svm": _Habits(10_000, 0.85, 0.15),
+}
+RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5}
+"""Ridge regression knows each term's worth so well that a few long steps will do."""
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6
-_ODDS_PER_MARGIN = 6.0
-_MOST_SEARCHED_WEIGHTS = 2**19
-_LARGEST_BAYES_SEARCH = 1000  # with more, its steps cost weighted-nb accuracy on the training folds of four corpora
-_WAVE = 0.05
 _LEAST_REACH = 0.2
 
 
 class IGISCA(SineCosineSearch):
-    """`igisca`: class-balanced information gain picks `pool` terms, and a search keeps at most `k` of them.
+    """`igisca`: information gain picks `pool` terms, and a search keeps at most `k` of them.
 
-    A position lies in [-1, 1] for each term, and above 0 selects. Each iteration asks the classifier (`fitness`: "nb",
+    A position lies in [-1, 1] for each term, and above 0 selects. Each iteration asks the `fitness` ("ridge", "nb",
     "knn" or "svm") what every term is worth near the destination. Individuals move towards that ranking by random
-    steps of up to `guidance`, and around the destination by the sine-cosine step. The next destination is a weighted
-    mean of the better half. fitness = alpha * loss + (1 - alpha) * kept / pool. With `iterations=0` the result is the
-    starting ranking. A kept term's score is its final position.
-
-    With `k=None` that fitness, taken on held-out folds, first chooses the size, `size_`: a lower `alpha` keeps fewer.
-    Above 3,000 the pre-selection then stands as it is, and for "nb", above 1,000 the starting ranking.
+    steps of up to `guidance`, and then take a sine-cosine step of up to `wave`. The next destination is a weighted
+    mean of the better half. With `iterations=0` the result is the starting ranking. A kept term's score is its final
+    position. With `k=None`, held-out documents first choose the size, `size_`, and a lower `alpha` keeps fewer.
 
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> sorted(IGISCA(k=2).fit(X, [0, 1] * 10).selected_.tolist())
@@ -80,6 +78,7 @@ class IGISCA(SineCosineSearch):
         svm_c: float = TrainSettings.svm_c,
         random_state: int | None = 0,
         n_jobs: int | None = None,
+        wave: float = 0.05,
     ) -> None:
         self.k = k
         self.pool = pool
@@ -96,55 +95,62 @@ class IGISCA(SineCosineSearch):
         self.svm_c = svm_c
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.wave = wave
+
+    @property
+    def idle_parameters(self) -> list[str]:
+        """Those that this fitness does not read."""
+        return ["nb_alpha"] * (self.fitness != "nb") + ["svm_c"] * (self.fitness == "ridge")
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_choice("fitness", self.fitness, _HABITS)
         require_number("guidance", self.guidance, 0, 1, closed=True)
+        require_number("wave", self.wave, 0, 1, closed=True)
         require_number("svm_c", self.svm_c)
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
-        self.size_ = self.k or choose_size(X, y, self._judge, self.pool, self.alpha, self._must_stop)
-        size = self.pool or max(2 * self.size_, _HABITS[self.fitness].smallest_pool)
-        if self.k is None and (self.size_ > LARGEST_SEARCH or self.size_ * (y.max() + 1) > _MOST_SEARCHED_WEIGHTS):
-            size = self.size_
+        most = min(X.shape[1], self.pool or X.shape[1])
+        self.size_ = size = (
+            self.k or choose_size(X, y.max() + 1, ranking_judge(X, y, most), most, 1, self.alpha, self._must_stop)[0]
+        )
+        self._judged_by = "ridge" if self.k is None and size > LARGEST_FITTED_SEARCH else self.fitness
+        smallest, self._ranking = _HABITS[self._judged_by].smallest_pool, MIXED
+        if self._judged_by in ("nb", "knn"):
+            self._ranking = "ig-balanced"
+            return balanced_ranking(Presence.of(X, y), self.pool or max(2 * size, smallest))
+        # However few the candidates, the quarter of the spare ones that says least is of no use.
+        pool = (
+            min(max(3 * size, smallest), most - (most - size) // 4)
+            if self._judged_by == "ridge"
+            else max(2 * size, smallest)
+        )
         # A wide pool by class alone would hold too many rare terms of the small classes.
-        if self.fitness == "svm" or self.k is None:
-            return Selection(mixed_pool(X, y, size), np.zeros(X.shape[1]))
-        return balanced_ranking(Presence.of(X, y), size)
-
-    def _judge(self, X: sparse.csr_array, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A linear scorer whose scores are about log odds."""
-        if self.fitness != "svm":
-            return fit_weighted_bayes(X, y)
-        weights, bias = quick_svm(X, y, self.svm_c)
-        return _ODDS_PER_MARGIN * weights, _ODDS_PER_MARGIN * bias
+        return Selection(mixed_pool(X, y, self.pool or pool), np.zeros(X.shape[1]))
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""
-        pool, share = X.shape[1], _HABITS[self.fitness].svm_share
-        survivors = max(size, _ELIMINATE_DOWN_TO) if self.fitness == "svm" else pool
-        if self.k is None and survivors == pool:
-            strength = np.square(quick_svm(normalize(X), y, self.svm_c)[0]).sum(axis=1)
-        else:
-            strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
+        pool, share = X.shape[1], _HABITS[self._judged_by].svm_share
+        if not share or size == pool:
+            return _positions(-np.arange(pool), size)
+        survivors = max(size, _ELIMINATE_DOWN_TO) if self._judged_by == "svm" else pool
+        strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
         return _positions((1 - share) * _positions(-np.arange(pool), size) + share * _positions(strength, size), size)
 
     def _guide(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper) -> GuidingFitness:
-        if self.fitness == "nb":
+        if self._judged_by == "nb":
             return BayesFitness(X, y, rng, self.nb_alpha, mapper)
-        return NeighborFitness(X, y, rng, mapper) if self.fitness == "knn" else SvmFitness(X, y, self.svm_c, mapper)
+        if self._judged_by == "svm":
+            return SvmFitness(X, y, self.svm_c, mapper)
+        return (RidgeFitness if self._judged_by == "ridge" else NeighborFitness)(X, y, rng, mapper)
 
     def _generations(
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
     ) -> Iterator[Found]:
-        pool = X.shape[1]
-        size = min(self.size_, pool)
-        if size == pool and self.k is None:  # there is only one subset
-            yield Found(np.ones(pool, bool), _positions(-np.arange(pool), size), np.nan)
-            return
-        start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
-        if self.k is self.pool is None and self.fitness == "nb" and size > _LARGEST_BAYES_SEARCH:
+        size = min(self.size_, X.shape[1])
+        X = X if self._judged_by == "ridge" else X.tocsc().tocsr()  # which sorts the indices
+        start, anchor = self._start(X, y, size, rng), _HABITS[self._judged_by].anchor
+        if size == X.shape[1]:  # there is only one subset
             yield Found(start > 0, start, np.nan)
             return
         guide = self._guide(X, y, rng, mapper)
@@ -160,7 +166,10 @@ class IGISCA(SineCosineSearch):
             steps, swings = rng.random((2, self.population, 1))
             positions = destination + inertia * (positions - destination)
             positions += self.guidance * steps * (target - positions)
-            positions += _WAVE * swings * amplitude * waves(positions, destination, rng, _LEAST_REACH)
+            if self._judged_by == "ridge":  # around the target, so that two terms that say the same do not move as one
+                positions += self.wave * swings * amplitude * waves(positions - target, 0 * target, rng)
+            else:
+                positions += self.wave * swings * amplitude * waves(positions, destination, rng, _LEAST_REACH)
             # Measured from the last place that fits, as averaging rankings would otherwise shrink every subset.
             positions = np.clip(positions - _edge(positions, size), -1, 1)
             # The best is scored again, since the KNN and SVM losses are estimates made near the destination.

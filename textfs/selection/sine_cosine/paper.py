@@ -59,6 +59,11 @@ class PaperIGISCA(SineCosineSearch):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @property
+    def idle_parameters(self) -> list[str]:
+        """Those that this fitness does not read."""
+        return [name for name, reader in (("nb_alpha", "nb"), ("neighbors", "knn")) if self.fitness != reader]
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_whole("neighbors", self.neighbors)
@@ -70,7 +75,7 @@ class PaperIGISCA(SineCosineSearch):
     def _generations(
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
     ) -> Iterator[Found]:
-        accuracy = holdout_accuracy(X, y, rng, self.fitness, self.nb_alpha, self.neighbors, mapper)
+        accuracy = holdout_accuracy(X.tocsc().tocsr(), y, rng, self.fitness, self.nb_alpha, self.neighbors, mapper)
         self.accuracies_ = np.empty((0, self.population))
 
         def fittest(positions: np.ndarray, to_beat: float) -> Found:

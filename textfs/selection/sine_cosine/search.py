@@ -51,6 +51,7 @@ class SineCosineSearch(Selector):
     n_jobs: int | None
 
     _positive_only: ClassVar[bool] = True
+    _ranking = "ig"
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
         raise NotImplementedError
@@ -72,11 +73,10 @@ class SineCosineSearch(Selector):
         X = sparse.csr_array(X, dtype=np.float32)
         with stage("Searching", self.iterations + 1, stoppable=True) as progress:
             pool = self._preselect(X, y)
-            X = X[:, pool.order]
+            X, self.preselected_ = X[:, pool.order], (self._ranking, len(pool.order))
             if len(y) > self.max_samples:
                 rows = stratified_sample(y, self.max_samples, rng)
                 X, y = X[rows], y[rows]
-            X = X.tocsc().tocsr()  # which sorts the indices
             convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
             # Stopped before its first generation, a search keeps the best of the pool.
             order = np.linspace(1, 0, len(pool.order), endpoint=False)

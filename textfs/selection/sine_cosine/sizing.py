@@ -7,90 +7,55 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from textfs.learners.examples import Examples
+from textfs.learners.table import fit_scorer
 from textfs.learners.weighted_bayes import dealt_folds
 from textfs.runtime.progress import giving_up, stage
 from textfs.selection.rfe import mixed_pool
-from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES
+from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES, TrainSettings
 
-_ENOUGH_DOCUMENTS = 1200
 _MOST_WEIGHTS = 2**24
-_WIDEST_TIE = 0.003  # however noisy the corpus
-_SILENCE_COST = 5  # users mind no answer more than a wrong one
-_SHARPNESS = 4.0
+_LARGEST_CHEAP = 3000
+_ALWAYS_TRIED = 300  # so that a user sees what a small vocabulary would cost
 
-Fit = Callable[[sparse.csr_array, np.ndarray], tuple[np.ndarray, np.ndarray]]
-_Judgement = tuple[np.ndarray, float]  # each held-out document's fitness, and the share with no term
+Judge = Callable[[int], float | None]
+"""The held-out accuracy of a size, or None if no document can be held out."""
 
 
 def choose_size(
-    X: sparse.csr_array, y: np.ndarray, fit: Fit, pool: int | None, alpha: float, hurry: Callable[[], bool]
-) -> int:
-    """Go down the sizes until alpha * error + (1 - alpha) * size / largest is clearly worse than its best.
+    X: sparse.csr_array, classes: int, judge: Judge, most: int, least: int, alpha: float, hurry: Callable[[], bool]
+) -> tuple[int, dict[int, float]]:
+    """The size with the least alpha * error + (1 - alpha) * log10(size), and the accuracy of each size tried.
 
     The search's own loss cannot judge this: the more terms it may choose, the better it fits its own documents.
     """
-    largest = min(X.shape[1], pool or min(VOCABULARY_SIZES[0], _MOST_WEIGHTS // (int(y.max()) + 1)))
-    sizes = [largest, *(size for size in VOCABULARY_SIZES if size < 0.8 * largest)]
-    folds = _ranked_folds(X, y, largest) if len(sizes) > 1 else []
-    if not folds:
-        return largest
-    with stage("Choosing the size", len(sizes)) as progress:
+    largest = max(least, min(most, VOCABULARY_SIZES[0], _MOST_WEIGHTS // classes))
+    sizes = [largest, *(size for size in VOCABULARY_SIZES if least <= size < 0.8 * largest)]
+    tried: dict[int, float] = {}
 
-        @cache
-        def judged(size: int) -> _Judgement | None:
-            with giving_up(hurry):
-                errors, unanswered = np.hstack([fold.errors(size, fit) for fold in folds])
-                progress.advance()
-                return alpha * errors + (1 - alpha) * size / largest, unanswered.mean()
-            return None
+    def best() -> int:
+        return min(tried, key=lambda size: alpha * (1 - tried[size]) + (1 - alpha) * np.log10(size), default=largest)
 
-        # The largest costs most. It has little to add where the third is as good as the second.
-        if X.nnz > HEAVY_COUNTS and not pool and (chosen := _smallest_as_good(sizes[1:], judged, alpha)) < sizes[1]:
-            return chosen
-        return _smallest_as_good(sizes, judged, alpha)
+    # The large sizes cost most, so on a heavy matrix each is tried only if the one below it is the best so far.
+    costly = [size for size in sizes[:-1] if size > _LARGEST_CHEAP and X.nnz > HEAVY_COUNTS]
+    with stage("Choosing the size", len(sizes)) as progress, giving_up(hurry):
+        for size in (sizes[len(costly) :] + costly[::-1]) * (len(sizes) > 1):
+            if tried and (size in costly or size < _ALWAYS_TRIED) and best() != (max if size in costly else min)(tried):
+                continue
+            if (accuracy := judge(size)) is not None:
+                tried[size] = accuracy
+            progress.advance()
+    return best(), dict(sorted(tried.items(), reverse=True))
 
 
-def _smallest_as_good(sizes: list[int], judged: Callable[[int], _Judgement | None], alpha: float) -> int:
-    chosen, best, fewest_unanswered = sizes[0], None, 1.0
-    for size in sizes:
-        if (judgement := judged(size)) is None:
-            break
-        fitness, unanswered = judgement
-        best = fitness if best is None or fitness.mean() < best.mean() else best
-        fewest_unanswered = min(fewest_unanswered, unanswered)
-        tie = min(2 * np.std(fitness - best) / np.sqrt(len(best)), _WIDEST_TIE)
-        is_silent = _SILENCE_COST * alpha * (unanswered - fewest_unanswered) > 1 - alpha
-        if fitness.mean() > best.mean() + tie or is_silent:
-            break
-        chosen = size
-    return chosen
+def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
+    """For a bare matrix, which has no folds of its own: the default classifier on the pre-selection, in one fold."""
+    is_held = (dealt_folds(y) == 0) & (np.bincount(y)[y] > 1)
+    order = cache(lambda: mixed_pool(X[~is_held], y[~is_held], min(most, VOCABULARY_SIZES[0])))
 
+    def judge(size: int) -> float:
+        kept = normalize(X[:, order()[:size]])
+        scores = fit_scorer(Examples.of(kept[~is_held], y[~is_held]), TrainSettings()).scores(held := kept[is_held])
+        return float(np.mean((scores.argmax(axis=1) == y[is_held]) & (np.diff(held.indptr) > 0)))
 
-class _Fold:
-    """Its terms are in the order that its training rows give."""
-
-    def __init__(self, X: sparse.csr_array, y: np.ndarray, is_held: np.ndarray, size: int) -> None:
-        train, self._y, self._truth = X[~is_held], y[~is_held], y[is_held]
-        order = mixed_pool(train, self._y, size)
-        self._train, self._held = train[:, order], X[is_held][:, order]
-
-    def __len__(self) -> int:
-        return len(self._truth)
-
-    def errors(self, size: int, fit: Fit) -> np.ndarray:
-        """For each held-out document a smoothed error, less noisy than right or wrong; and if it has no term."""
-        train, held = (normalize(each[:, :size]) for each in (self._train, self._held))
-        weights, bias = fit(train, self._y)
-        scores = held @ weights + bias
-        odds = np.exp(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
-        unanswered = np.diff(held.indptr) == 0
-        errors = 1 - odds[np.arange(len(self)), self._truth] / odds.sum(axis=1)
-        return np.array([np.where(unanswered, 1, errors), unanswered])
-
-
-def _ranked_folds(X: sparse.csr_array, y: np.ndarray, size: int) -> list[_Fold]:
-    fold_of, folds = np.where(np.bincount(y)[y] > 1, dealt_folds(y), -1), list[_Fold]()
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        if sum(map(len, folds)) < _ENOUGH_DOCUMENTS:
-            folds.append(_Fold(X, y, fold_of == fold, size))
-    return folds
+    return judge if is_held.any() else lambda _: None

@@ -90,6 +90,7 @@ class ConsensusGroups(Selector):
         require_number("reach", self.reach, 0, 1)
         rng = generator(self.random_state)
         pool = np.sort(information_pool(X, y, self.pool or max(_SMALLEST_POOL, 3 * (self.k or 0)), None))
+        self.preselected_ = "ig", len(pool)
         require_room("The correlations", 4 * len(pool) ** 2, "set a smaller pool")
         columns = X[:, pool]
         similar, together = correlations(columns), np.zeros((len(pool), len(pool)))

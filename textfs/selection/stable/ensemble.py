@@ -109,6 +109,7 @@ class Ensemble(Wrapper, WeightedSelector):
                     weighing["sample_weight"] = sample_weight[rows]
                 member = self._member(selector, seed, share).fit(X[rows], y[rows], **weighing)
                 self.subsets_.append(member.selected_)
+                self.preselected_ = member.preselected_
                 merits.append(_merit(X[:, member.selected_], y, rows) if self.voting == "accuracy" else 1)
                 self.stopped_early_ |= getattr(member, "stopped_early_", False)
                 progress.advance()

@@ -130,4 +130,5 @@ class MarginWeighted(Wrapper):
         self.sample_weight_ = margin_weights(X, y)
         self.selector_ = clone(selector).fit(X, y, sample_weight=self.sample_weight_)
         self.stopped_early_ = getattr(self.selector_, "stopped_early_", False)
+        self.preselected_ = self.selector_.preselected_
         return Selection(self.selector_.selected_, self.selector_.scores_)

@@ -1,0 +1,124 @@
+"""Options, an earlier model and the facts of a corpus to one recipe. Nothing rewrites it later."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textfs.errors import SettingsError, TextfsWarning
+from textfs.learners.table import CLASSIFIERS
+from textfs.model.model import Model
+from textfs.recipe.effects import refuse_unread, without_unread
+from textfs.recipe.options import Given
+from textfs.recipe.retraining import setting_flags, stored_settings, text_like
+from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, TextSettings, TrainSettings
+
+_SELECTING = {"selector", "terms", "min_df", *TrainSettings.OF_THE_SELECTOR}
+
+
+class Recipe(NamedTuple):
+    """`asked` names the `settings` that the user gave. With `auto`, the others are chosen by cross-validation."""
+
+    text: TextSettings
+    settings: TrainSettings
+    holdout: float | None = None
+    auto: bool = False
+    asked: Collection[str] = ()
+
+
+def decide(given: Given, like: Model | None, label_sets: bool) -> Recipe:
+    if label_sets and "unlabelled" in given:
+        raise SettingsError("--unlabelled needs one label for each document, and these have sets: drop it.")
+    if like and "model_labelled" in like.training and "unlabelled" not in given:
+        message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
+        warnings.warn(message, TextfsWarning, stacklevel=3)
+    asked, old = given.fixed(), stored_settings(like) if like else None
+    parameters = dict(asked.pop("selector_params", {}))
+    for parameter, name in (("k", "terms"), ("pool", "pool")):  # flags under another name
+        if name not in asked and parameters.get(parameter):
+            asked[name] = parameters.pop(parameter)
+    asked |= {"selector_params": parameters} if parameters else {}
+    if "vocabulary" in given or (old and old.only_forced_terms):
+        if others := sorted(_SELECTING & asked.keys() - {name for name in asked if asked[name] in ("none", "rank")}):
+            flag = "--param" if others[0] == "selector_params" else "--" + others[0].replace("_", "-")
+            source = "--vocabulary" if "vocabulary" in given else "The vocabulary of the --like model"
+            raise SettingsError(f"{source} leaves nothing to select: drop {flag}, or use --keep-terms in its place.")
+        asked |= {"selector": "none", "only_forced_terms": True}
+    usual = TrainSettings(classifier=LABEL_SET_CLASSIFIER if label_sets else TrainSettings.classifier)
+    start = usual if old is None else replace(usual, seed=old.seed) if given["auto"] else _inherited(old, asked)
+    settings = replace(replace(start, **asked), selector_params={**start.selector_params, **parameters})
+    if given["auto"]:
+        settings = _for_auto(settings, asked)
+    else:
+        settings = _completed(settings, is_judged=not label_sets and "unlabelled" not in given)
+        # A size that is still to be chosen may be any.
+        run = replace(settings, terms=UNJUDGED_TERMS) if settings.chooses_size else settings
+        run = without_unread(run, {*asked, *(f".{name}" for name in parameters)})
+        refuse_unread([run])
+        settings = replace(run, terms=settings.terms)
+    return Recipe(
+        text_like(like, given) if like else given.text(), settings, given["holdout"], bool(given["auto"]), asked
+    )
+
+
+def _inherited(old: TrainSettings, asked: dict[str, Any]) -> TrainSettings:
+    """What still holds of an earlier model's settings. The options of a selector belong to that selector."""
+    from textfs.recipe.selectors import plain
+    from textfs.selection import SELECTORS
+
+    if old.selector not in SELECTORS and "selector" not in asked:  # a model file must not decide what code runs
+        raise SettingsError(f"The model of --like used your own selector, {old.selector}: give --selector again.")
+    selector = asked.get(
+        "selector", TrainSettings.selector if old.selector == "none" and "terms" in asked else old.selector
+    )
+    if selector != old.selector:
+        old = plain(old, selector, None if selector == "none" else old.terms)
+    if "terms" in asked:
+        old = replace(old, selector_params={name: each for name, each in old.selector_params.items() if name != "k"})
+    return replace(old, pool=None) if old.pool and asked.get("terms", 0) > old.pool else old
+
+
+def _completed(settings: TrainSettings, is_judged: bool) -> TrainSettings:
+    """With the size, unless the folds are to choose it, and without parameters that only spell out a default."""
+    if settings.selector == TrainSettings.selector and not settings.ensemble:
+        parameters = {name: value for name, value in settings.selector_params.items() if (name, value) != ("k", None)}
+        settings = replace(settings, selector_params=parameters)
+    if settings.chooses_size and not is_judged:  # only sure, single labels can judge a size
+        settings = replace(settings, terms=min(UNJUDGED_TERMS, (settings.pool or 2 * UNJUDGED_TERMS) // 2) or 1)
+    if settings.selector_params:
+        from textfs.recipe.selectors import bare_selector
+
+        run = replace(settings, terms=UNJUDGED_TERMS) if settings.chooses_size else settings
+        usual = bare_selector(replace(run, selector_params={})).get_params(deep=False)
+        if bare_selector(run).get_params(deep=False) == usual:
+            settings = replace(settings, selector_params={})
+    return settings
+
+
+def _for_auto(settings: TrainSettings, asked: dict[str, Any]) -> TrainSettings:
+    """A classifier's parameter implies that classifier, and sample weights a selector that takes them."""
+    if "classifier" not in asked:
+        implied = [name for name, each in CLASSIFIERS.items() if each.parameters[0] in asked]
+        settings = replace(settings, classifier=implied[0] if implied else "svm")
+    if "selector" not in asked and settings.sample_weights:
+        settings = replace(settings, selector="rfe")
+    refuse_unread([replace(settings, max_time=None)])
+    return settings
+
+
+def plain_command(paths: list[Path], given: Given, like: Model | None, label_sets: bool, choice: TrainSettings) -> str:
+    """The user's own options, without `--auto` and its time limit, and with its choice filled in."""
+    named = {"classifier": choice.classifier, "selector": None if choice.only_forced_terms else choice.selector}
+    options = {
+        "output": "model.textfs",
+        **given,
+        **named,
+        **setting_flags(choice, label_sets),
+        "auto": None,
+        "max_time": None,
+    }
+    with warnings.catch_warnings(action="ignore"):
+        if like and decide(Given("train", options), like, label_sets).settings != choice:
+            options["like"] = options["output"]  # no flag takes back what the earlier model would bring with it
+    return Given("train", options).command_line("train", *(list(map(str, paths)) or ["CORPUS"]))

@@ -1,0 +1,54 @@
+"""The selection of the model itself: its size, and the record of the stages that ran."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from textfs.recipe.selectors import bare_selector, method_name
+from textfs.runtime.progress import stage
+from textfs.selection.sine_cosine.sizing import choose_size
+from textfs.settings import FILTERS, TrainSettings
+from textfs.training.held_out import Folds
+from textfs.training.selecting import Candidates, Chosen
+
+
+def choose_terms(
+    candidates: Candidates, folds: Folds, settings: TrainSettings, jobs: int | None
+) -> tuple[Chosen, dict[int, float], bool]:
+    """Also the held-out accuracy of each size tried, and whether the clock or the user cut those trials short."""
+    if not settings.chooses_size:
+        return candidates.choose(settings, jobs), {}, False
+    deadline, most = time.monotonic() + (settings.max_time or np.inf), len(candidates.space.columns)
+    if settings.pool or settings.selector_params:  # these steer a search, so it must have something to leave out
+        most = max(1, min(most, settings.pool or most) * 3 // 4)
+    with stage("Searching", stoppable=True) as progress:
+
+        def hurry() -> bool:
+            return progress.stop_requested or time.monotonic() >= deadline
+
+        def judge(size: int) -> float | None:
+            right = folds.scores(settings, size, briefly=True).right(folds.y)
+            return float(right.mean()) if len(right) else None
+
+        least, alpha = len(folds.documents.forced_columns), bare_selector(settings).get_params()["alpha"]
+        size, sizes = choose_size(candidates.X, len(folds.labels), judge, most, least, alpha, hurry)
+        is_cut_short, left = hurry(), settings.max_time and max(deadline - time.monotonic(), 1e-9)
+        return candidates.choose(replace(settings, terms=size, max_time=left), jobs), sizes, is_cut_short
+
+
+def stages_run(features: str, count: int, chosen: Chosen, settings: TrainSettings) -> list[dict[str, Any]]:
+    """A stage of selection is there only if it left terms out."""
+    kept, name, (ranking, pool) = len(chosen.space.columns), method_name(settings), chosen.selector.preselected_
+    if settings.selector in FILTERS:
+        ranking, pool = name, kept
+    elif len(getattr(chosen.selector, "convergence_", [0, 0])) < 2 and kept < pool:
+        name += " +start only"
+    classifier = "nb+ridge" if settings.classifier == "weighted-nb" and chosen.examples.is_soft else settings.classifier
+    stages = [("count", features, count)]
+    for step in (("preselect", ranking, max(pool, kept)), ("refine", name, kept)):
+        stages += [step] * (step[2] < stages[-1][2])
+    return [
+        dict(zip(("stage", "method", "terms"), each, strict=True)) for each in (*stages, ("classify", classifier, kept))
+    ]
