@@ -8,11 +8,11 @@ from sklearn.preprocessing import normalize
 import textfs
 from textfs.experiments.comparison import compare_on
 from textfs.experiments.significance import corrected_t_test, mcnemar
+from textfs.experiments.splitting import HeldOut
 from textfs.runtime.workers import Workers
 from textfs.selection.registry import selector_name
 from textfs.settings import RunSettings, TrainSettings
 from textfs.training.folds import Split
-from textfs.training.held_out import HeldOut
 
 
 def test_worked_examples():

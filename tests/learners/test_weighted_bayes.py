@@ -109,7 +109,7 @@ def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
 @pytest.mark.parametrize(("enough", "tried"), [(1000, [3000, 1000, 300]), (10_000, [30_000, 10_000, 3000, 1000, 300])])
 def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, tried, monkeypatch):
     monkeypatch.setattr(sizing, "HEAVY_COUNTS", 0)
-    judge = lambda size: np.log10(min(size, enough)) / 5  # noqa: E731
+    judge = lambda size: (1 / min(size, enough) ** 0.1, 0.5)  # noqa: E731
     chosen, accuracies = sizing.choose_size(topics(60)[0], 2, judge, 50_000, 1, 0.995, lambda: False)
     assert (chosen, list(accuracies)) == (enough, tried)
 
@@ -133,7 +133,7 @@ def test_the_quick_svm_nears_scikit_learns_at_any_number_of_threads(classes, mon
     X, y = bags(0, 300, 40, classes)
     expected = LinearSVC(class_weight="balanced", tol=1e-6).fit(X, y).decision_function(X)
     for steps, tolerance in ((10, 0.15), (60, 0.002)):
-        weights, bias = quick_svm(X, y, 1.0, steps)
+        weights, bias = quick_svm(Examples.of(X, y), 1.0, steps)
         scores = X @ weights + bias
         assert (scores[:, 1] if classes == 2 else scores) == pytest.approx(expected, abs=tolerance)
     with using_cores(3):

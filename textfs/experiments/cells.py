@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import TextfsWarning
+from textfs.experiments.splitting import HeldOut
 from textfs.recipe.selectors import build_selector, method_name
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import stage
@@ -21,7 +22,7 @@ from textfs.runtime.workers import Workers
 from textfs.selection import Selector
 from textfs.selection.registry import OwnSelector
 from textfs.settings import TrainSettings
-from textfs.training.held_out import HeldOut, Outcome, Task, run_trials
+from textfs.training.held_out import Outcome, Task, run_trials
 
 Arrays = dict[str, np.ndarray]
 

@@ -15,6 +15,7 @@ from textfs.experiments.corpora import ReadListener, count_corpora
 from textfs.experiments.grid import selector_names, settings_grid
 from textfs.experiments.series import Series, with_spread
 from textfs.experiments.significance import corrected_t_test, holm, mcnemar
+from textfs.experiments.splitting import HeldOut, by_folds, by_test_corpus
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.display import Block, Result, Table, percent
@@ -29,7 +30,6 @@ from textfs.settings import (
     TrainSettings,
     require_whole,
 )
-from textfs.training.held_out import HeldOut, by_folds, by_test_corpus
 from textfs.training.metrics import NAMES, is_right, measures
 
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from textfs.experiments.splitting import HeldOut
 from textfs.learners.examples import Examples
 from textfs.recipe.selectors import bare_selector, method_name
 from textfs.runtime.display import percent
 from textfs.settings import TrainSettings
-from textfs.training.held_out import HeldOut, Outcome
+from textfs.training.held_out import Outcome
 from textfs.training.metrics import accuracy, is_unanswered, measures
 from textfs.training.selecting import classes_spoken_for
 

@@ -18,6 +18,7 @@ from textfs.experiments.cells import run_cells
 from textfs.experiments.corpora import ReadListener, count_corpora
 from textfs.experiments.grid import selector_names, settings_grid
 from textfs.experiments.series import Series, with_spread
+from textfs.experiments.splitting import HeldOut, by_resamples
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector
 from textfs.runtime.display import Block, Result, Table
@@ -34,7 +35,7 @@ from textfs.settings import (
     require_whole,
 )
 from textfs.text.analyzer import described
-from textfs.training.held_out import HeldOut, Outcome, by_resamples
+from textfs.training.held_out import Outcome
 
 
 class Variations(NamedTuple):

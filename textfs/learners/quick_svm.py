@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textfs.learners.examples import balanced
+from textfs.learners.examples import Examples, balanced
 from textfs.learners.products import cores_for, dots, for_products, in_threads, squared
 from textfs.runtime.progress import stage
 
@@ -16,13 +16,14 @@ _LANES = 4  # which the processor multiplies at once
 _OWN_ACTIVE, _OTHERS_ACTIVE = np.float32(0.3), np.float32(0.05)
 
 
-def signs_and_costs(y: np.ndarray, c: float, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def signs_and_costs(examples: Examples, c: float, classes: np.ndarray, balance: float = 1) -> tuple[np.ndarray, ...]:
     """(documents, classes) each. As in liblinear, against "the rest" only a class's own are reweighted."""
-    if y.ndim == 2:  # each label of a set is a problem of two classes
+    y, weights = examples.y, examples.weights
+    if examples.is_sets:  # each label of a set is a problem of two classes
         own = y[:, classes] > 0
-        costs = np.column_stack([balanced(column.astype(np.intp), 1, weights) for column in own.T])
+        costs = np.column_stack([balanced(column.astype(np.intp), balance, weights) for column in own.T])
     else:
-        own, evened = y[:, None] == classes, balanced(y, 1, weights)[:, None]
+        own, evened = y[:, None] == classes, balanced(y, balance, weights)[:, None]
         costs = evened if y.max() == 1 else np.where(own, evened, weights[:, None])
     return np.where(own, np.float32(1), np.float32(-1)), np.float32(c) * costs
 
@@ -62,15 +63,13 @@ def descend(
     return weights, shortfall
 
 
-def quick_svm(
-    X: sparse.csr_array, y: np.ndarray, c: float, steps: int = _STEPS, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (terms, classes) and bias (classes,), for unit rows, and class numbers from 0 or label sets."""
-    X, counted = sparse.csr_array(X, dtype=np.float32), np.ones(len(y), np.float32) if weights is None else weights
+def quick_svm(examples: Examples, c: float, steps: int = _STEPS, balance: float = 1) -> tuple[np.ndarray, np.ndarray]:
+    """Weights (terms, classes) and bias (classes,), for unit rows."""
+    X, y = sparse.csr_array(examples.X, dtype=np.float32), examples.y
     forward, squares, mean = for_products(X), squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
 
     def solve(classes: np.ndarray) -> np.ndarray:
-        signs, costs = signs_and_costs(y, c, classes, counted)
+        signs, costs = signs_and_costs(examples, c, classes, balance)
         # A rare label of a set costs so much that its documents all but leave the margin.
         felt = costs if y.ndim == 1 else np.minimum(costs, np.float32(2 * c / 3))
         active = 2 * felt * np.where(signs > 0, _OWN_ACTIVE, _OTHERS_ACTIVE)

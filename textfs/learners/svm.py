@@ -33,7 +33,7 @@ def fit_svm(X: Any, y: np.ndarray, c: float, seed: int | None, weights: np.ndarr
 
 def fit(examples: Examples, settings: TrainSettings) -> Scorer:
     if examples.is_sets:
-        return linear(*quick_svm(examples.X, examples.y, settings.svm_c, _LABEL_SET_STEPS, examples.weights))
+        return linear(*quick_svm(examples, settings.svm_c, _LABEL_SET_STEPS))
     svm = fit_svm(examples.X, examples.y, settings.svm_c, settings.seed, examples.weights)
     signs = np.array([-1, 1]) if len(svm.classes_) == 2 else 1  # a column for each class even then
     return linear(svm.coef_.T * signs, svm.intercept_ * signs)

@@ -26,7 +26,8 @@ from textfs.settings import TrainSettings
 FOLDS = 5
 _STEPS = 20
 _NEARLY_ALL = 0.8
-_MARGIN_SHARE, _COST_SHARE = 5.0, 0.3  # beside naive Bayes, a smoother SVM than the best one alone adds most
+_MARGIN_SHARE, _COST_SHARE = 7.0, 0.3  # beside naive Bayes, a smoother SVM than the best one alone adds most
+_BALANCE = 0.5  # half way between accuracy and the mean recall of the classes
 _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
 # Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
 _PAIR_PENALTY = 40.0
@@ -95,7 +96,7 @@ class Objective:
         sums, fold_of = (members @ X).T.toarray(order="C"), dealt_folds(y)
         smoothing *= float(X.data.mean()) if X.nnz else 1  # in occurrences, which weigh less in a long document
         self.ratios = log_ratios(sums, smoothing)
-        shares = balanced(y, 0.5, examples.weights)  # half way between accuracy and the mean recall of the classes
+        shares = balanced(y, _BALANCE, examples.weights)
         self._cores = cores_for(X.nnz * classes)
 
         def prepared(rows: np.ndarray) -> _Fold:
@@ -170,6 +171,6 @@ def fit(examples: Examples, settings: TrainSettings) -> LinearScorer:
             point = better
             progress.advance()
     bias, s, u, w, v = objective.parameters(point)
-    margins, offsets = quick_svm(examples.X, examples.y, _COST_SHARE * settings.svm_c, weights=examples.weights)
+    margins, offsets = quick_svm(examples, _COST_SHARE * settings.svm_c, balance=_BALANCE)
     weights = objective.ratios * (_scale(s + u) * _scale(w) + v)
     return linear(weights + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets)

@@ -39,6 +39,7 @@ def is_sound(training: dict[str, Any]) -> bool:
         typed = (name for name, value in vars(usual).items() if isinstance(value, str | dict | bool))
         is_typed = all(type(getattr(settings, name)) is type(getattr(usual, name)) for name in typed)
         counts = (training.get(name) or 0 for name in ("candidates", "left_out", "near_copies"))
+        is_typed &= type(training.get("stopped_early", False)) is bool
         return (
             is_typed
             and all(type(each) is int for each in counts)
@@ -68,7 +69,7 @@ def lines(training: dict[str, Any]) -> Iterator[str]:
         return
     if sizes := training["sizes"]:
         tried = ", ".join(f"{percent(each['accuracy'])}% with {each['terms']:,}" for each in sizes)
-        yield f"Held-out accuracy by the number of terms: {tried}. It chose the size, so it flatters the best."
+        yield f"Held-out accuracy by the number of terms: {tried}. The same folds chose the size."
     count, *selections, classify = training["stages"]
     steps = [f"{each['terms']:,} by {_IN_WORDS.get(each['method'], each['method'])}" for each in selections]
     classifier = _IN_WORDS.get(classify["method"], classify["method"])

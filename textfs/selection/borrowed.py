@@ -1,6 +1,7 @@
 """A scikit-learn selector, or a function that scores columns, as one of ours."""
 
 import traceback
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ def parameters_of(source: Any) -> dict[str, Any]:
     return source.get_params(deep=False) if hasattr(source, "get_params") else {}
 
 
+@dataclass(repr=False, eq=False)
 class Borrowed(Selector):
     """`source` has `fit` and `get_support`, or is a function of `(X, y)` that gives a score for each column.
 
@@ -28,10 +30,9 @@ class Borrowed(Selector):
     array([1])
     """
 
-    def __init__(self, source: Any, k: int | None = DEFAULT_TERMS, random_state: Any = 0) -> None:
-        self.source = source
-        self.k = k
-        self.random_state = random_state
+    source: Any
+    k: int | None = DEFAULT_TERMS
+    random_state: Any = 0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         try:

@@ -4,6 +4,7 @@ Reference: Brown, Pocock, Zhao and Luján, Conditional likelihood maximisation, 
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ _PAIRWISE = {
 CRITERIA = (*_PAIRWISE, "cmi")
 
 
+@dataclass(repr=False, eq=False)
 class GreedyInformation(WeightedSelector):
     """Starts from the column that says most about the class, then adds the best by `criterion`, up to `k`.
 
@@ -75,19 +77,11 @@ class GreedyInformation(WeightedSelector):
     array([0, 2])
     """
 
-    def __init__(
-        self,
-        criterion: str = "mrmr",
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        bins: int | None = None,
-        beta: float = 1.0,
-    ) -> None:
-        self.criterion = criterion
-        self.k = k
-        self.pool = pool
-        self.bins = bins
-        self.beta = beta
+    criterion: str = "mrmr"
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    bins: int | None = None
+    beta: float = 1.0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         require_choice("criterion", self.criterion, CRITERIA)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
@@ -27,6 +28,7 @@ def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | 
     return np.array(list(dict.fromkeys(column for pair in zip_longest(balanced, plain) for column in pair))[:size])
 
 
+@dataclass(repr=False, eq=False)
 class RFE(WeightedSelector):
     """`rfe`: fit an SVM, keep the share `keep` of the terms with the largest squared weights, and repeat.
 
@@ -38,19 +40,11 @@ class RFE(WeightedSelector):
     array([0])
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        keep: float = 0.7,
-        svm_c: float = TrainSettings.svm_c,
-        random_state: Any = 0,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.keep = keep
-        self.svm_c = svm_c
-        self.random_state = random_state
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    keep: float = 0.7
+    svm_c: float = TrainSettings.svm_c
+    random_state: Any = 0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         require_whole("pool", self.pool)

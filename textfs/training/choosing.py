@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from textfs.recipe.selectors import bare_selector, method_name
 from textfs.runtime.progress import stage
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.settings import FILTERS, TrainSettings
+from textfs.training.calibrating import fit_calibration
 from textfs.training.held_out import Folds
 from textfs.training.selecting import Candidates, Chosen
 
@@ -28,14 +30,22 @@ def choose_terms(
         def hurry() -> bool:
             return progress.stop_requested or time.monotonic() >= deadline
 
-        def judge(size: int) -> float | None:
-            right = folds.scores(settings, size, briefly=True).right(folds.y)
-            return float(right.mean()) if len(right) else None
-
         least, alpha = len(folds.documents.forced_columns), bare_selector(settings).get_params()["alpha"]
-        size, sizes = choose_size(candidates.X, len(folds.labels), judge, most, least, alpha, hurry)
+        size, sizes = choose_size(
+            candidates.X, len(folds.labels), partial(_judged, folds, settings), most, least, alpha, hurry
+        )
         is_cut_short, left = hurry(), settings.max_time and max(deadline - time.monotonic(), 1e-9)
         return candidates.choose(replace(settings, terms=size, max_time=left), jobs), sizes, is_cut_short
+
+
+def _judged(folds: Folds, settings: TrainSettings, size: int) -> tuple[float, float] | None:
+    """The calibrated log loss, which is far less noisy than the accuracy, and that too."""
+    found = held, rows, scores = folds.scores(settings, size, briefly=True)
+    if not len(held):
+        return None
+    chances = fit_calibration(scores, folds.y[rows]).probabilities(scores)[np.arange(len(rows)), folds.y[rows]]
+    silence = (len(held) - len(rows)) * np.log(10 * len(folds.labels))  # users mind no answer more than a guess
+    return (silence - np.log(chances).sum()) / len(held), float(found.right(folds.y).mean())
 
 
 def stages_run(features: str, count: int, chosen: Chosen, settings: TrainSettings) -> list[dict[str, Any]]:

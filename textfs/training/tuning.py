@@ -70,11 +70,8 @@ def _first_guess(settings: TrainSettings, fixed: Collection[str], corpus: Counte
         # On a heavy corpus, trials with every term would take all the time.
         terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy(corpus) else None)
         return _with_selector(replace(settings, terms=terms), corpus)
-    return (
-        replace(settings, terms=min(DEFAULT_TERMS, (settings.pool or 10**9) // 2) or 1)
-        if settings.chooses_size
-        else settings
-    )
+    size = max(1, min(DEFAULT_TERMS, (settings.pool or 2 * DEFAULT_TERMS) // 2))
+    return replace(settings, terms=size) if settings.chooses_size else settings
 
 
 class _Plan:

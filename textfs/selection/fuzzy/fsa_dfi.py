@@ -4,6 +4,7 @@ Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算
 """
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ LEARNERS = ("llm", "svm", "ls-svm", "fuzzy-svm")
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
 
 
+@dataclass(repr=False, eq=False)
 class FSADFI(WeightedSelector):
     """`fsa-dfi`: `k` complementary terms, with the settings that suit text.
 
@@ -61,37 +63,20 @@ class FSADFI(WeightedSelector):
     array([0, 2])
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        min_rate: float | None = None,
-        sharpness: float = 2.0,
-        balanced: bool = True,
-        learner: Any = "llm",
-        hidden: int = 20,
-        C: float = 1.0,
-        membership: str = "uniform",
-        sigma: float = 0.1,
-        arrival: str = "shuffled",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        min_df: int = 3,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.min_rate = min_rate
-        self.sharpness = sharpness
-        self.balanced = balanced
-        self.learner = learner
-        self.hidden = hidden
-        self.C = C
-        self.membership = membership
-        self.sigma = sigma
-        self.arrival = arrival
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.min_df = min_df
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    min_rate: float | None = None
+    sharpness: float = 2.0
+    balanced: bool = True
+    learner: Any = "llm"
+    hidden: int = 20
+    C: float = 1.0
+    membership: str = "uniform"
+    sigma: float = 0.1
+    arrival: str = "shuffled"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    min_df: int = 3
 
     def _check_parameters(self) -> None:
         require_machine(self)
@@ -179,6 +164,7 @@ class FSADFI(WeightedSelector):
         return Selection(order, rates)
 
 
+@dataclass(repr=False, eq=False)
 class PaperFSADFI(FSADFI):
     """`fsa-dfi-paper`: FSA-DFI as published. It stops by itself, once a column would add at most `min_rate` percent.
 
@@ -187,24 +173,9 @@ class PaperFSADFI(FSADFI):
     array([100. ,   0. ,  14.5])
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        pool: int | None = None,
-        min_rate: float | None = 0.1,
-        sharpness: float = 2.0,
-        balanced: bool = False,
-        learner: Any = "llm",
-        hidden: int = 20,
-        C: float = PAPER_RIDGE,
-        membership: str = "linear",
-        sigma: float = 0.1,
-        arrival: str = "shuffled",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        min_df: int = 1,
-    ) -> None:
-        super().__init__(
-            k, pool, min_rate, sharpness, balanced, learner, hidden, C,
-            membership, sigma, arrival, random_state, n_jobs, min_df,
-        )  # fmt: skip
+    k: int | None = None
+    min_rate: float | None = 0.1
+    balanced: bool = False
+    C: float = PAPER_RIDGE
+    membership: str = "linear"
+    min_df: int = 1

@@ -72,7 +72,35 @@ def sample_memberships(
     return class_balanced(memberships, y, weights.sum()) if estimator.balanced else memberships
 
 
-class LeastLearningMachine(ClassifierMixin, BaseEstimator):
+class Machine(ClassifierMixin, BaseEstimator):
+    """A classifier whose `_outputs` aim at 1 for a sample's class and -1 for the others."""
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _samples(self, X: Any, y: Any, sample_weight: Any, **accepted: Any) -> tuple[Matrix, np.ndarray, np.ndarray]:
+        """Those that have some weight, with class numbers."""
+        X, y = validate_data(self, X, y, dtype=np.float64, **accepted)
+        check_classification_targets(y)
+        weights = np.ones(len(y)) if sample_weight is None else _checked_weights(sample_weight, len(y))
+        rows = np.flatnonzero(weights)
+        self.classes_, y = np.unique(y[rows], return_inverse=True)
+        if len(self.classes_) < 2:
+            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
+        return X[rows] if isinstance(X, np.ndarray) else _canonical(X[rows]), y, weights[rows]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Outputs (samples, classes); of two classes, the second's."""
+        outputs = self._outputs(X)
+        return outputs[:, 1] if outputs.shape[1] == 2 else outputs
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the highest output, (samples,)."""
+        best = self._outputs(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class LeastLearningMachine(Machine):
     """Classifies by ridge regression on `hidden` random sigmoid nodes. A larger `C` fits the samples more closely.
 
     Each feature is first scaled to [0, 1] by its range in training; sparse input stays sparse.
@@ -98,15 +126,8 @@ class LeastLearningMachine(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from `X` (samples, features), `y` (samples,) and optional `sample_weight` (samples,)."""
         require_machine(self)
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
-        check_classification_targets(y)
+        X, y, weights = self._samples(X, y, sample_weight, accept_sparse="csr")
         require_room("The hidden layer", max(*X.shape, self.hidden) * self.hidden, "set hidden lower")
-        weights = np.ones(len(y)) if sample_weight is None else _checked_weights(sample_weight, len(y))
-        rows = np.flatnonzero(weights)
-        X, weights = (X[rows] if isinstance(X, np.ndarray) else _canonical(X[rows])), weights[rows]
-        self.classes_, y = np.unique(y[rows], return_inverse=True)
-        if len(self.classes_) < 2:
-            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
 
         random = generator(self.random_state)
         layer = HiddenLayer.draw(X.shape[1], self.hidden, random)
@@ -131,16 +152,6 @@ class LeastLearningMachine(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         return self.hidden_layer_(X) @ self.coef_ + self.intercept_
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Outputs (samples, classes), near 1 for a sample's class and -1 otherwise; of two classes, the second's."""
-        outputs = self._outputs(X)
-        return outputs[:, 1] if outputs.shape[1] == 2 else outputs
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class with the highest output, (samples,)."""
-        best = self._outputs(X).argmax(axis=1)
-        return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,44 +1,35 @@
 """The least-squares SVM (Suykens and Vandewalle, 1999), one of the learners that the FSA-DFI paper tries."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textfs.errors import CorpusError
-from textfs.selection.base import _checked_weights
-from textfs.selection.fuzzy.least_learning import PAPER_RIDGE
+from textfs.selection.fuzzy.least_learning import PAPER_RIDGE, Machine
 from textfs.selection.matrices import require_given, require_room
 from textfs.settings import require_number
 
 
-class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
+@dataclass(repr=False, eq=False)
+class LeastSquaresSVM(Machine):
     """Solves [0, 1'; 1, K + I / C] [b; a] = [0; y] for each class, with K = exp(-distance^2 / (2 sigma^2)).
 
     >>> LeastSquaresSVM().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"]).predict([[0.5], [4.5]]).tolist()
     ['a', 'b']
     """
 
-    def __init__(self, C: float = PAPER_RIDGE, sigma: float = 1.0) -> None:
-        self.C = C
-        self.sigma = sigma
+    C: float = PAPER_RIDGE
+    sigma: float = 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from dense `X` (samples, features) and `y`. A sample's weight multiplies its C."""
         require_given(self, "C", "sigma")
         require_number("C", self.C)
         require_number("sigma", self.sigma)
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        weights = np.ones(len(y)) if sample_weight is None else _checked_weights(sample_weight, len(y))
-        X, y, weights = (each[weights > 0] for each in (X, y, weights))
-        self.classes_, y = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
+        X, y, weights = self._samples(X, y, sample_weight)
         # Equal samples act as one with their mean target, so the zeros of a term cost one row.
         self.points_, point_of = np.unique(X, axis=0, return_inverse=True)
         require_room("The kernel matrix", 3 * len(self.points_) ** 2, "use fewer samples, or another learner")
@@ -55,14 +46,7 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
     def _kernel(self, X: np.ndarray) -> np.ndarray:
         return rbf_kernel(X, self.points_, gamma=0.5 / self.sigma**2)
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Outputs (samples, classes), near 1 for a sample's class and -1 otherwise; of two classes, the second's."""
+    def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         points, point_of = np.unique(validate_data(self, X, dtype=np.float64, reset=False), axis=0, return_inverse=True)
-        outputs = (self._kernel(points) @ self.dual_coef_ + self.intercept_)[point_of.ravel()]
-        return outputs[:, 1] if outputs.shape[1] == 2 else outputs
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class with the highest output, (samples,)."""
-        outputs = self.decision_function(X)
-        return self.classes_[outputs.argmax(axis=1) if outputs.ndim == 2 else (outputs > 0).astype(int)]
+        return (self._kernel(points) @ self.dual_coef_ + self.intercept_)[point_of.ravel()]

@@ -1,5 +1,6 @@
 """Locality preserving projection (He and Niyogi, 2003), a baseline of the SR_FS paper."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from textfs.selection.matrices import require_given, require_room
 from textfs.settings import require_whole
 
 
+@dataclass(repr=False, eq=False)
 class LPP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Projects a dense table on the `k` directions along which neighbours stay closest. It keeps no column as it is.
 
@@ -26,9 +28,8 @@ class LPP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     array([-0.5, -0.5,  0.5,  0.5])
     """
 
-    def __init__(self, k: int = 2, neighbors: int = 5) -> None:
-        self.k = k
-        self.neighbors = neighbors
+    k: int = 2
+    neighbors: int = 5
 
     def fit(self, X: Any, y: Any = None) -> Self:
         require_given(self, "k", "neighbors")

@@ -3,6 +3,8 @@
 Reference: Nie, Huang, Cai and Ding, Efficient and robust feature selection via joint L2,1-norms minimization, 2010.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
@@ -20,6 +22,7 @@ _LARGEST_DIRECT = 600
 _GRADIENT_STEPS = 5
 
 
+@dataclass(repr=False, eq=False)
 class RFS(WeightedSelector):
     """`rfs`: minimises the summed row lengths of XW - Y, plus `penalty` times those of W, for one-hot Y.
 
@@ -41,21 +44,12 @@ class RFS(WeightedSelector):
     array([1])
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        penalty: float = 1.0,
-        standardize: bool | None = None,
-        iterations: int = 100,
-        tol: float = 1e-4,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.penalty = penalty
-        self.standardize = standardize
-        self.iterations = iterations
-        self.tol = tol
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    penalty: float = 1.0
+    standardize: bool | None = None
+    iterations: int = 100
+    tol: float = 1e-4
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         require_given(self, "penalty", "iterations", "tol")

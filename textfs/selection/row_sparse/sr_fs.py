@@ -5,6 +5,7 @@ doi 10.3969/j.issn.1000-386x.2016.11.045.
 """
 
 import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,7 @@ def _variances(X: Matrix) -> np.ndarray:
     return (X * X).mean(axis=0) - X.mean(axis=0) ** 2
 
 
+@dataclass(repr=False, eq=False)
 class SRFS(_SelfRepresentation):
     """`sr-fs`: the `k` columns that best rebuild the matrix's `rank` main directions. It takes a whole vocabulary.
 
@@ -106,27 +108,15 @@ class SRFS(_SelfRepresentation):
     array([0.67, 0.67, 0.9 , 0.  ])
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        rank: int = 50,
-        alpha: float | None = None,
-        standardize: bool | None = None,
-        iterations: int | None = None,
-        tol: float = 1e-6,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.rank = rank
-        self.alpha = alpha
-        self.standardize = standardize
-        self.iterations = iterations
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    rank: int = 50
+    alpha: float | None = None
+    standardize: bool | None = None
+    iterations: int | None = None
+    tol: float = 1e-6
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def _solve(self, X: Matrix, alpha: float, text: bool) -> Solution:
         require_given(self, "rank")
@@ -138,6 +128,7 @@ class SRFS(_SelfRepresentation):
         return solve_screened(columns, target, alpha, self.iterations or ITERATIONS, self.tol)
 
 
+@dataclass(repr=False, eq=False)
 class PaperSRFS(_SelfRepresentation):
     """`sr-fs-paper`: SR_FS as published, min ||X - XW||^2 + lambda * (sum of the lengths of W's rows).
 
@@ -149,21 +140,12 @@ class PaperSRFS(_SelfRepresentation):
     array([2])
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        alpha: float | None = None,
-        standardize: bool | None = None,
-        iterations: int | None = None,
-        tol: float = 1e-6,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.alpha = alpha
-        self.standardize = standardize
-        self.iterations = iterations
-        self.tol = tol
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    alpha: float | None = None
+    standardize: bool | None = None
+    iterations: int | None = None
+    tol: float = 1e-6
 
     def _default_pool(self, text: bool) -> int | None:
         return max(PAPER_TEXT_POOL, 3 * (self.k or 0) // 2) if text else None

@@ -1,6 +1,7 @@
 """The default search: IGISCA's two stages and sine-cosine step, guided by what the classifier knows of each term."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ _ELIMINATION_KEEP = 0.6
 _LEAST_REACH = 0.2
 
 
+@dataclass(repr=False, eq=False)
 class IGISCA(SineCosineSearch):
     """`igisca`: information gain picks `pool` terms, and a search keeps at most `k` of them.
 
@@ -61,41 +63,22 @@ class IGISCA(SineCosineSearch):
     [0, 1]
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        fitness: str = "nb",
-        population: int = 10,
-        iterations: int = 24,
-        w_max: float = 0.9,
-        w_min: float = 0.3,
-        alpha: float = 0.995,
-        guidance: float = 0.4,
-        max_time: float | None = None,
-        max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = TrainSettings.nb_alpha,
-        svm_c: float = TrainSettings.svm_c,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-        wave: float = 0.05,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.fitness = fitness
-        self.population = population
-        self.iterations = iterations
-        self.w_max = w_max
-        self.w_min = w_min
-        self.alpha = alpha
-        self.guidance = guidance
-        self.max_time = max_time
-        self.max_samples = max_samples
-        self.nb_alpha = nb_alpha
-        self.svm_c = svm_c
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.wave = wave
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    fitness: str = "nb"
+    population: int = 10
+    iterations: int = 24
+    w_max: float = 0.9
+    w_min: float = 0.3
+    alpha: float = 0.995
+    guidance: float = 0.4
+    max_time: float | None = None
+    max_samples: int = SEARCH_SAMPLES
+    nb_alpha: float = TrainSettings.nb_alpha
+    svm_c: float = TrainSettings.svm_c
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    wave: float = 0.05
 
     @property
     def idle_parameters(self) -> list[str]:
@@ -119,12 +102,9 @@ class IGISCA(SineCosineSearch):
         if self._judged_by in ("nb", "knn"):
             self._ranking = "ig-balanced"
             return balanced_ranking(Presence.of(X, y), self.pool or max(2 * size, smallest))
-        # However few the candidates, the quarter of the spare ones that says least is of no use.
-        pool = (
-            min(max(3 * size, smallest), most - (most - size) // 4)
-            if self._judged_by == "ridge"
-            else max(2 * size, smallest)
-        )
+        pool = max(2 * size, smallest)
+        if self._judged_by == "ridge":  # however few the candidates, the last quarter of the spare ones is of no use
+            pool = min(max(3 * size, smallest), most - (most - size) // 4)
         # A wide pool by class alone would hold too many rare terms of the small classes.
         return Selection(mixed_pool(X, y, self.pool or pool), np.zeros(X.shape[1]))
 
@@ -166,10 +146,9 @@ class IGISCA(SineCosineSearch):
             steps, swings = rng.random((2, self.population, 1))
             positions = destination + inertia * (positions - destination)
             positions += self.guidance * steps * (target - positions)
-            if self._judged_by == "ridge":  # around the target, so that two terms that say the same do not move as one
-                positions += self.wave * swings * amplitude * waves(positions - target, 0 * target, rng)
-            else:
-                positions += self.wave * swings * amplitude * waves(positions, destination, rng, _LEAST_REACH)
+            # Swinging by its way to the target, no term moves as one with another that says the same.
+            swing = (positions - target, 0) if self._judged_by == "ridge" else (positions, destination, _LEAST_REACH)
+            positions += self.wave * swings * amplitude * waves(rng, *swing)
             # Measured from the last place that fits, as averaging rankings would otherwise shrink every subset.
             positions = np.clip(positions - _edge(positions, size), -1, 1)
             # The best is scored again, since the KNN and SVM losses are estimates made near the destination.

@@ -1,6 +1,7 @@
 """IGISCA and IGSCA as published (文武, 万玉辉, 文志云: 基于正余弦算法的文本特征选择)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking
 from textfs.settings import DEFAULT_TERMS, SEARCH_SAMPLES, TrainSettings, require_whole
 
 
+@dataclass(repr=False, eq=False)
 class PaperIGISCA(SineCosineSearch):
     """`igisca-paper`: information gain picks `pool` terms (by default twice `k`), and a search with inertia thins them.
 
@@ -27,37 +29,20 @@ class PaperIGISCA(SineCosineSearch):
     2
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        fitness: Any = "nb",
-        population: int = 40,
-        iterations: int = 80,
-        w_max: float = 0.9,
-        w_min: float = 0.3,
-        alpha: float = 0.9,
-        max_time: float | None = None,
-        max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = TrainSettings.nb_alpha,
-        neighbors: int = TrainSettings.neighbors,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.fitness = fitness
-        self.population = population
-        self.iterations = iterations
-        self.w_max = w_max
-        self.w_min = w_min
-        self.alpha = alpha
-        self.max_time = max_time
-        self.max_samples = max_samples
-        self.nb_alpha = nb_alpha
-        self.neighbors = neighbors
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    fitness: Any = "nb"
+    population: int = 40
+    iterations: int = 80
+    w_max: float = 0.9
+    w_min: float = 0.3
+    alpha: float = 0.9
+    max_time: float | None = None
+    max_samples: int = SEARCH_SAMPLES
+    nb_alpha: float = TrainSettings.nb_alpha
+    neighbors: int = TrainSettings.neighbors
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
     @property
     def idle_parameters(self) -> list[str]:
@@ -92,32 +77,15 @@ class PaperIGISCA(SineCosineSearch):
         best = fittest(positions, np.inf)
         yield best
         for amplitude, inertia in self._schedule():
-            positions = np.clip(inertia * positions + amplitude * waves(positions, best.position, rng), 0, 1)
+            positions = np.clip(inertia * positions + amplitude * waves(rng, positions, best.position), 0, 1)
             best = min(best, fittest(positions, best.fitness), key=lambda found: (found.fitness, found.mask.sum()))
             yield best
 
 
+@dataclass(repr=False, eq=False)
 class IGSCA(PaperIGISCA):
     """`igsca`: the paper's baseline, the same search with no inertia decay and accuracy alone as its fitness."""
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        fitness: Any = "nb",
-        population: int = 40,
-        iterations: int = 80,
-        w_max: float = 1.0,
-        w_min: float = 1.0,
-        alpha: float = 1.0,
-        max_time: float | None = None,
-        max_samples: int = SEARCH_SAMPLES,
-        nb_alpha: float = TrainSettings.nb_alpha,
-        neighbors: int = TrainSettings.neighbors,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            k, pool, fitness, population, iterations, w_max, w_min, alpha,
-            max_time, max_samples, nb_alpha, neighbors, random_state, n_jobs,
-        )  # fmt: skip
+    w_max: float = 1.0
+    w_min: float = 1.0
+    alpha: float = 1.0

@@ -135,7 +135,7 @@ class SineCosineSearch(Selector):
         return np.where(sizes > 0, self.alpha * losses + (1 - self.alpha) * sizes / masks.shape[1], np.inf)
 
 
-def waves(positions: np.ndarray, destination: np.ndarray, rng: np.random.Generator, least: float = 0.0) -> np.ndarray:
+def waves(rng: np.random.Generator, positions: np.ndarray, destination: Any, least: float = 0.0) -> np.ndarray:
     """(sin r2 or cos r2) * |r3 * destination - position|, the second factor being at least `least`."""
     # Over a whole turn the sine and the cosine have one distribution, so the coin that picks between them is moot.
     angle, reach = rng.random((2, *positions.shape), dtype=np.float32)

@@ -15,37 +15,40 @@ from textfs.selection.rfe import mixed_pool
 from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES, TrainSettings
 
 _MOST_WEIGHTS = 2**24
-_LARGEST_CHEAP = 3000
+_LARGEST_CHEAP, _MUCH = 3000, 0.05
 _ALWAYS_TRIED = 300  # so that a user sees what a small vocabulary would cost
 
-Judge = Callable[[int], float | None]
-"""The held-out accuracy of a size, or None if no document can be held out."""
+Judge = Callable[[int], tuple[float, float] | None]
+"""The held-out loss and accuracy of a size, or None if no document can be held out."""
 
 
 def choose_size(
     X: sparse.csr_array, classes: int, judge: Judge, most: int, least: int, alpha: float, hurry: Callable[[], bool]
 ) -> tuple[int, dict[int, float]]:
-    """The size with the least alpha * error + (1 - alpha) * log10(size), and the accuracy of each size tried.
+    """The size with the least alpha * loss + (1 - alpha) * log10(size), and the accuracy of each size tried.
 
     The search's own loss cannot judge this: the more terms it may choose, the better it fits its own documents.
     """
     largest = max(least, min(most, VOCABULARY_SIZES[0], _MOST_WEIGHTS // classes))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if least <= size < 0.8 * largest)]
-    tried: dict[int, float] = {}
+    losses, accuracies = dict[int, float](), dict[int, float]()
 
     def best() -> int:
-        return min(tried, key=lambda size: alpha * (1 - tried[size]) + (1 - alpha) * np.log10(size), default=largest)
+        return min(losses, key=lambda size: alpha * losses[size] + (1 - alpha) * np.log10(size), default=largest)
 
-    # The large sizes cost most, so on a heavy matrix each is tried only if the one below it is the best so far.
-    costly = [size for size in sizes[:-1] if size > _LARGEST_CHEAP and X.nnz > HEAVY_COUNTS]
+    # The large sizes cost most, so on a heavy matrix each is tried only if the step before it gained much.
+    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and X.nnz > HEAVY_COUNTS]
     with stage("Choosing the size", len(sizes)) as progress, giving_up(hurry):
         for size in (sizes[len(costly) :] + costly[::-1]) * (len(sizes) > 1):
-            if tried and (size in costly or size < _ALWAYS_TRIED) and best() != (max if size in costly else min)(tried):
-                continue
-            if (accuracy := judge(size)) is not None:
-                tried[size] = accuracy
+            if size in costly and len(losses) > 1:
+                *_, below, top = map(losses.__getitem__, sorted(losses))
+                is_promising = top < (1 - _MUCH) * below
+            else:
+                is_promising = size >= _ALWAYS_TRIED or best() == min(losses, default=largest)
+            if is_promising and (judged := judge(size)):
+                losses[size], accuracies[size] = judged
             progress.advance()
-    return best(), dict(sorted(tried.items(), reverse=True))
+    return best(), dict(sorted(accuracies.items(), reverse=True))
 
 
 def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
@@ -53,9 +56,10 @@ def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
     is_held = (dealt_folds(y) == 0) & (np.bincount(y)[y] > 1)
     order = cache(lambda: mixed_pool(X[~is_held], y[~is_held], min(most, VOCABULARY_SIZES[0])))
 
-    def judge(size: int) -> float:
+    def judge(size: int) -> tuple[float, float]:
         kept = normalize(X[:, order()[:size]])
         scores = fit_scorer(Examples.of(kept[~is_held], y[~is_held]), TrainSettings()).scores(held := kept[is_held])
-        return float(np.mean((scores.argmax(axis=1) == y[is_held]) & (np.diff(held.indptr) > 0)))
+        right = float(np.mean((scores.argmax(axis=1) == y[is_held]) & (np.diff(held.indptr) > 0)))
+        return 1 - right, right
 
     return judge if is_held.any() else lambda _: None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.learners.examples import Examples
 from textfs.learners.products import squared
 from textfs.learners.quick_svm import descend, signs_and_costs
 from textfs.selection.sine_cosine.fitness import Mapper, row_scales, sole_matches
@@ -33,9 +34,7 @@ class SvmFitness:
     def __init__(self, X: sparse.csr_array, y: np.ndarray, c: float, mapper: Mapper = map) -> None:
         self._X, self._squares, self._by_term = X, squared(X), X.tocsc()
         self._pool_scales = row_scales(self._squares, np.ones((X.shape[1], 1), np.float32))
-        self._signs, self._costs = signs_and_costs(
-            y, c, np.arange(y.max() == 1, y.max() + 1), np.ones(len(y), np.float32)
-        )
+        self._signs, self._costs = signs_and_costs(Examples.of(X, y), c, np.arange(y.max() == 1, y.max() + 1))
         self._at_zero = float(self._costs.sum(dtype=np.float64))
         self._start = np.zeros((X.shape[1] + 1, self._signs.shape[1]), dtype=np.float32)
         self._curvature = np.ones_like(self._start)

@@ -3,6 +3,7 @@
 Reference: Loscalzo, Yu and Ding, Consensus group stable feature selection, 2009.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,7 @@ def dense_groups(similar: np.ndarray, reach: float) -> np.ndarray:
     return np.where(members.diagonal(), peaks, len(similar) + np.arange(len(similar)))
 
 
+@dataclass(repr=False, eq=False)
 class ConsensusGroups(Selector):
     """`consensus-groups`: group the columns on resamples, and let `rfe` choose among one column of each group.
 
@@ -69,19 +71,11 @@ class ConsensusGroups(Selector):
     [0, 2]
     """
 
-    def __init__(
-        self,
-        k: int | None = DEFAULT_TERMS,
-        pool: int | None = None,
-        runs: int = 10,
-        reach: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.k = k
-        self.pool = pool
-        self.runs = runs
-        self.reach = reach
-        self.random_state = random_state
+    k: int | None = DEFAULT_TERMS
+    pool: int | None = None
+    runs: int = 10
+    reach: float | None = None
+    random_state: Any = 0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         require_given(self, "runs")

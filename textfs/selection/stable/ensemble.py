@@ -6,6 +6,7 @@ Reference: 李云's survey of stable feature selection; the vote follows Saeys, 
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -26,6 +27,7 @@ from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_choic
 _DECIMALS = 12
 
 
+@dataclass(repr=False, eq=False)
 class Ensemble(Wrapper, WeightedSelector):
     """Keeps the columns with the best mean rank over every selector on every resample.
 
@@ -54,21 +56,12 @@ class Ensemble(Wrapper, WeightedSelector):
     array([1, 2])
     """
 
-    def __init__(
-        self,
-        selectors: Selector | Sequence[Selector],
-        k: int | None = DEFAULT_TERMS,
-        runs: int = 20,
-        random_state: Any = 0,
-        fraction: float = 0.8,
-        voting: str = "rank",
-    ) -> None:
-        self.selectors = selectors
-        self.k = k
-        self.runs = runs
-        self.random_state = random_state
-        self.fraction = fraction
-        self.voting = voting
+    selectors: Selector | Sequence[Selector]
+    k: int | None = DEFAULT_TERMS
+    runs: int = 20
+    random_state: Any = 0
+    fraction: float = 0.8
+    voting: str = "rank"
 
     def _members(self) -> list[Any]:
         return list(self.selectors) if isinstance(self.selectors, list | tuple) else [self.selectors]
