@@ -108,7 +108,7 @@ def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
 
 @pytest.mark.parametrize(("enough", "tried"), [(1000, [3000, 1000, 300]), (10_000, [30_000, 10_000, 3000, 1000, 300])])
 def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, tried, monkeypatch):
-    monkeypatch.setattr(sizing, "HEAVY_COUNTS", 0)
+    monkeypatch.setattr(sizing, "SLOW_FIT", 0)
     judge = lambda size: (1 / min(size, enough) ** 0.1, 0.5)  # noqa: E731
     chosen, accuracies = sizing.choose_size(topics(60)[0], 2, judge, 50_000, 1, 0.995, lambda: False)
     assert (chosen, list(accuracies)) == (enough, tried)

@@ -94,12 +94,12 @@ class TrainedModel(Model):
             tried += " and left some out" * bool(tuning.stopped_early or tuning.left_out)
             yield f"--auto tried {tried}. This trains the same model:"
             yield f"  {self.command}"
-        yield from history.lines(self.training)
         if self.test and self.baseline:
             table, *remarks = self.test.summary(self.baseline.evaluation)
             yield from (table, f"The baseline is an SVM on all {self.baseline.terms:,} terms.", *remarks)
             if self.baseline.model_trails:
                 yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
+        yield from history.lines(self.training)
 
     def blocks(self) -> Iterator[Block]:
         yield from (*self.reading.lines("the corpus"), *self.summary(), "", self.class_table())

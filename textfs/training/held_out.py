@@ -19,6 +19,7 @@ from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
 from textfs.recipe.selectors import plain
 from textfs.runtime.progress import time_limit
+from textfs.selection.sine_cosine.sizing import SLOW_FIT
 from textfs.settings import DEFAULT_FOLDS, FILTERS, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import class_sizes, encode
@@ -29,7 +30,6 @@ from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
 _ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
-_SLOW_FIT = 10**7  # counts times classes
 _FOLD_ITERATIONS = 3
 
 
@@ -145,7 +145,7 @@ class Folds:
     def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = _ENOUGH) -> OutOfFold:
         """With `terms` terms, on as many folds as hold `enough` documents; `briefly`, on fewer if the fits are slow."""
         y, settings = self.y, _stand_in(settings, terms)
-        if briefly and self.documents.counts.nnz * len(self.labels) > _SLOW_FIT:
+        if briefly and self.documents.counts.nnz * len(self.labels) > SLOW_FIT:
             enough = _ENOUGH_IF_SLOW
         held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(self.labels)))]
         for number, (train, test) in enumerate(self.splits):

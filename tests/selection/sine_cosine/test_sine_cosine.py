@@ -7,7 +7,15 @@ from textfs.runtime.progress import Observer, observing
 from textfs.selection import IGISCA, IGSCA, InformationGain, PaperIGISCA
 from textfs.selection.sine_cosine.holdout_fitness import _Neighbors
 
-SEARCHES = [(IGISCA, "nb"), (IGISCA, "knn"), (IGISCA, "svm"), (PaperIGISCA, "nb"), (PaperIGISCA, "knn"), (IGSCA, "nb")]
+SEARCHES = [
+    (IGISCA, "ridge"),
+    (IGISCA, "nb"),
+    (IGISCA, "knn"),
+    (IGISCA, "svm"),
+    (PaperIGISCA, "nb"),
+    (PaperIGISCA, "knn"),
+    (IGSCA, "nb"),
+]
 
 
 @pytest.mark.parametrize(("search", "fitness"), SEARCHES)
@@ -23,7 +31,7 @@ def test_the_seed_decides_and_the_jobs_do_not(topical, search, fitness, monkeypa
     assert list(one.scores_) != list(other.scores_) or list(one.convergence_) != list(other.convergence_)
 
 
-@pytest.mark.parametrize("fitness", ["nb", "knn"])  # the SVM values each term by itself, and can keep a copy
+@pytest.mark.parametrize("fitness", ["ridge", "nb", "knn"])  # the SVM values each term by itself, and can keep a copy
 def test_the_default_search_drops_copies_that_a_filter_keeps(fitness):
     rng = np.random.default_rng(0)
     y = np.arange(400) % 2

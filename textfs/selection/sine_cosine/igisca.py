@@ -45,6 +45,7 @@ RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5}
 """Ridge regression knows each term's worth so well that a few long steps will do."""
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6
+_FEW = 100
 _LEAST_REACH = 0.2
 
 
@@ -98,15 +99,13 @@ class IGISCA(SineCosineSearch):
             self.k or choose_size(X, y.max() + 1, ranking_judge(X, y, most), most, 1, self.alpha, self._must_stop)[0]
         )
         self._judged_by = "ridge" if self.k is None and size > LARGEST_FITTED_SEARCH else self.fitness
-        smallest, self._ranking = _HABITS[self._judged_by].smallest_pool, MIXED
-        if self._judged_by in ("nb", "knn"):
-            self._ranking = "ig-balanced"
-            return balanced_ranking(Presence.of(X, y), self.pool or max(2 * size, smallest))
-        pool = max(2 * size, smallest)
-        if self._judged_by == "ridge":  # however few the candidates, the last quarter of the spare ones is of no use
-            pool = min(max(3 * size, smallest), most - (most - size) // 4)
-        # A wide pool by class alone would hold too many rare terms of the small classes.
-        return Selection(mixed_pool(X, y, self.pool or pool), np.zeros(X.shape[1]))
+        wanted = max((3 if self._judged_by == "ridge" else 2) * size, _HABITS[self._judged_by].smallest_pool)
+        # However small the corpus, the last quarter of the spare candidates is of no use.
+        pool = self.pool or min(wanted, most - max(0, most - max(size, _FEW)) // 4)
+        self._ranking = "ig-balanced" if self._judged_by in ("nb", "knn") else MIXED
+        if self._ranking == MIXED:  # a wide pool by class alone would hold too many rare terms of the small classes
+            return Selection(mixed_pool(X, y, pool), np.zeros(X.shape[1]))
+        return balanced_ranking(Presence.of(X, y), pool)
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""

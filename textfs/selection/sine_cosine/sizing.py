@@ -12,10 +12,11 @@ from textfs.learners.table import fit_scorer
 from textfs.learners.weighted_bayes import dealt_folds
 from textfs.runtime.progress import giving_up, stage
 from textfs.selection.rfe import mixed_pool
-from textfs.settings import HEAVY_COUNTS, VOCABULARY_SIZES, TrainSettings
+from textfs.settings import VOCABULARY_SIZES, TrainSettings
 
 _MOST_WEIGHTS = 2**24
-_LARGEST_CHEAP, _MUCH = 3000, 0.05
+SLOW_FIT = 10**7  # counts times classes
+_LARGEST_CHEAP, _MUCH = 3000, 0.015
 _ALWAYS_TRIED = 300  # so that a user sees what a small vocabulary would cost
 
 Judge = Callable[[int], tuple[float, float] | None]
@@ -36,13 +37,13 @@ def choose_size(
     def best() -> int:
         return min(losses, key=lambda size: alpha * losses[size] + (1 - alpha) * np.log10(size), default=largest)
 
-    # The large sizes cost most, so on a heavy matrix each is tried only if the step before it gained much.
-    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and X.nnz > HEAVY_COUNTS]
+    # The large sizes cost most, so where fits are slow each is tried only if the step before it gained much.
+    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and X.nnz * classes > SLOW_FIT]
     with stage("Choosing the size", len(sizes)) as progress, giving_up(hurry):
         for size in (sizes[len(costly) :] + costly[::-1]) * (len(sizes) > 1):
             if size in costly and len(losses) > 1:
                 *_, below, top = map(losses.__getitem__, sorted(losses))
-                is_promising = top < (1 - _MUCH) * below
+                is_promising = top < below - _MUCH
             else:
                 is_promising = size >= _ALWAYS_TRIED or best() == min(losses, default=largest)
             if is_promising and (judged := judge(size)):
