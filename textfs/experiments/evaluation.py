@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from textfs.errors import CorpusError, TextfsWarning, listing
-from textfs.model.answering import familiarity_of
-from textfs.model.decision import NO_TERMS, decide
+from textfs.model.decision import NO_TERMS
+from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
 from textfs.model.model import Model
+from textfs.model.rules import NEVER, Fired
 from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.packing import Terms
+from textfs.text.tallying import TermCounts
 from textfs.text.targets import encode
-from textfs.text.weighting import tfidf
 from textfs.training import metrics
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -41,6 +42,8 @@ class Evaluation(Result):
     level_separator: str | None = None
     thresholds: np.ndarray | None = None
     """Each class's least probability, if the model was told to hold answers back."""
+    rules: tuple[dict[str, Any], ...] = ()
+    """Each of the model's rules, with the documents in which it `fired`, and those for which it was `right`."""
 
     @property
     def trusted(self) -> np.ndarray:
@@ -130,6 +133,7 @@ class Evaluation(Result):
                 }
                 for threshold in THRESHOLDS
             ],
+            **({"rules": list(self.rules)} if self.rules else {}),
         }
 
     def records(self) -> list[dict[str, Any]]:
@@ -202,24 +206,39 @@ class Evaluation(Result):
         yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
         if (error := scores["calibration_error"]) is not None:
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
+        if self.rules:
+            yield from ("", Table(list(self.rules[0]), [list(rule.values()) for rule in self.rules]))
+
+
+def given_labels(labels: list[str], decision: np.ndarray) -> list[str]:
+    """From one document's entry of `predicted`."""
+    numbers = np.flatnonzero(decision > 0) if decision.ndim else [decision] * int(decision >= 0)
+    return [labels[number] for number in numbers]
+
+
+def term_counts(corpus: CountedCorpus) -> TermCounts:
+    return TermCounts(Terms.of(corpus.terms), corpus.counts.indptr, corpus.counts.indices, corpus.counts.data)
+
+
+def _rule_records(model: Model, fired: Fired, truth: np.ndarray) -> tuple[dict[str, Any], ...]:
+    has_label = truth[fired.rows, fired.labels] if truth.ndim == 2 else truth[fired.rows] == fired.labels
+    times, labelled = (np.bincount(fired.numbers, each, len(model.user_rules)) for each in (None, has_label))
+    return tuple(
+        {"term": term, "label": label, "rule": kind, "fired": int(n), "right": int(n - own if kind == NEVER else own)}
+        for (term, label, kind, _), n, own in zip(model.user_rules, times, labelled, strict=True)
+    )
 
 
 def evaluate_counts(
     model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None, wanted: AnswerSettings | None = None
 ) -> Evaluation:
     """Evaluate on a corpus counted with the model's text settings. Near copies need its `training` texts."""
-    rows = tfidf(corpus.over_terms(model.terms), model.idf)
-    scores = model.scorer.scores(rows)
     labels, truth = encode(corpus.labels, model.labels)
     if unknown := labels[len(model.labels) :]:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
-    wanted, confidence = wanted or AnswerSettings(), model.calibration.probabilities(scores)
-    least = model.thresholds(wanted)
-    familiar = familiarity_of(model, Terms.of(corpus.terms), corpus.counts, scores) if wanted.min_familiarity else None
-    predicted = decide(
-        scores, rows, model.calibration, least, None if familiar is None else familiar < wanted.min_familiarity
-    )
+    judged = judge(model, term_counts(corpus), wanted := wanted or AnswerSettings())
+    predicted, confidence = judged.decisions, judged.probabilities
     if truth.ndim != predicted.ndim:
         raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")
     if truth.ndim == 2:
@@ -234,5 +253,6 @@ def evaluate_counts(
         unknown_labels=unknown,
         far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],
         level_separator=model.layout.level_separator,
-        thresholds=None if wanted == AnswerSettings() else least,
+        thresholds=None if wanted == AnswerSettings() else model.thresholds(wanted),
+        rules=_rule_records(model, judged.fired, truth),
     )

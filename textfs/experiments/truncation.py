@@ -6,13 +6,14 @@ from typing import Any
 
 from scipy import sparse
 
-from textfs.experiments.evaluation import Evaluation
-from textfs.model.decision import decide
+from textfs.experiments.evaluation import Evaluation, term_counts
+from textfs.model.judging import judge
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, Scorer
 from textfs.runtime.progress import stage
+from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
-from textfs.text.weighting import tfidf, unit_weights
+from textfs.text.weighting import unit_weights
 from textfs.training import metrics
 
 _MOST_SIZES = 8
@@ -25,13 +26,13 @@ def truncation_curve(
 
     Nothing is selected or fitted again, so a model trained at a smaller size may do better than its point here.
     """
-    counts, truth = corpus.over_terms(model.terms)[evaluation.trusted], evaluation.truth[evaluation.trusted]
+    counts, truth = term_counts(corpus.take(evaluation.trusted)), evaluation.truth[evaluation.trusted]
     sizes = _round_sizes(len(model.terms)) if sizes is None else [min(size, len(model.terms)) for size in sizes]
     curve = []
     with stage("Scoring with fewer terms", len(sizes)) as progress:
         for size in sizes:
-            vectors = tfidf(counts[:, :size], model.idf)
-            predicted = decide(_truncated(model.scorer, size).scores(vectors), vectors, model.calibration)
+            smaller = replace(model, terms=model.terms[:size], scorer=_truncated(model.scorer, size))
+            predicted = judge(smaller, counts, AnswerSettings()).decisions
             curve.append(
                 {"terms": size} | {name: measure(truth, predicted) for name, measure in metrics.measures(truth).items()}
             )

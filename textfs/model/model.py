@@ -1,29 +1,32 @@
 """The trained model."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from textfs.corpus.sources.memory import documents_from_texts
-from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
-from textfs.model import history
+from textfs.errors import ModelError, TextfsWarning, listing
+from textfs.model import history, vocabulary
 from textfs.model.answering import predictions
 from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
+from textfs.model.negation import Negation
 from textfs.model.one_text import answer_a_few
 from textfs.model.results import Prediction, VocabularyEntry
+from textfs.model.rules import Rule, RuleTable, check_rules, sought_terms
 from textfs.model.scorers import LinearScorer, Scorer
 from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
-from textfs.text.analyzer import described
 from textfs.text.batches import count_contents, runs
 from textfs.text.packing import TermIndex
+from textfs.text.seeking import Seeking
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
@@ -35,7 +38,7 @@ class Model(Result):
     """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
 
     `fingerprints` identify the training documents, `training` records how the model was made, and `layout` how its
-    corpus was read.
+    corpus was read. `negation` is how far a negated word is turned against what it says alone.
     """
 
     labels: list[str]
@@ -52,6 +55,14 @@ class Model(Result):
     layout: Layout = field(default=Layout(), kw_only=True)
     record: TrackRecord | None = field(default=None, kw_only=True)
     familiarity: Familiarity | None = field(default=None, kw_only=True)
+    negation: float = field(default=0.0, kw_only=True)
+    user_rules: tuple[Rule, ...] = field(default=(), kw_only=True)
+
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        """This model with these rules in place of its own."""
+        check_rules(rules, self.labels, isinstance(self.calibration, SetCalibration))
+        text = Seeking(**vars(self.text) | {"sought_terms": sought_terms(rules)}) if rules else self.text
+        return replace(self, user_rules=tuple(rules), text=text)
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
@@ -64,13 +75,9 @@ class Model(Result):
         return [prediction.answer for prediction in self.classify(texts)]
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """Calibrated probabilities (texts, labels). A text with no term of the model gets the class shares."""
-        blocks = [np.empty((0, len(self.labels)))]
-        for rows in map(self.vectors, self._counted(texts)):
-            blocks.append(self.calibration.probabilities(self.scorer.scores(rows)))
-            sizes = np.array(self.training["class_sizes"])
-            blocks[-1][np.diff(rows.indptr) == 0] = sizes / self.training.get("documents", sizes.sum())
-        return np.concatenate(blocks)
+        """Calibrated probabilities (texts, labels), after the rules. A text with no term has the class shares."""
+        blocks = (judge(self, counted, AnswerSettings()).probabilities for counted, _ in self._counted(texts))
+        return np.concatenate([np.empty((0, len(self.labels))), *blocks])
 
     def classify(
         self,
@@ -87,36 +94,21 @@ class Model(Result):
         if is_plain and (answers := answer_a_few(self, texts)) is not None:
             return answers
         wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity)
-        return [prediction for counted in self._counted(texts) for prediction in self.answer(counted, wanted)]
+        return [each for counted, run in self._counted(texts) for each in self.answer(counted, wanted, run)]
 
     def vocabulary(self) -> list[VocabularyEntry]:
         """The terms, best first."""
-        columns = (self.term_scores, self.document_frequency, self.idf, self.term_classes)
-        return [
-            VocabularyEntry(
-                rank,
-                described(term, self.text.features)["term"],
-                described(term, self.text.features)["kind"],
-                float(f"{score:.6g}"),
-                frequency,
-                round(idf, 5),
-                self.labels[label],
-            )
-            for rank, (term, score, frequency, idf, label) in enumerate(
-                zip(self.terms, *(column.tolist() for column in columns), strict=True), start=1
-            )
-        ]
+        return vocabulary.entries(self)
 
     def top_terms(self, count: int) -> dict[str, list[str]]:
-        """For each label, the best `count` terms that speak for it."""
-        return {
-            label: [self.terms[column] for column in np.flatnonzero(self.term_classes == number)[:count]]
-            for number, label in enumerate(self.labels)
-        }
+        """For each label, the `count` terms that push it most, words and phrases first."""
+        best = vocabulary.best_terms(self.terms, vocabulary.pushes_of(self), self.text.features, count)
+        return dict(zip(self.labels, best, strict=True))
 
     def describe(self) -> dict[str, Any]:
         """What `info --json` prints."""
         settings, sizes = self.training["settings"], self.training["class_sizes"]
+        text = {name: value for name, value in vars(self.text).items() if name != "sought_terms"}
         return {
             "documents": self.training.get("documents", sum(sizes)),
             "model_labelled": self.training.get("model_labelled", 0),
@@ -126,7 +118,7 @@ class Model(Result):
             "terms": len(self.terms),
             "candidates": self.training.get("candidates"),
             **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
-            **{name: len(value) if isinstance(value, tuple) else value for name, value in vars(self.text).items()},
+            **{name: len(value) if isinstance(value, tuple) else value for name, value in text.items()},
             "strip": list(self.text.strip),
             **{
                 name: getattr(self.layout, name) or None
@@ -136,6 +128,8 @@ class Model(Result):
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
             **history.facts(self.training),
+            "negation": self.negation,
+            "user_rules": [rule._asdict() for rule in self.user_rules],
         }
 
     def headline(self) -> str:
@@ -157,32 +151,34 @@ class Model(Result):
 
     def records(self, weights: bool = False) -> list[dict[str, Any]]:
         """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""
-        records = [entry.to_dict() for entry in self.vocabulary()]
-        if weights:
-            if not isinstance(self.scorer, LinearScorer):
-                raise SettingsError("KNN has no weights: drop --weights, or train with another --classifier.")
-            centred = self.scorer.weights.astype(float)
-            if isinstance(self.calibration, Calibration):  # each label of a set is decided by itself
-                centred -= centred.mean(axis=1, keepdims=True)
-            for record, row in zip(records, centred.round(5).tolist(), strict=True):
-                record |= {f"weight:{label}": weight for label, weight in zip(self.labels, row, strict=True)}
-        return records
+        return vocabulary.records(self, weights)
 
     @cached_property
     def _index(self) -> TermIndex:
         return TermIndex(self.terms)
 
-    def _counted(self, texts: Iterable[str]) -> Iterator[TermCounts]:
-        for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
-            yield count_contents([document.content for document in run], self.text, None)[0]
+    @cached_property
+    def rule_table(self) -> RuleTable:
+        return RuleTable(self.user_rules, self.labels)
 
-    def vectors(self, counted: TermCounts) -> SparseRows:
-        """A counted batch as TF-IDF rows over the model's terms."""
+    @cached_property
+    def negating(self) -> Negation | None:
+        return Negation(self.negation, self.terms, self.document_frequency) if self.negation else None
+
+    def _counted(self, texts: Iterable[str]) -> Iterator[tuple[TermCounts, list[Any]]]:
+        for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
+            contents = [document.content for document in run]
+            yield count_contents(contents, self.text, None)[0], contents
+
+    def vectors(self, counted: TermCounts) -> tuple[SparseRows, SparseRows]:
+        """A counted batch as TF-IDF rows over the model's terms, before and after negation."""
         columns = self._index.find(counted.terms)[counted.indices]
         known = np.flatnonzero(columns >= 0)
         # In double precision, the order of a sum cannot show in a score. KNN must weigh as it did its own rows.
         idf = self.idf.astype(float) if isinstance(self.scorer, LinearScorer) else self.idf
-        return tfidf(SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr)), idf)
+        counts = SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr))
+        rows = tfidf(counts, idf)
+        return rows, self.negating.turned(rows, counts.data, counted) if self.negating else rows
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -211,5 +207,5 @@ class Model(Result):
             message = f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given"
             warnings.warn(f"{message}: {listing(never, 30)}.", TextfsWarning, stacklevel=3)
 
-    def answer(self, counted: TermCounts, wanted: AnswerSettings) -> list[Prediction]:
-        return predictions(self, counted, wanted)
+    def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str]) -> list[Prediction]:
+        return predictions(self, counted, wanted, texts)

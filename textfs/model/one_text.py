@@ -15,7 +15,8 @@ from textfs.model.decision import NO_TERMS, REASONS
 from textfs.model.results import Prediction
 from textfs.model.scorers import LinearScorer
 from textfs.model.trust import mean_steps
-from textfs.text.analyzer import analyzer_for, is_word
+from textfs.text.analyzer import NEGATOR_INITIALS, analyzer_for, is_word
+from textfs.text.seeking import SOUGHT_PREFIX
 
 if TYPE_CHECKING:
     from textfs.model.model import Model
@@ -38,9 +39,13 @@ class _Answerer:
         self._table = np.pad(np.column_stack([scorer.weights, model.idf]).astype(float), ((1, 0), (0, 0)))
         self._labels, self._calibration, self._bias = model.labels, calibration, scorer.bias.tolist()
         self._usual = model.familiarity.usual.tolist() if model.familiarity else []
+        self._negation = model.negating
 
-    def __call__(self, text: str) -> Prediction:
+    def __call__(self, text: str) -> Prediction | None:
+        """None where a rule fires, which is left to the batch."""
         words, phrases, grams = self._occurrences(text)
+        if phrases and phrases[-1].startswith(SOUGHT_PREFIX):
+            return None
         rows = [*filter(None, map(self._row_of, words + phrases)), *filter(None, map(self._gram_row_of, grams))]
         found = dict.fromkeys(rows, 0)
         for row in rows:
@@ -49,7 +54,15 @@ class _Answerer:
         values = table[:, -1]
         if len(found) < len(rows):
             values = values * [*map(_sublinear, found.values())]
-        sums, length = values.dot(table).tolist()[:-1], math.hypot(*values.tolist()) or 1
+        length = math.hypot(*values.tolist()) or 1
+        if self._negation and (negating := [term for term in words + phrases if term[0] in NEGATOR_INITIALS]):
+            factors = dict.fromkeys(found, 1.0)
+            for term in negating:
+                for column in self._negation.columns_negated_by(term):
+                    if column + 1 in found:
+                        factors[column + 1] -= self._negation.turn(term) / found[column + 1]
+            values = values * [*factors.values()]
+        sums = values.dot(table).tolist()[:-1]
         scores = [each / length + bias for each, bias in zip(sums, self._bias, strict=True)]
         best = scores.index(top := max(scores))
         familiar = self._familiar(words, best)
@@ -72,7 +85,7 @@ _ANSWERERS: WeakKeyDictionary[Model, _Answerer] = WeakKeyDictionary()
 
 
 def answer_a_few(model: Model, texts: Any) -> list[Prediction] | None:
-    """None unless they are a few short strings, and the model is linear and gives one label."""
+    """None unless they are a few short strings that fire no rule, and the model is linear and gives one label."""
     if type(texts) is not list or len(texts) > _MOST_TEXTS:
         return None
     for text in texts:
@@ -87,4 +100,5 @@ def answer_a_few(model: Model, texts: Any) -> list[Prediction] | None:
         ):
             return None
         answerer = _ANSWERERS[model] = _Answerer(model, scorer, calibration)
-    return list(map(answerer, texts))
+    answers = list(filter(None, map(answerer, texts)))
+    return answers if len(answers) == len(texts) else None

@@ -83,6 +83,14 @@ class NeighborScorer:
         row, voter, closeness = map(np.concatenate, zip(*found, strict=True))
         return row, voter, closeness
 
+    def mean_row(self, rows: list[int]) -> np.ndarray:
+        """(terms,): the mean of these training rows."""
+        total = np.zeros(self.terms)
+        for row in rows:
+            span = slice(self.indptr[row], self.indptr[row + 1])
+            total[self.indices[span]] += self.data[span]
+        return total / max(1, len(rows))
+
     @property
     def _is_dense(self) -> bool:
         return isinstance(self._by_term, np.ndarray)

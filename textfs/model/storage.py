@@ -14,13 +14,14 @@ from textfs.errors import LimitError, ModelError, TextfsError
 from textfs.model import history
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.model import Model
+from textfs.model.rules import KINDS, Rule
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
 from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, Layout, TextSettings
 from textfs.text.analyzer import spelling
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _HEADER = "textfs.json"
 _ZIP_START = b"PK\x03\x04"
@@ -56,7 +57,7 @@ def save(model: Model, path: Path) -> None:
         "written_by": __version__,
         "labels": model.labels,
         "terms": model.terms,
-        "text": asdict(model.text),
+        "text": {name: value for name, value in asdict(model.text).items() if name != "sought_terms"},
         "layout": asdict(model.layout),
         "calibration": asdict(model.calibration),
         "scorer": {"kind": "linear"}
@@ -66,6 +67,8 @@ def save(model: Model, path: Path) -> None:
         "training": model.training,
         "record": model.record and len(model.record.given),
         "familiarity": model.familiarity and {"words": model.familiarity.words, "usual": len(model.familiarity.usual)},
+        "negation": model.negation,
+        "user_rules": [rule._asdict() for rule in model.user_rules],
     }
     # A file name can hold lone surrogates; backslashreplace writes them as the JSON escapes that they are.
     encoded = json.dumps(header, ensure_ascii=False, default=_plain).encode(errors="backslashreplace")
@@ -186,7 +189,8 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     calibration = _calibration(header["calibration"], len(labels))
     idf = _array(archive, "idf", len(terms))
     _require(((idf >= 1) & (idf < 100)).all(), "values of idf")  # as the formula gives; others overflow the weights
-    return Model(
+    _require(0 <= (negation := header.get("negation", 0.0)) < 10, "negation")
+    model = Model(
         labels=labels,
         terms=terms,
         idf=idf,
@@ -201,7 +205,18 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         record=_record(header.get("record"), archive, len(labels)),
         familiarity=_familiarity(header.get("familiarity"), archive, len(labels)),
         layout=_layout(header.get("layout", {})),
+        negation=negation,
     )
+    try:
+        return model.with_rules(list(map(_rule, header.get("user_rules", []))))
+    except TextfsError as error:
+        raise _Disagreement("rules") from error
+
+
+def _rule(stored: dict[str, Any]) -> Rule:
+    rule = Rule(**stored)
+    _require(rule.term.split() and "\0" not in rule.term and rule.rule in KINDS and 0 <= rule.weight < 1e12, "rules")
+    return rule
 
 
 def _record(answers: int | None, archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
@@ -238,7 +253,7 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
         lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
-    _require(type(stored["simplify"]) is bool and stored.get("rules", 1) in (1, 2), "text settings")
+    _require(type(stored["simplify"]) is bool and stored.get("rules", 1) in (1, 2, 3), "text settings")
     try:
         return TextSettings(**stored | lists)
     except TextfsError as error:

@@ -13,7 +13,7 @@ from textfs.model.model import Model
 from textfs.model.results import Prediction
 from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
-from textfs.text.batches import count_contents, runs
+from textfs.text.batches import count_contents, decoded, runs
 
 _WAITING_DOCUMENTS = 512
 
@@ -35,11 +35,12 @@ def classify_documents(
             waiting.append(run)
             yield [document.content for document in run]
 
-    for counted, decoded in workers.map(count_contents, tasks(), model.text, encoding):
+    for counted, encodings in workers.map(count_contents, tasks(), model.text, encoding):
         read = waiting.popleft()
-        for row, (name, damaged) in decoded.items():
+        for row, (name, damaged) in encodings.items():
             read[row] = replace(read[row], encoding=name, damaged=damaged)
-        predictions = model.answer(counted, wanted)
+        texts = [decoded(document, encoding)[0] for document in read] if wanted.explain else []
+        predictions = model.answer(counted, wanted, texts)
         drift.add(counted, predictions)
         answers = zip(read, predictions, strict=True)
         yield [(document, unread if document.error else prediction) for document, prediction in answers]

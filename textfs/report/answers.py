@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from textfs.corpus import Document
 from textfs.corpus.formats.rows import Shown
-from textfs.model.results import Prediction
+from textfs.model.results import Prediction, Word, best_words
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings
 from textfs.text.summary import ReadSummary
@@ -27,6 +27,7 @@ class Answers(Result, Sequence[Prediction]):
     reading: ReadSummary = field(default_factory=ReadSummary)
     unreadable: int = 0
     separator: str = "|"
+    has_rules: bool = False
 
     def __len__(self) -> int:
         return len(self.predictions)
@@ -39,7 +40,7 @@ class Answers(Result, Sequence[Prediction]):
         return [prediction.answer for prediction in self.predictions]
 
     def records(self) -> list[dict[str, Any]]:
-        return list(map(AnswerRows(self.wanted, "csv", self.separator).row, self.documents, self.predictions))
+        return list(map(AnswerRows(self, "csv").row, self.documents, self.predictions))
 
     def to_frame(self, library: str = "pandas") -> Any:
         """The rows of `classify -o FILE.csv`. A pandas input's index is kept, so that columns can be assigned back."""
@@ -47,9 +48,7 @@ class Answers(Result, Sequence[Prediction]):
         return frame.set_axis(self.frame_index) if library == "pandas" and self.frame_index is not None else frame
 
     def blocks(self) -> Iterator[Block]:
-        if rows := list(
-            map(AnswerRows(self.wanted, "table", self.separator).row, self.documents[:_SHOWN_ROWS], self.predictions)
-        ):
+        if rows := list(map(AnswerRows(self, "table").row, self.documents[:_SHOWN_ROWS], self.predictions)):
             yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
         if len(rows) != len(self) or not rows:
             yield f"{len(self):,} answers in all."
@@ -58,8 +57,8 @@ class Answers(Result, Sequence[Prediction]):
 class AnswerRows:
     """Makes the rows of one output. That of an unreadable document has the columns of the rows around it."""
 
-    def __init__(self, wanted: AnswerSettings, format: str, separator: str) -> None:
-        self._wanted, self._format, self._separator = wanted, format, separator
+    def __init__(self, answers: Answers, format: str) -> None:
+        self._answers, self._format = answers, format
         self._columns: Collection[str] | None = None
 
     def batch(self, answers: list[tuple[Document, Prediction]]) -> list[dict[str, Any]]:
@@ -72,13 +71,12 @@ class AnswerRows:
             self._columns = document.row
         elif self._columns is not None and self._format != "jsonl":
             document = replace(document, row=dict.fromkeys(self._columns))
-        return answer_row(document, prediction, self._wanted, self._format, self._separator)
+        return answer_row(document, prediction, self._answers, self._format)
 
 
-def answer_row(
-    document: Document, prediction: Prediction, wanted: AnswerSettings, format: str, separator: str
-) -> dict[str, Any]:
+def answer_row(document: Document, prediction: Prediction, answers: Answers, format: str) -> dict[str, Any]:
     """JSON keys are fixed, so an input column of the same name gives way; in the other formats the input's stay."""
+    wanted = answers.wanted
     lists: dict[str, Any] = {"top": prediction.top} if wanted.top else {}
     if wanted.explain:
         lists["explanation"] = prediction.terms or prediction.neighbors
@@ -94,22 +92,38 @@ def answer_row(
         answer |= {name: [_rounded(item) for item in items] for name, items in lists.items()}
         if prediction.labels is not None:
             answer["labels"] = list(map(_rounded, prediction.labels))
-            for label, terms in zip(answer["labels"], prediction.label_terms, strict=False):
+            for label, terms, words in zip(
+                answer["labels"], prediction.label_terms, prediction.label_words, strict=False
+            ):
                 label["explanation"] = list(map(_rounded, terms or prediction.neighbors))
+                label["words"] = list(map(_rounded, words))
+        answer |= {"words": list(map(_rounded, prediction.words))} if wanted.explain else {}
+        answer |= {"rule": prediction.rule} if prediction.rule else {}
         if not cells:
             return answer
         taken = {*answer, *cells}
         return answer | {_free(name, "input_", taken) if name in answer else name: cells[name] for name in cells}
     phrases = {name: "; ".join(map(_phrase, items)) for name, items in lists.items()} if lists else {}
     if prediction.labels:
-        answer["label"] = separator.join(prediction.answer)
+        answer["label"] = answers.separator.join(prediction.answer)
         if any(prediction.label_terms):
             each = zip(prediction.answer, prediction.label_terms, strict=True)
             phrases["explanation"] = " | ".join(f"{label}: {'; '.join(map(_phrase, terms))}" for label, terms in each)
     phrases["reason"] = prediction.reason or ""
     if wanted.min_familiarity:
         phrases["familiarity"] = "" if prediction.familiarity is None else f"{prediction.familiarity:.3f}"
+    if wanted.explain:
+        phrases["words"] = _words(prediction.words)
+        if prediction.labels:
+            own = zip(prediction.answer, prediction.label_words, strict=True)
+            phrases["words"] = " | ".join(f"{label}: {_words(words)}" for label, words in own)
+    if answers.has_rules:
+        phrases["rule"] = prediction.rule or ""
     if format == "table":
+        if wanted.explain:  # a terminal has no room for the terms as well
+            phrases["explanation"] = "; ".join(
+                filter(None, [phrases.pop("words"), *map(_phrase, prediction.neighbors)])
+            )
         answer["score"] = None if score is None else f"{score:.3f}"
         snippet = f" {document.content[:_SNIPPET]}" if isinstance(document.content, str) else ""
         return answer | {"matched": prediction.matched, "document": document.id + snippet} | phrases
@@ -130,5 +144,9 @@ def _rounded(item: NamedTuple) -> dict[str, Any]:
     }
 
 
-def _phrase(item: NamedTuple) -> str:
+def _words(words: Sequence[Word]) -> str:
+    return "; ".join(map(_phrase, best_words(words)))
+
+
+def _phrase(item: tuple[Any, ...]) -> str:
     return " ".join(f"{value:.3f}" if isinstance(value, float) else value for value in item)

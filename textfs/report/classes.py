@@ -34,6 +34,10 @@ class ClassDetails:
     confusion: Counter[tuple[int, int]]
 
     @property
+    def weakest_first(self) -> list[ClassRow]:
+        return sorted(self.rows, key=lambda row: (not row.support, row.f1))
+
+    @property
     def unanswered(self) -> int:
         return sum(count for (_, predicted), count in self.confusion.items() if predicted < 0)
 

@@ -28,7 +28,11 @@ def evaluation_report(
     check_report(path)
     scores = evaluation.to_dict()
     documents = "unseen documents" if scores["unseen"]["documents"] else "all documents"
-    charts = [_size_chart(truncation_curve(model, corpus, evaluation), documents), *_coverage_chart(scores, documents)]
+    right = "labels given that are right" if evaluation.truth.ndim == 2 else "accuracy of answers"
+    charts = [
+        _size_chart(truncation_curve(model, corpus, evaluation), documents),
+        *_coverage_chart(scores, documents, right),
+    ]
     facts = model.describe()
     if fitness := model.training["convergence"]:
         charts.append(convergence_chart([Line(facts["selector"], 0, range(len(fitness)), fitness)]))
@@ -46,13 +50,15 @@ def evaluation_report(
         details=details,
         charts=charts,
         examples=examples,
+        right=right,
     )
 
 
 def _size_chart(curve: list[dict[str, Any]], documents: str) -> Chart:
     sizes = [point["terms"] for point in curve]
+    names = MEASURES | ({"accuracy": "exact sets", "micro_f1": "micro-F1"} if "micro_f1" in curve[0] else {})
     lines = [
-        Line(name, style, sizes, [point[key] for point in curve]) for style, (key, name) in enumerate(MEASURES.items())
+        Line(name, style, sizes, [point[key] for point in curve]) for style, (key, name) in enumerate(names.items())
     ]
     caption = (
         f"This model with only its best n terms kept, on {documents}. It is not trained again: "
@@ -61,14 +67,14 @@ def _size_chart(curve: list[dict[str, Any]], documents: str) -> Chart:
     return line_chart("Score against vocabulary size", caption, lines, "best n terms kept", "score (%)", x_axis="sizes")
 
 
-def _coverage_chart(scores: dict[str, Any], documents: str) -> list[Chart]:
+def _coverage_chart(scores: dict[str, Any], documents: str, right: str) -> list[Chart]:
     points = [point for point in scores["coverage"] if point["accuracy"] is not None]
     if not points:
         return []
-    line = Line("accuracy", 0, [point["answered"] for point in points], [point["accuracy"] for point in points])
+    line = Line(right, 0, [point["answered"] for point in points], [point["accuracy"] for point in points])
     caption = (
         f"On {documents}, as --threshold rises from right to left. "
         f"The expected calibration error is {scores['calibration_error']:.3f}."
     )
-    title = "Accuracy against share answered"
-    return [line_chart(title, caption, [line], "documents answered (%)", "accuracy of answers (%)", x_axis="share")]
+    title = f"{right.capitalize()} against share answered"
+    return [line_chart(title, caption, [line], "documents answered (%)", f"{right} (%)", x_axis="share")]

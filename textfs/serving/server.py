@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from textfs import __version__
 from textfs.corpus import Document
 from textfs.errors import SettingsError, TextfsError
-from textfs.report.answers import answer_row
+from textfs.report.answers import Answers, answer_row
 from textfs.runtime.display import to_json
 from textfs.serving.watched import WatchedModel
 from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings, require_number
@@ -63,10 +63,8 @@ def application(watched: WatchedModel) -> FastAPI:
             return JSONResponse({"detail": "; ".join(causes)}, 422)
         except TextfsError as error:
             return JSONResponse({"detail": str(error)}, 400)
-        wanted = AnswerSettings(**options)
-        rows = [
-            answer_row(Document(f"text:{n}", ""), each, wanted, "jsonl", "") for n, each in enumerate(predictions, 1)
-        ]
+        answers = Answers(AnswerSettings(**options))
+        rows = [answer_row(Document(f"text:{n}", ""), each, answers, "jsonl") for n, each in enumerate(predictions, 1)]
         return Response(to_json({"predictions": rows}), media_type="application/json")
 
     @app.post("/classify", openapi_extra={"requestBody": schema})
@@ -76,8 +74,10 @@ def application(watched: WatchedModel) -> FastAPI:
 
     @app.get("/info")
     def info() -> Response:
-        """The model's settings and classes."""
-        return Response(to_json(watched.current().describe()), media_type="application/json")
+        """The model's file name, settings and classes."""
+        return Response(
+            to_json(watched.current().describe() | {"name": watched.path.name}), media_type="application/json"
+        )
 
     @app.get("/health")
     def health() -> dict[str, Any]:

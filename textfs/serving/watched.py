@@ -13,20 +13,20 @@ class WatchedModel:
     """`problem` says why the file now at `path` is not the model in use, if it is not."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+        self.path, self._lock = path, threading.Lock()
         self._version = self._file_version()
         self._model = self._load()
         self.problem: str | None = None
 
     def _file_version(self) -> tuple[int, ...] | None:
         try:
-            facts = self._path.stat()
+            facts = self.path.stat()
         except OSError:
             return None
         return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
     def _load(self) -> Model:
-        model = load(self._path)
+        model = load(self.path)
         model.classify(["试一试"])  # a model that needs a missing extra fails only here
         return model
 

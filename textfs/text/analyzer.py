@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, compress, filterfalse
 
 import numpy as np
 
 from textfs.settings import TextSettings
-from textfs.text.cleaning import cleaned
+from textfs.text.cleaning import blanked, cleaned
 from textfs.text.normalizing import code_points, is_word_character, normalize
 from textfs.text.packing import TermIndex, Terms
 from textfs.text.repeated_lines import field_names
+from textfs.text.seeking import SOUGHT_PREFIX, Seeker
 from textfs.text.segmenting import RARE_IDEOGRAPH, TEXT_END, Segmenter, is_dictionary_word, make_segmenter
 from textfs.text.simplifying import simplifier
 
@@ -25,9 +26,16 @@ _NEGATORS = frozenset(
     "不 没 沒 无 無 未 别 別 非 莫 勿 没有 沒有 不是 不太 不够 不会 不能 不要 不算 不再 不用 不怎么 没什么 "  # noqa: SIM905
     "没法 无法 并不 并非 毫无 毫不 从不 从未 绝不 很不 not no never".split()
 )
+NEGATOR_INITIALS = "".join(sorted({word[0] for word in _NEGATORS}))
 _NEGATION = re.compile(r"[不没沒无無未]")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
 _IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
+# Marks that people type inside a negated word, as in 不.好吃, often to get past a filter.
+_STRAY = r"[ .*·]"
+_BROKEN_NEGATION = re.compile(
+    f"{_NEGATION.pattern}(?:{_STRAY}{{0,2}}{_IDEOGRAPH.pattern}(?<!{_NEGATION.pattern})){{1,2}}"
+)
+_HAS_STRAY = re.compile(f"{_NEGATION.pattern}.?{_STRAY}")
 _POINT_BITS = np.uint64(21)
 _MOST_REMEMBERED = 2**18
 
@@ -70,6 +78,18 @@ def spelling(term: str) -> str:
     return term.removeprefix(CHARACTER_PREFIX).replace(" ", "")
 
 
+def negated_word(term: str) -> str | None:
+    """The word that a term negates, if it does.
+
+    >>> [negated_word(term) for term in ("不太 方便", "不香", "不太", "非常 好")]
+    ['方便', '香', None, None]
+    """
+    head, _, word = term.partition(" ")
+    if word:
+        return word if head in _NEGATORS else None
+    return term[1:] if term[0] in "不没沒" and term not in _NEGATORS else None
+
+
 def described(term: str, features: str) -> dict[str, str]:
     """Among readable terms, a single ideograph counts wherever it stands, and needs no prefix: it is never a word."""
     is_gram = term.startswith(CHARACTER_PREFIX) or (features == "readable" and _IDEOGRAPH.fullmatch(term))
@@ -99,6 +119,8 @@ class Analyzer:
         self._own_words = {word for word, _ in settings.user_words if settings.rules > 1}
         self.kind_of = _Remembered(self._kind).__getitem__
         self.is_gram_term = _Remembered(self._is_gram_term).__getitem__
+        self._mends_negations = settings.rules > 2 and settings.segmenter != "whitespace"
+        self.seeker = Seeker(getattr(settings, "sought_terms", ()))
         self.forced = frozenset(settings.forced_terms)
         self._phrase_heads = {term.partition(" ")[0] for term in self.forced if " " in term}
         self._banned = frozenset(map(spelling, settings.banned_terms))
@@ -136,15 +158,25 @@ class Analyzer:
 
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
-        return self.spelled(cleaned(text, self.settings))
+        return self.mended(self.spelled(cleaned(text, self.settings)))
+
+    def mended(self, text: str) -> str:
+        """Without stray marks before the two ideographs that follow a negation."""
+        if self._mends_negations and _HAS_STRAY.search(text):
+            return _BROKEN_NEGATION.sub(lambda match: re.sub(_STRAY, "", match[0]), text)
+        return text
 
     @cached_property
     def _literal_terms(self) -> set[str]:
         return {term for terms in self._literals.values() for term, _ in terms}
 
-    def literal_counts(self, body: str) -> dict[str, int]:
+    def literals(self, body: str) -> Iterator[tuple[str, re.Pattern[str]]]:
+        """Those that the text may hold, with their patterns."""
         candidates = (each for first in sorted(self._literals.keys() & body) for each in self._literals[first])
-        counts = {term: len(pattern.findall(body)) for term, pattern in candidates if self._is_token_term(term)}
+        return (each for each in candidates if self._is_token_term(each[0]))
+
+    def literal_counts(self, body: str) -> dict[str, int]:
+        counts = {term: len(pattern.findall(body)) for term, pattern in self.literals(body)}
         return {term: count for term, count in counts.items() if count}
 
     @cached_property
@@ -184,8 +216,9 @@ class Analyzer:
         """Unless the vocabulary `is_steered`, every phrase is."""
         return phrase not in self._literal_terms and self.is_term(phrase)
 
-    def _phrases(self, words: list[str], kinds: list[int], every: bool) -> list[str]:
-        phrases, starts = [], PAIRS if every else PAIRS | NEGATES
+    def phrases(self, words: list[str], kinds: list[int], body: str) -> list[tuple[str, int, int]]:
+        """Each with the places of its two words."""
+        phrases, starts = [], PAIRS if self.takes_every_phrase(body) else PAIRS | NEGATES
         for place, kind in enumerate(kinds[:-1]):
             if (is_start := kind & starts == starts) or kind & HEADS:
                 second = place + 1
@@ -194,8 +227,8 @@ class Analyzer:
                 if (is_start and kinds[second] & PAIRS) or (
                     kind & HEADS and f"{words[place]} {words[second]}" in self.forced
                 ):
-                    phrases.append(f"{words[place]} {words[second]}")
-        return list(filter(self.is_phrase_term, phrases)) if self.is_steered else phrases
+                    phrases.append((f"{words[place]} {words[second]}", place, second))
+        return [each for each in phrases if self.is_phrase_term(each[0])] if self.is_steered else phrases
 
     def _is_word(self, token: str) -> bool:
         return token not in self._stopwords and (
@@ -226,7 +259,7 @@ class Analyzer:
 
     def without_banned(self, body: str) -> str:
         """The text that characters are counted in."""
-        return body if self._banned_text is None else self._banned_text.sub(" ", body)
+        return body if self._banned_text is None else self._banned_text.sub(blanked, body)
 
     def character_grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """Where each ideograph, or each 1- and 2-gram, starts; and it as a number (see `gram_terms`)."""
@@ -255,16 +288,26 @@ class Analyzer:
         words, phrases, grams = self.occurrences(text)
         return Counter(chain(words, phrases, filter(self.is_gram_term, grams)))
 
-    def occurrences(self, text: str) -> tuple[list[str], list[str], Iterable[str]]:
-        """Each word and phrase as often as it occurs, and so each gram, of which `is_gram_term` picks the terms."""
-        words = self.segmenter.cut(body := self.body(text))
+    def tokens(self, body: str) -> tuple[list[str], list[int]]:
+        """With their kinds."""
+        words = self.segmenter.cut(body)
         if (kinds := list(map(self.kind_of, words))) and max(kinds) >= SPLITS:
             words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
             kinds = list(map(self.kind_of, words))
+        return words, kinds
+
+    def occurrences(self, text: str) -> tuple[list[str], list[str], Iterable[str]]:
+        """Each word and phrase as often as it occurs, and so each gram, of which `is_gram_term` picks the terms.
+
+        The sought terms follow the phrases, once each.
+        """
+        words, kinds = self.tokens(body := self.body(text))
         found = list(compress(words, map(TERM.__and__, kinds)))
         if self._literals:
             found += Counter(self.literal_counts(body)).elements()
-        phrases, characters = self._phrases(words, kinds, self.takes_every_phrase(body)), self.without_banned(body)
+        phrases, characters = [each[0] for each in self.phrases(words, kinds, body)], self.without_banned(body)
+        if self.seeker.terms:
+            phrases += [SOUGHT_PREFIX + term for term in self.seeker.in_text(body)]
         return found, phrases, characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
 
 

@@ -10,9 +10,9 @@ from textfs.text.repeated_lines import without_lines
 MATCHED_LINE_LENGTH = 1000
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_URL = re.compile(r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]+", re.IGNORECASE | re.ASCII)
+URL = re.compile(r"(?:(?:https?|ftp)://|www\.)[!#-;=?-~]+", re.IGNORECASE | re.ASCII)
 # A name ends at a space or a mark. Where the text runs on instead, a bound keeps it from being taken for the name.
-_MENTION = re.compile(r"(?:回复|//)?(?<![A-Za-z\d._])[@＠](?:[\w·-]{1,20}(?![\w·-])[:：]?|[A-Za-z\d_-]+)")
+MENTION = re.compile(r"(?:回复|//)?(?<![A-Za-z\d._])[@＠](?:[\w·-]{1,20}(?![\w·-])[:：]?|[A-Za-z\d_-]+)")
 
 
 def cleaned(text: str, settings: TextSettings) -> str:
@@ -27,7 +27,12 @@ def cleaned(text: str, settings: TextSettings) -> str:
         dropped = re.compile(settings.drop_lines)
         text = "\n".join(line for line in _LINE_END.split(text) if not dropped.search(line, 0, MATCHED_LINE_LENGTH))
     if "urls" in settings.strip:
-        text = _URL.sub(" ", text)
+        text = URL.sub(" ", text)
     if "mentions" in settings.strip:
-        text = _MENTION.sub(" ", text)
+        text = MENTION.sub(" ", text)
     return without_lines(text, settings.boilerplate) if settings.boilerplate else text
+
+
+def blanked(match: re.Match[str]) -> str:
+    """For `sub`, where the rest must keep its places."""
+    return " " * len(match[0])

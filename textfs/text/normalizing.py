@@ -33,16 +33,16 @@ def _pieces(text: str) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = start + _PIECE
-        while end < min(len(text), start + _PIECE + _LONGEST_CLUSTER) and _continues(text[end]):
+        while end < min(len(text), start + _PIECE + _LONGEST_CLUSTER) and continues(text[end]):
             end += 1
         yield text[start:end]
         start = end
 
 
-def _continues(character: str) -> bool:
+def continues(character: str) -> bool:
     """Whether normalising can join it to the character before: a mark, or the vowel or ending of a Hangul syllable."""
     first = unicodedata.normalize("NFKD", character)[0]
-    return unicodedata.category(first).startswith("M") or "\u1160" <= first <= "\u11ff"
+    return first == "\0" or unicodedata.category(first).startswith("M") or "\u1160" <= first <= "\u11ff"
 
 
 def code_points(text: str) -> np.ndarray:

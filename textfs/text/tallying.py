@@ -1,12 +1,15 @@
 """The terms of many texts at once. Tokens become numbers as soon as they are cut, and arrays do the rest."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from textfs.text.analyzer import ASCII, HEADS, NEGATES, PAIRS, SPACE, SPLITS, TERM, Analyzer
+from textfs.text.normalizing import code_points
 from textfs.text.packing import Terms, numbered
+from textfs.text.seeking import SOUGHT_PREFIX
 from textfs.text.segmenting import TEXT_END
 
 _PASSAGE = 2**18  # characters
@@ -20,6 +23,17 @@ class TermCounts(NamedTuple):
     indptr: np.ndarray
     indices: np.ndarray
     data: np.ndarray
+
+    def linked(self, initials: str, links: Callable[[str], Sequence[int]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`links` gives numbers for a term of these initials. For each in a text: the row, the entry, and it."""
+        places = np.flatnonzero(np.isin(self.terms.initials, code_points(initials)))
+        lists, sizes = list(map(links, self.terms.take(places).strings())), np.zeros(len(self.terms), np.intp)
+        sizes[places] = list(map(len, lists))
+        entries = np.flatnonzero((sizes > 0).take(self.indices))
+        times = sizes[held := self.indices[entries]]
+        which = np.repeat(np.cumsum(sizes)[held] - np.cumsum(times), times) + np.arange(times.sum())
+        entries, numbers = np.repeat(entries, times), np.fromiter(chain.from_iterable(lists), np.intp)
+        return np.searchsorted(self.indptr, entries, "right") - 1, entries, numbers[which]
 
 
 class _Found(NamedTuple):
@@ -95,6 +109,12 @@ def _found(texts: list[str], rows: np.ndarray, take_every: np.ndarray, analyzer:
     ]
 
 
+def _sought(bodies: Sequence[str], analyzer: Analyzer) -> _Found:
+    rows, numbers = analyzer.seeker.in_texts(bodies)
+    found, places = np.unique(numbers, return_inverse=True)
+    return _Found(Terms.of([SOUGHT_PREFIX + analyzer.seeker.terms[number] for number in found.tolist()]), rows, places)
+
+
 def _tally(parts: Sequence[_Found], counts: np.ndarray | None = None) -> tuple[_Found, np.ndarray]:
     """Each row's terms once, in order, and how often they occur. `counts` has that for each entry of the parts."""
     terms, columns = Terms.chained([part.terms for part in parts]).distinct()
@@ -119,9 +139,12 @@ def count_terms(bodies: Iterable[str], analyzer: Analyzer) -> TermCounts:
     """Of a batch of texts that `Analyzer.body` gave."""
     tallies, literals = list[tuple[_Found, np.ndarray]](), list[tuple[int, str, int]]()
     texts, rows, take_every, size = list[str](), list[int](), list[bool](), 0
+    bodies = list(bodies)
+    sought = [_sought(bodies, analyzer)] if analyzer.seeker.terms else []
 
     def tally_waiting() -> None:
-        tallies.append(_tally(_found(texts, np.array(rows, np.int32), np.array(take_every), analyzer)))
+        tallies.append(_tally([*_found(texts, np.array(rows, np.int32), np.array(take_every), analyzer), *sought]))
+        sought.clear()
 
     for row, body in enumerate(bodies):
         for text in _passages(body) if len(body) > _PASSAGE else (body,):

@@ -4,7 +4,9 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
@@ -18,6 +20,8 @@ _FREQUENCY_DIGITS = 12
 _USUAL_TAG = re.compile(r"n[rstzx]?|vn?|eng")
 _TAG = re.compile(r"[a-z]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_TERM_COLUMN = re.compile(r'(?i)(^|[,;\t{] ?)"?term"?( ?[,;\t:]|\s*$)')
+_TITLE_LINES = 5
 
 TermList = str | Path | Iterable[str]
 
@@ -63,17 +67,30 @@ def load_user_words(path: str | Path | None) -> UserWords:
     return tuple(words)
 
 
+def table_rows(path: Path) -> list[tuple[str, dict[str, Any]]] | None:
+    """Each row's place, and its cells by lower-case column name; None unless it is a table with a column `term`."""
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        first = list(islice(filter(str.strip, read_lines(path)), _TITLE_LINES))
+        if not any(map(_TERM_COLUMN.search, first[:1] + [line for line in first if re.search("[,;\t]", line)])):
+            return None
+    rows = []
+    for each in read_inputs(path, ReadSettings(text_column="term"), lines=False, on_skip=lambda _: None):
+        cells = {str(name).strip().lower(): getattr(cell, "plain", cell) for name, cell in (each.row or {}).items()}
+        rows.append((each.id, cells | {"term": str(each.content)}))
+    return rows
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return _FORMULA_GUARD.sub("", cell)
+
+
 def _listed_terms(path: Path) -> list[str]:
     """One term a line, or the columns `term` and `kind` of a table."""
-    lines = [] if path.suffix.lower() in WORKBOOK_SUFFIXES else _entries(path)
-    first = next(filter(str.strip, lines), "")
-    if lines and not re.search(r'(?i)(^|[,;\t{] ?)"?term"?([,;\t:]|\s*$)', first):
-        return lines
-    terms = []
-    for document in read_inputs(path, ReadSettings(text_column="term"), lines=False, on_skip=lambda _: None):
-        is_chars = str((document.row or {}).get("kind")).strip().lower() == "chars"
-        terms.append(CHARACTER_PREFIX * is_chars + str(document.content))
-    return terms
+    if (rows := table_rows(path)) is None:
+        return _entries(path)
+    kinds = ((str(cells.get("kind")).strip().lower(), cells["term"]) for _, cells in rows)
+    return [CHARACTER_PREFIX * (kind == "chars") + term for kind, term in kinds if kind != "rule"]
 
 
 def load_terms(source: TermList | None, analyzer: Analyzer) -> tuple[str, ...]:
@@ -82,7 +99,7 @@ def load_terms(source: TermList | None, analyzer: Analyzer) -> tuple[str, ...]:
     for entry in _listed_terms(Path(source)) if isinstance(source, str | Path) else source or ():
         prefix = CHARACTER_PREFIX * entry.strip().startswith(CHARACTER_PREFIX)
         text = " ".join(analyzer.spelled(entry.strip().removeprefix(prefix)).split())
-        if text := _FORMULA_GUARD.sub("", text):
+        if text := unguarded(text):
             is_bare = described(text, analyzer.settings.features)["kind"] == "chars"
             terms.add(text if is_bare else prefix + text)
     return tuple(sorted(terms))

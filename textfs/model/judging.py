@@ -1,0 +1,91 @@
+"""From counted texts to decisions: the scorer, then the user's rules, then what holds an answer back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from textfs.model.calibration import SetCalibration
+from textfs.model.decision import LOW_SCORE, NO_TERMS, RULED_OUT, UNFAMILIAR
+from textfs.model.rules import ALWAYS, HINT, NEVER, Fired
+from textfs.settings import AnswerSettings
+from textfs.text.tallying import TermCounts
+from textfs.text.weighting import SparseRows
+
+if TYPE_CHECKING:
+    from textfs.model.model import Model
+
+
+class Judged(NamedTuple):
+    """An entry or a row for each text. `rows` are `plain` after negation, and `decisions` are as `decide` gives them.
+
+    `chosen` has the labels before any threshold. `ruling` is the number of the rule that decided, or -1.
+    """
+
+    plain: SparseRows
+    rows: SparseRows
+    scores: np.ndarray
+    probabilities: np.ndarray
+    chosen: np.ndarray
+    decisions: np.ndarray
+    familiarity: np.ndarray | None
+    fired: Fired
+    ruling: np.ndarray
+
+
+def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_familiarity: bool = False) -> Judged:
+    plain, rows = model.vectors(counted)
+    scores, familiarity = model.scorer.scores(rows), None
+    if model.familiarity and (with_familiarity or wanted.min_familiarity):
+        familiarity = model.familiarity.of(counted.terms, counted, scores.argmax(axis=1))
+    fired = model.rule_table.fired(counted)
+    hints, is_bare = fired.of_kind(HINT), np.diff(rows.indptr) == 0
+    np.add.at(scores, (hints.rows, hints.labels), hints.weights)
+    is_bare[hints.rows[hints.weights > 0]] = False
+    probabilities, sizes = model.calibration.probabilities(scores), np.array(model.training["class_sizes"])
+    scores[is_bare] = probabilities[is_bare] = sizes / model.training.get("documents", sizes.sum())
+    refusals = NO_TERMS * is_bare
+    if familiarity is not None:
+        refusals[(familiarity < wanted.min_familiarity) & ~is_bare] = UNFAMILIAR
+    always, never = fired.of_kind(ALWAYS), fired.of_kind(NEVER)
+    barred = never.marked(scores.shape)
+    forced, least = always.marked(scores.shape) & ~barred, model.thresholds(wanted)
+    if isinstance(model.calibration, SetCalibration):
+        unbarred = model.calibration.chosen(probabilities) & (refusals == 0)[:, None]
+        probabilities[forced], probabilities[barred] = 1, 0
+        chosen = (unbarred & ~barred) | forced
+        decisions = (forced | (chosen & (probabilities >= least))).astype(np.int8)
+        refused = (refusals < 0) & ~forced.any(axis=1)
+        decisions[refused] = refusals[refused, None]
+    else:
+        unbarred = _bests(scores, always.marked(scores.shape)) if len(never.rows) else barred
+        _narrow(scores, probabilities, forced, barred, np.union1d(always.rows, never.rows))
+        texts, best = np.arange(len(scores)), scores.argmax(axis=1)
+        refusals[barred[texts, best]] = RULED_OUT
+        refusals[(refusals == 0) & (probabilities[texts, best] < least[best])] = LOW_SCORE
+        chosen, decisions = np.zeros_like(barred), np.where((refusals < 0) & ~forced[texts, best], refusals, best)
+        chosen[texts, best] = True
+        unbarred = unbarred & (decisions != NO_TERMS)[:, None]
+    ruling = np.full(len(scores), -1)
+    for rules, decided in ((never, unbarred), (always, chosen & forced)):
+        first, deciding = np.full(len(scores), len(model.user_rules)), rules.where(decided[rules.rows, rules.labels])
+        np.minimum.at(first, deciding.rows, deciding.numbers)
+        ruling[deciding.rows] = first[deciding.rows]
+    return Judged(plain, rows, scores, probabilities, chosen, decisions, familiarity, fired, ruling)
+
+
+def _bests(scores: np.ndarray, favoured: np.ndarray) -> np.ndarray:
+    """Marks the best label of each text, among the favoured if it has any."""
+    best = np.where(favoured | ~favoured.any(axis=1, keepdims=True), scores, -np.inf).argmax(axis=1)
+    return np.arange(scores.shape[1]) == best[:, None]
+
+
+def _narrow(
+    scores: np.ndarray, probabilities: np.ndarray, forced: np.ndarray, barred: np.ndarray, rows: np.ndarray
+) -> None:
+    """In place, share the probability of these rows among the labels that the rules leave, if they leave any."""
+    allowed = np.where(forced[rows].any(axis=1, keepdims=True), forced[rows], ~barred[rows])
+    allowed[~allowed.any(axis=1)] = True
+    left = np.maximum(probabilities[rows], np.finfo(float).tiny) * allowed
+    probabilities[rows], scores[rows] = left / left.sum(axis=1, keepdims=True), np.where(allowed, scores[rows], -np.inf)
