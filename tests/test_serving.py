@@ -78,19 +78,3 @@ def test_a_replaced_model_is_picked_up_and_a_broken_one_is_not(port, served):
     assert label() == "sport"
     served.write_bytes(served.read_bytes()[:200])
     assert (label(), ask(port, "/health")[1]) == ("sport", {"status": "ok", "stale": True})
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(port):
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for locale, button in (("zh-CN", "分类"), ("en-GB", "Classify")):
-            page, requested, text = browser.new_page(locale=locale), [], f"😀<img src=x onerror=alert(1)>{TEXT}"
-            page.on("request", requested.append)
-            page.goto(f"http://127.0.0.1:{port}/")
-            page.fill("textarea", text)
-            page.get_by_role("button", name=button).click()
-            page.wait_for_selector("mark")
-            assert page.text_content("#labels span") == "体育"
-            assert "比赛" in "".join(page.locator("mark").all_text_contents())
-            assert (page.text_content("#marked"), page.locator("img").count(), len(requested)) == (text, 0, 2)

@@ -54,10 +54,13 @@ def test_the_evaluation_page_shows_the_scores(cli, sample, tmp_path):
     assert "Warning" not in finished.err
     assert f"{100 * scores['unseen']['macro_f1']:.1f}" in page.texts
     terms = cli("vocab", model, "--format", "jsonl").rows()
+    terms.sort(key=lambda term: (term["kind"] == "chars", -term["weight"]))
     for label, own in scores["classes"].items():
         listed, matrix = (row for row in page.rows if row[0] == label)
         assert listed[1:5] == ["10", *(f"{100 * own[key]:.1f}" for key in ("precision", "recall", "f1"))]
-        assert listed[5].split() == [term["term"] for term in terms if term["class"] == label][:10]
+        assert (
+            listed[5].split() == " ".join([term["term"] for term in terms if term["votes_for"] == label][:10]).split()
+        )
         assert [int(cell or 0) for cell in matrix[1:7]] == list(scores["confusion"][label].values())
         assert sum(int(cell or 0) for cell in matrix[1:]) == 10
     assert {"search fitness", "best n terms kept", "documents answered (%)"} <= set(page.texts)

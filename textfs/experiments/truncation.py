@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from textfs.experiments.evaluation import Evaluation, term_counts
@@ -33,6 +34,8 @@ def truncation_curve(
         for size in sizes:
             smaller = replace(model, terms=model.terms[:size], scorer=_truncated(model.scorer, size))
             predicted = judge(smaller, counts, AnswerSettings()).decisions
+            if truth.ndim == 2:  # the documents may have labels that the model lacks
+                predicted = np.pad(predicted, ((0, 0), (0, truth.shape[1] - len(model.labels))))
             curve.append(
                 {"terms": size} | {name: measure(truth, predicted) for name, measure in metrics.measures(truth).items()}
             )
