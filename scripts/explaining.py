@@ -70,7 +70,7 @@ def rule_cost(options: argparse.Namespace) -> None:
     def rows() -> Iterator[list[Any]]:
         for name in ("titles", "waimai", "chnsenti"):
             (model, texts), rng = model_and_texts(name, options), random.Random(0)
-            words = rng.sample([entry.term for entry in model.vocabulary() if entry.kind == "word"], 1000)
+            words = rng.sample(model.familiarity.words[:5000], 1000)
             kinds, (barred, *others) = rng.choices(KINDS, k=len(words)), model.labels  # so that none contradict
             labels = [barred if kind == NEVER else rng.choice(others) for kind in kinds]
             ruled = model.with_rules([Rule(*each, 1.0) for each in zip(words, labels, kinds, strict=True)])
@@ -83,7 +83,11 @@ def rule_cost(options: argparse.Namespace) -> None:
             decided = sum(answer.rule is not None for answer in answers) / len(texts)
             yield [name, f"{len(texts):,}", f"{decided:.0%}", f"{min(seconds[1]) / min(seconds[0]) - 1:.0%}"]
 
-    show("1,000 rules on the model's own words", ["corpus", "texts", "decided by a rule", "more CPU time"], rows())
+    show(
+        "1,000 rules on words drawn from the 5,000 commonest",
+        ["corpus", "texts", "decided by a rule", "more CPU time"],
+        rows(),
+    )
 
 
 if __name__ == "__main__":

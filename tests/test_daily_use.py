@@ -1,9 +1,11 @@
 """Holding answers back, listing errors, training again and comparing models."""
 
 import csv
+import json
 import math
 import random
 import shlex
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -106,11 +108,11 @@ def test_errors_are_listed_most_confident_first(cli, tmp_path):
     model = textfs.train(*noisy(0), selector="none", holdout=0.3, errors=tmp_path / "e.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "e.xlsx").active
     header, *rows = sheet.values
-    assert header == ("id", "text", "label", "predicted", "score", "terms")
+    assert header == ("id", "text", "label", "predicted", "score", "terms", "words")
     assert len(rows) == np.count_nonzero(model.test.truth != model.test.predicted)
     assert [row[4] for row in rows] == sorted((row[4] for row in rows), reverse=True)
     assert all(row[1] == noisy(0)[0][int(row[0])] and row[2] != row[3] and row[5] for row in rows[:9])
-    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", f"A1:F{len(rows) + 1}")
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", f"A1:G{len(rows) + 1}")
 
 
 def test_a_mislabelled_document_is_in_the_errors_the_suspects_and_the_report(model_file, sample_texts, tmp_path):
@@ -163,6 +165,48 @@ def test_diff(cli, model_file, sample, tmp_path):
     assert "may be chance" in cli("diff", model_file, model_file, sample / "test").out
     assert "new to both" in cli("diff", model_file, model_file, sample / "train").error()
     assert cli("diff", old.path, model_file, "--json").json()["scores"] is None
+
+
+def test_diff_lists_what_changed_with_labels_and_without(cli, sample, sample_texts, tmp_path):
+    old = textfs.train(sample / "train", classes="体育,财经,医疗", output=tmp_path / "old", **QUICK)
+    new = textfs.train(sample / "train", output=tmp_path / "new", **QUICK)
+    texts, labels = sample_texts["test"]
+    answers = list(zip(old.predict(texts), new.predict(texts), labels, strict=True))
+    changed = {"documents": 60, "changed": sum(was != now for was, now, _ in answers) / 60}
+
+    finished = cli("diff", old.path, new.path, sample / "test", "--json", "--errors", listed := tmp_path / "e.json")
+    facts, rows = finished.json(), json.loads(listed.read_text(encoding="utf-8"))
+    assert (facts["answers"], finished.err.count("Read 60 documents")) == (changed, 1)
+    assert [row["change"] for row in rows] == ["broken"] * facts["scores"]["broken"] + ["mended"] * sum(
+        was != now == label for was, now, label in answers
+    )
+    assert all(row["label"] == row["new" if row["change"] == "mended" else "old"] for row in rows)
+    before, after = ({row["term"]: row for row in each.records(weights=True)} for each in (old, new))
+    moves = [
+        abs(after[term][f"weight:{label}"] - before[term][f"weight:{label}"])
+        for term in before.keys() & after.keys()
+        for label in old.labels
+    ]
+    assert abs(facts["moved"][0]["new"] - facts["moved"][0]["old"]) == pytest.approx(max(moves), abs=1e-4)
+
+    lines = "\n".join(text.replace("\n", "。") for text in texts)
+    (tmp_path / "pile.txt").write_text(lines, encoding="utf-8")
+    (tmp_path / "pile.tsv").write_text(f"text\n{lines}", encoding="utf-8")
+    for unlabelled in (texts, tmp_path / "pile.txt", tmp_path / "pile.tsv"):
+        difference = textfs.diff(old, new, unlabelled, jobs=1)
+        assert (difference.to_dict()["answers"], difference.to_dict()["scores"]) == (changed, None)
+        assert len(difference.errors()) == round(60 * changed["changed"])
+    assert "give some" in cli("diff", old.path, new.path, "--errors", listed).error(2)
+
+
+def test_like_warns_of_what_would_be_lost(sample):
+    old = textfs.train(sample / "train", classes="体育,财经", vocabulary=["比赛", "银行"], jobs=1)
+    with pytest.warns(textfs.TextfsWarning) as heard:
+        textfs.train(sample / "test", like=old, classes="体育,医疗", jobs=1)
+    for warning in ("lacks classes of the --like model: 财经", "only 0 of the 60", "most documents of 医疗"):
+        assert any(warning in str(each.message) for each in heard)
+    with warnings.catch_warnings(action="error"):
+        textfs.train(sample / "train", like=old, jobs=1)
 
 
 def test_mcnemar_on_a_worked_example():

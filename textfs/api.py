@@ -17,7 +17,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from textfs.errors import SettingsError, import_extra
+from textfs.errors import CorpusError, SettingsError, import_extra
 from textfs.recipe.options import Given, comma_list, options_of, sizes, varied
 from textfs.settings import HOST, PORT, AnswerSettings, Layout, ReadSettings, RunSettings, TrainSettings, require_number
 
@@ -59,6 +59,7 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     from textfs.recipe.retraining import reading_like
     from textfs.report.classifying import input_paths
     from textfs.runtime.workers import Workers
+    from textfs.training.cautions import warn_of_changes
     from textfs.training.pipeline import run_pipeline
 
     given = Given("train", options)
@@ -78,6 +79,8 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
         model, reading, tuning, learned, held_out = run_pipeline(
             source, recipe, workers, given["output"], test_source, _pile(given, source.layout)
         )
+    if like:
+        warn_of_changes(like, model, learned)
     scores = baseline = None
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
@@ -151,6 +154,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
     read = replace(read, like=(loaded := _model(model)).layout)
     loaded.check(wanted)
+    answers.has_rules = bool(loaded.user_rules)
     answers.separator = loaded.layout.label_separator or answers.separator
     documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
     piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
@@ -161,7 +165,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
         )
         with closing(batches):
             if output or printed:
-                write_rows(map(AnswerRows(wanted, format, answers.separator).batch, batches), format, output)
+                write_rows(map(AnswerRows(answers, format).batch, batches), format, output)
             deque(batches, maxlen=0)
     return answers
 
@@ -220,17 +224,39 @@ def audit(corpus: Any, labels: Any = None, **options: Any) -> Audit:
 
 @_with_options
 def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **options: Any) -> Difference:
-    """What changed between two models, and with a corpus, how both score on documents that neither has seen."""
-    from textfs.experiments.difference import Difference
+    """What changed between two models, and in their answers. With labels, how both score on what neither has seen."""
+    from textfs.corpus.checks import require_shared_label
+    from textfs.corpus.opening import open_any
+    from textfs.experiments.difference import Difference, answer_with_both
+    from textfs.report.classifying import PIPE, checked, input_documents, input_paths
+    from textfs.runtime.workers import Workers
 
-    given, models = Given("diff", options), [_model(old), _model(new)]
-    if models[0].layout.label_sets != models[1].layout.label_sets and corpus is not None:
+    given, before, after = Given("diff", options), _model(old), _model(new)
+    if corpus is None:
+        if "errors" in given:
+            raise SettingsError("--errors lists documents: give some after the two models.")
+        return Difference(before, after, [])
+    _check_destinations(given, [corpus], [*_model_file(old), *_model_file(new)])
+    read = replace(given.reading(), like=after.layout if after.layout != Layout() else before.layout, is_test=True)
+    source: Any = None
+    unscored, paths = "", input_paths(corpus)
+    try:
+        if PIPE not in paths:  # it cannot be read again if it turns out to have no labels
+            require_shared_label(source := open_any(corpus, labels, read), [*before.labels, *after.labels])
+    except CorpusError as error:
+        if labels is not None or given.among("label_column", "label_names", "label_separator", "classes"):
+            raise
+        source, unscored = None, f"No labels were read. {error}"
+    if source is None:  # as `classify` reads, but one text file is of no use as one document
+        read = replace(read, like=replace(read.like, lines=read.like.lines or all(map(Path.is_file, paths))))
+        source = checked(input_documents(corpus, (), read, read.lines or PIPE in paths, lambda _: None), strict=True)
+    elif before.layout.label_sets != after.layout.label_sets:
         raise SettingsError("Only one of the models gives several labels, so their scores cannot be compared.")
-    layout = models[1].layout if models[1].layout != Layout() else models[0].layout  # both must read the same rows
-    evaluations = [
-        evaluate(replace(model, layout=layout), corpus, labels, **given) for model in models if corpus is not None
-    ]
-    return Difference(models[0], models[1], evaluations)
+    with Workers(given.running()) as workers:
+        difference = replace(answer_with_both(before, after, source, workers, read.encoding), unscored=unscored)
+    if "errors" in given:
+        _write_errors(given, difference.errors())
+    return difference
 
 
 @_with_options

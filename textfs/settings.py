@@ -175,11 +175,12 @@ class TextSettings:
     boilerplate: tuple[str, ...] = ()
     banned_terms: tuple[str, ...] = ()
     forced_terms: tuple[str, ...] = ()
-    rules: int = 2
+    rules: int = 3
     doubted_stopwords: tuple[str, ...] = ()
+    sought_terms: tuple[str, ...] = ()
+    """The terms of the user's rules. They are counted apart, and nothing is learned from them."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "doubted_stopwords", tuple(self.doubted_stopwords))
         require_choice("features", self.features, FEATURES)
         require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name in self.strip:

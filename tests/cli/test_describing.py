@@ -20,7 +20,8 @@ def test_vocab_is_one_term_a_line_best_first(cli, model):
 def test_vocab_writes_a_table_for_excel(cli, model, tmp_path):
     assert cli("vocab", model, "-o", tmp_path / "terms.csv").out == ""
     header, *rows = csv.reader((tmp_path / "terms.csv").read_text(encoding="utf-8").splitlines())
-    assert header == ["\ufeffrank", "term", "kind", "score", "document_frequency", "idf", "class"]
+    assert header[7:] == ["votes_for", "weight", "seen_in", "label", "rule"]
+    assert header[:7] == ["\ufeffrank", "term", "kind", "score", "document_frequency", "idf", "class"]
     assert rows == [list(map(str, row.values())) for row in cli("vocab", model, "--format", "jsonl").rows()]
 
 

@@ -102,8 +102,8 @@ def test_a_hint_is_evidence_until_the_labels_say_otherwise(pairs, classifier):
     assert "".join(word.word for word in answer.words) == "起火"
     against = [(f"{text}，起火", label) for text, label in pairs if label in ("物流", ["物流"])]
     outweighed = textfs.train(pairs + against, **options)
-    assert outweighed.user_rules[0].weight < hinted.user_rules[0].weight
-    assert outweighed.predict(["快递起火了"]) == [against[0][1]]
+    assert outweighed.user_rules[0].weight < hinted.user_rules[0].weight / 2
+    assert outweighed.predict(["快递起火了", "今天起火了"]) == [against[0][1]] * 2
 
 
 @pytest.mark.parametrize(

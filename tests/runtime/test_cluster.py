@@ -215,3 +215,10 @@ def test_a_selector_reaches_workers_that_lack_its_module(cluster, sample, tmp_pa
     options = {"selectors": "only_here:common,df", "terms": 50, "classifiers": "nb", "folds": 2}
     *_, own, built_in = textfs.compare(sample, scheduler=cluster.scheduler_address, **options).rows
     assert own["split_accuracies"] == built_in["split_accuracies"]
+
+
+def test_a_rule_holds_on_a_cluster(cluster, sample, sample_texts, small_batches):
+    there = {"scheduler": cluster.scheduler_address}
+    model = textfs.train(sample / "train", selector="none", rules=[("的", "历史", "always")], cache=False, **there)
+    texts = [text + "的" for text in sample_texts["test"][0]]
+    assert {(each.label, each.rule) for each in textfs.classify(model, texts, **there)} == {("历史", "的")}

@@ -94,7 +94,7 @@ def test_weights_say_how_a_term_moves_each_class(cli, model_file, model_files, t
     )
     assert max(model.labels, key=lambda label: row[f"weight:{label}"]) == "体育"
     assert cli("vocab", model_file, "--weights", "-o", tmp_path / "w.xlsx").status == 0
-    assert openpyxl.load_workbook(tmp_path / "w.xlsx").active.max_column == 7 + len(model.labels)
+    assert openpyxl.load_workbook(tmp_path / "w.xlsx").active.max_column == 12 + len(model.labels)
     assert "KNN has no weights" in cli("vocab", model_files["knn"], "--weights").error(2)
 
 

@@ -11,9 +11,9 @@ from typer import Argument, Exit, Option
 import textfs
 from textfs.cli.terminal import note, say, say_json
 from textfs.cli.watching import watching
-from textfs.errors import SettingsError
+from textfs.errors import SettingsError, listing
 from textfs.recipe.options import Given
-from textfs.runtime.display import Table, plural, safe
+from textfs.runtime.display import Block, Table, plural, safe
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder with a subfolder per class, or a table file.")]
@@ -77,7 +77,8 @@ def diff(
     old: Annotated[Path, Argument(metavar="OLD")],
     new: Annotated[Path, Argument(metavar="NEW")],
     corpus: Annotated[
-        list[Path] | None, Argument(metavar="[CORPUS]...", help="Labelled documents to score on.")
+        list[Path] | None,
+        Argument(metavar="[INPUT]...", help="Documents to answer, and if they have labels, to score on."),
     ] = None,
     as_json: Json = False,
     verbose: Verbose = False,
@@ -86,6 +87,7 @@ def diff(
     """Show what changed between two models, and whether the new one is better."""
     with watching(verbose):
         difference = textfs.diff(old, new, corpus or None, **options)
+    _note_files(options)
     say_json(difference.to_dict()) if as_json else say(difference.blocks())
 
 
@@ -166,14 +168,15 @@ def info(model: ModelPath, as_json: Json = False) -> None:
 
     loaded = textfs.load(model)
     facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size, "command": command_of(loaded)}
-    facts["spared_stopwords"] = sorted(set(loaded.text.doubted_stopwords) - set(loaded.text.stopwords))
+    lists = {"banned": loaded.text.banned_terms, "kept": loaded.text.forced_terms}
     if as_json:
-        say_json(facts)
+        say_json(facts | lists)
         return
     hidden = {"classes", "labels", "settings", "only_forced_terms", "rules", "command", "model_labelled", "teacher"}
     hidden |= {
         "stages",
         "sizes",
+        "user_rules",
         "doubted_stopwords",
         "spared_stopwords",
         *["voting"] * (not facts["settings"].get("ensemble")),
@@ -192,7 +195,12 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         else []
     )
     lines = [*spared, f"Made by: {facts['command']}", *history.lines(loaded.training)]
-    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", *lines])
+    own: list[Block] = [
+        f"{name.capitalize()} terms: {listing(list(terms), 100)}" for name, terms in lists.items() if terms
+    ]
+    if rules := [(*rule[:3], rule.weight if rule.rule == "hint" else "") for rule in loaded.user_rules]:
+        own = [Table(["term", "label", "rule", "weight"], rules), "", *own]
+    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", *own, *lines])
 
 
 def _cell(value: Any) -> Any:

@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from textfs.corpus import Document
+from textfs.corpus import Corpus, Document
 from textfs.errors import CorpusError, listing
-from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels, term_counts
+from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels
 from textfs.experiments.mistakes import start_of
 from textfs.experiments.significance import SIGNIFICANT, mcnemar
 from textfs.model.judging import judge
 from textfs.model.model import Model
 from textfs.model.vocabulary import pushes_of
 from textfs.runtime.display import Block, Result, Table, percent
+from textfs.runtime.progress import current_observer
 from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
 from textfs.text.counting import count_documents
-from textfs.text.summary import ReadSummary
+from textfs.text.tallying import term_counts
 from textfs.training import metrics
 
 _MOST_MOVED = 15
@@ -138,12 +139,15 @@ class Difference(Result):
 
 def answer_with_both(
     old: Model, new: Model, source: Iterable[Document], workers: Workers, encoding: str | None
-) -> tuple[Difference, ReadSummary]:
+) -> Difference:
     """The documents are read once, and counted once if the models make terms alike. With labels, they are scored."""
     if not (documents := list(source)):
         raise CorpusError("There are no documents to compare the models on: check the path.")
     counts = {text: count_documents(documents, text, workers, encoding) for text in dict.fromkeys([old.text, new.text])}
-    is_labelled, evaluations, answers, verdicts = documents[0].label is not None, [], [], {}
+    summary = counts[new.text][1]
+    summary = replace(summary, skipped=source.skipped, notes=source.notes) if isinstance(source, Corpus) else summary
+    current_observer().read(source.name if isinstance(source, Corpus) else "the input", summary)
+    is_labelled, evaluations, answers, verdicts = isinstance(source, Corpus), [], [], {}
     for model in (old, new):
         if is_labelled:
             evaluations.append(evaluate_counts(model, counts[model.text][0]))
@@ -165,4 +169,4 @@ def answer_with_both(
         for row, (document, before, after) in enumerate(zip(documents, *answers, strict=True))
         if before != after
     ]
-    return Difference(old, new, evaluations, len(documents), changes), counts[new.text][1]
+    return Difference(old, new, evaluations, len(documents), changes)

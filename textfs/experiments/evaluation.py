@@ -16,8 +16,7 @@ from textfs.model.rules import NEVER, Fired
 from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
-from textfs.text.packing import Terms
-from textfs.text.tallying import TermCounts
+from textfs.text.tallying import term_counts
 from textfs.text.targets import encode
 from textfs.training import metrics
 
@@ -216,13 +215,10 @@ def given_labels(labels: list[str], decision: np.ndarray) -> list[str]:
     return [labels[number] for number in numbers]
 
 
-def term_counts(corpus: CountedCorpus) -> TermCounts:
-    return TermCounts(Terms.of(corpus.terms), corpus.counts.indptr, corpus.counts.indices, corpus.counts.data)
-
-
 def _rule_records(model: Model, fired: Fired, truth: np.ndarray) -> tuple[dict[str, Any], ...]:
-    has_label = truth[fired.rows, fired.labels] if truth.ndim == 2 else truth[fired.rows] == fired.labels
-    times, labelled = (np.bincount(fired.numbers, each, len(model.user_rules)) for each in (None, has_label))
+    times, labelled = (
+        np.bincount(fired.numbers, each, len(model.user_rules)) for each in (None, fired.have_label(truth))
+    )
     return tuple(
         {"term": term, "label": label, "rule": kind, "fired": int(n), "right": int(n - own if kind == NEVER else own)}
         for (term, label, kind, _), n, own in zip(model.user_rules, times, labelled, strict=True)

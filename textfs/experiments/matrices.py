@@ -10,7 +10,8 @@ from textfs.corpus.opening import open_any
 from textfs.experiments.corpora import count_corpora
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TrainSettings
-from textfs.text.stopwords import doubting_settings, with_stopwords
+from textfs.text.stopwords import with_stopwords
+from textfs.text.wordlists import text_settings
 from textfs.training.folds import learnable
 from textfs.training.vectors import learn_space
 
@@ -39,7 +40,7 @@ def vectorize(
 
     `text_options` are those of `TextClassifier`: features, stopwords, strip and the others that make terms.
     """
-    read, text = read or ReadSettings(), doubting_settings(**text_options)
+    read, text = read or ReadSettings(), text_settings(**text_options)
     with Workers(run or RunSettings()) as workers:
         counted = count_corpora(
             [open_any(each, None, read) for each in (train, test) if each is not None], text, workers

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from textfs.experiments.evaluation import Evaluation, term_counts
+from textfs.experiments.evaluation import Evaluation
 from textfs.model.judging import judge
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer, Scorer
 from textfs.runtime.progress import stage
 from textfs.settings import AnswerSettings
 from textfs.text.counting import CountedCorpus
+from textfs.text.tallying import term_counts
 from textfs.text.weighting import unit_weights
 from textfs.training import metrics
 

@@ -26,7 +26,6 @@ from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.batches import count_contents, runs
 from textfs.text.packing import TermIndex
-from textfs.text.seeking import Seeking
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
@@ -61,8 +60,7 @@ class Model(Result):
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """This model with these rules in place of its own."""
         check_rules(rules, self.labels, isinstance(self.calibration, SetCalibration))
-        text = Seeking(**vars(self.text) | {"sought_terms": sought_terms(rules)}) if rules else self.text
-        return replace(self, user_rules=tuple(rules), text=text)
+        return replace(self, user_rules=tuple(rules), text=replace(self.text, sought_terms=sought_terms(rules)))
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
@@ -128,6 +126,7 @@ class Model(Result):
             "stopped_early": self.training.get("stopped_early"),
             "settings": settings,
             **history.facts(self.training),
+            "spared_stopwords": sorted(set(self.text.doubted_stopwords) - set(self.text.stopwords)),
             "negation": self.negation,
             "user_rules": [rule._asdict() for rule in self.user_rules],
         }
@@ -147,7 +146,7 @@ class Model(Result):
         return Table(["class", "documents", "best terms"], rows)
 
     def blocks(self) -> Iterator[Block]:
-        yield from (f"A model with {self.headline()}", self.class_table())
+        yield from (f"A model with {self.headline()}", self.class_table(), *history.lines(self.training))
 
     def records(self, weights: bool = False) -> list[dict[str, Any]]:
         """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""

@@ -10,6 +10,7 @@ from textfs.corpus.sources.memory import frame_rows, label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.rules import HINT, KINDS, Rule
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer
+from textfs.text.normalizing import normalize
 from textfs.text.wordlists import table_rows, unguarded
 
 _COLUMNS = ("term", "label", "rule")
@@ -26,9 +27,11 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
         term = " ".join(analyzer.mended(analyzer.spelled(term.removeprefix(CHARACTER_PREFIX))).split())
         if not term or not label:
             raise SettingsError(f"{place}: a rule needs a term and a label, in columns of those names.")
-        if (kind := kind.lower() or HINT) not in KINDS:
+        if (kind := normalize(kind) or HINT) not in KINDS:
             raise SettingsError(f"{place}: the rule {kind!r} is unknown: write {', '.join(KINDS)}, or nothing.")
         rules.append(Rule(term, label, kind))
+    if not rules and not is_vocabulary and isinstance(source, str | os.PathLike):
+        warnings.warn(f"{source} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
     if unread:
         message = f"These columns of {'--vocabulary' if is_vocabulary else '--rules'} are not read: "
         message += f"{listing(list(unread), 12)}. To steer a term, fill in its label and rule."

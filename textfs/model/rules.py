@@ -63,6 +63,10 @@ class Fired(NamedTuple):
     def of_kind(self, kind: str) -> "Fired":
         return self.where(self.kinds == KINDS.index(kind))
 
+    def have_label(self, y: np.ndarray) -> np.ndarray:
+        """For each entry, whether by the true classes or label sets `y` its text has the rule's label."""
+        return y[self.rows, self.labels] > 0 if y.ndim == 2 else y[self.rows] == self.labels
+
     def marked(self, shape: tuple[int, ...]) -> np.ndarray:
         """(texts, labels)."""
         marks = np.zeros(shape, bool)

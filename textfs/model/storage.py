@@ -248,8 +248,14 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
     user_words = tuple((word, frequency) for word, frequency in stored["user_words"])
     lists: dict[str, Any] = {"user_words": user_words, "rules": stored.get("rules", 1)}
     # Format 1 has only the first.
-    for name in {"stopwords"} | stored.keys() & {"strip", "boilerplate", "banned_terms", "forced_terms"}:
-        _require(_are_strings(stored[name]) and (name == "stopwords" or all(map(spelling, stored[name]))), name)
+    for name in {"stopwords"} | stored.keys() & {
+        "doubted_stopwords",
+        "strip",
+        "boilerplate",
+        "banned_terms",
+        "forced_terms",
+    }:
+        _require(_are_strings(stored[name]) and ("stopwords" in name or all(map(spelling, stored[name]))), name)
         lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 from textfs.errors import SettingsError, TextfsWarning
 from textfs.learners.table import CLASSIFIERS
 from textfs.model.model import Model
+from textfs.model.rule_files import load_rules
+from textfs.model.rules import Rule, sought_terms
 from textfs.recipe.effects import refuse_unread, without_unread
 from textfs.recipe.options import Given
 from textfs.recipe.retraining import setting_flags, stored_settings, text_like
 from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, TextSettings, TrainSettings
+from textfs.text.analyzer import analyzer_for
 
 _SELECTING = {"selector", "terms", "min_df", *TrainSettings.OF_THE_SELECTOR}
 
@@ -25,6 +28,7 @@ class Recipe(NamedTuple):
     holdout: float | None = None
     auto: bool = False
     asked: Collection[str] = ()
+    rules: tuple[Rule, ...] = ()
 
 
 def decide(given: Given, like: Model | None, label_sets: bool) -> Recipe:
@@ -57,9 +61,18 @@ def decide(given: Given, like: Model | None, label_sets: bool) -> Recipe:
         run = without_unread(run, {*asked, *(f".{name}" for name in parameters)})
         refuse_unread([run])
         settings = replace(run, terms=settings.terms)
-    return Recipe(
-        text_like(like, given) if like else given.text(), settings, given["holdout"], bool(given["auto"]), asked
-    )
+    rules = _rules(given, like, text := text_like(like, given) if like else given.text())
+    text = replace(text, sought_terms=sought_terms(rules))
+    return Recipe(text, settings, given["holdout"], bool(given["auto"]), asked, rules)
+
+
+def _rules(given: Given, like: Model | None, text: TextSettings) -> tuple[Rule, ...]:
+    """Those given, in a file of their own or in a vocabulary, replace an earlier model's."""
+    analyzer = analyzer_for(text)
+    own = load_rules(given["rules"], analyzer) + load_rules(given["vocabulary"], analyzer, is_vocabulary=True)
+    if like and not own and "rules" not in given:
+        return load_rules(like.user_rules, analyzer)
+    return tuple(dict.fromkeys(own))
 
 
 def _inherited(old: TrainSettings, asked: dict[str, Any]) -> TrainSettings:

@@ -136,6 +136,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "holdout": Option(float, "FRACTION", "Keep this share out of training, and score on it."),
             **_ERRORS,
             "like": Option(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
+            "rules": Option(Path, "FILE", "A table of term, label and rule, which is always, never or hint."),
             "textbook": _switch("The paper's pipeline: words, the whole HIT list, ig, igisca-paper, and nb or knn."),
             "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
@@ -155,7 +156,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "top": Option(int, "K", "Also give the K best labels with their scores."),
             "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),
             **_TRUST,
-            "explain": _switch("Give the deciding terms; for KNN, the neighbours."),
+            "explain": _switch("Give the deciding words; for KNN, also the neighbours."),
         },
         "Reading": {
             "text": Option(Several, "TEXT", "Classify this text; repeatable."),
@@ -208,7 +209,11 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         "Classifier": _CLASSIFIER,
         "Running": _RUNNING,
     },
-    "diff": {"Reading": _READING, "Running": _CACHED},
+    "diff": {
+        "Results": {"errors": Option(Path, "FILE", "List the documents that were broken and mended, or changed.")},
+        "Reading": _READING,
+        "Running": _CACHED,
+    },
     "serve": {
         "Listening": {
             "host": Option(str, "ADDRESS", "There is no login, so take care with any other.", settings.HOST),
@@ -244,6 +249,7 @@ EVERYDAY = {
     "unlabelled": "Also learn from text without labels.",
     "terms": "Keep at most this many terms.",
     "vocabulary": "Use exactly the terms in this file.",
+    "rules": "Terms that decide a label, or hint at it.",
     "classifier": "weighted-nb, nb, knn, svm or nb-svm.",
 }
 """What `train --help` lists, in words that fit a narrow screen."""
@@ -300,9 +306,9 @@ class Given(dict[str, Any]):
         )
 
     def text(self) -> TextSettings:
-        from textfs.text.stopwords import doubting_settings
+        from textfs.text.wordlists import text_settings
 
-        text = doubting_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
+        text = text_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
         of_words = {"stopwords": text.stopwords, "user-dict": text.user_words, "segmenter": text.segmenter != "fast"}
         if text.features == "chars" and (flag := next(filter(of_words.get, of_words), None)):
             raise SettingsError(f"--{flag} has no effect with --features chars, which has no words: drop one of them.")
@@ -325,7 +331,7 @@ class Given(dict[str, Any]):
         yield from (
             Path(name) for name in self["stopwords"] or () if name not in ("auto", "none", *settings.stopword_lists())
         )
-        lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "label_names").values()
+        lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "rules", "label_names").values()
         yield from (each for each in lists if isinstance(each, Path))
 
     def command_line(self, *words: str) -> str:

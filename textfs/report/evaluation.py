@@ -6,6 +6,7 @@ from typing import Any
 
 from textfs.experiments.evaluation import Evaluation
 from textfs.experiments.truncation import truncation_curve
+from textfs.model import history
 from textfs.model.model import Model
 from textfs.report.charts import Chart, Line, line_chart
 from textfs.report.classes import TOP_TERMS, class_details
@@ -51,6 +52,7 @@ def evaluation_report(
         charts=charts,
         examples=examples,
         right=right,
+        stages=" ".join(history.lines(model.training)),
     )
 
 

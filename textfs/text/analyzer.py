@@ -120,7 +120,7 @@ class Analyzer:
         self.kind_of = _Remembered(self._kind).__getitem__
         self.is_gram_term = _Remembered(self._is_gram_term).__getitem__
         self._mends_negations = settings.rules > 2 and settings.segmenter != "whitespace"
-        self.seeker = Seeker(getattr(settings, "sought_terms", ()))
+        self.seeker = Seeker(settings.sought_terms)
         self.forced = frozenset(settings.forced_terms)
         self._phrase_heads = {term.partition(" ")[0] for term in self.forced if " " in term}
         self._banned = frozenset(map(spelling, settings.banned_terms))

@@ -3,11 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from textfs.settings import TextSettings
 from textfs.text.normalizing import code_points
 
 # A sought term is counted under this prefix. No other term has capitals and a space.
@@ -15,11 +13,6 @@ SOUGHT_PREFIX = "RULE: "
 
 _RUNS = ("[a-zà-öø-ɏ]", "[0-9]")
 _POINT_BITS = 21
-
-
-@dataclass(frozen=True)
-class Seeking(TextSettings):
-    sought_terms: tuple[str, ...] = ()
 
 
 def term_pattern(term: str) -> re.Pattern[str]:

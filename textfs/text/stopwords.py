@@ -4,18 +4,16 @@ The documents are counted with the doubted words, so the choice only drops colum
 """
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import rel_entr
 
-from textfs.settings import DEFAULT_STOPWORDS, TextSettings, named_stopwords
+from textfs.settings import TextSettings
 from textfs.text.analyzer import Analyzer
 from textfs.text.counting import CountedCorpus
+from textfs.text.seeking import SOUGHT_PREFIX
 from textfs.text.targets import class_members, class_sizes, encode
-from textfs.text.wordlists import text_settings
 
 _LEAST_LIFT = 2
 _LEAST_EVIDENCE = 12  # a G statistic; with 2 ln(classes) added, chance reaches it for one word in several thousand
@@ -46,6 +44,7 @@ def stopped(corpus: CountedCorpus) -> tuple[TextSettings, np.ndarray]:
     rows = np.unique(corpus.grouped().groups, return_index=True)[1]  # near copies are no further evidence
     spared = set(terms[columns[telling(corpus.counts[:, columns][rows], encode(corpus.labels)[1][rows])]])
     dropped, whole = doubted - spared, {word for word, _ in text.user_words if " " in word} | set(text.forced_terms)
+    whole |= {SOUGHT_PREFIX + term for term in text.sought_terms}
     lost = np.flatnonzero([not dropped.isdisjoint(term.split(" ")) and term not in whole for term in terms])
     stopwords = {*text.stopwords, *(word for word, spelled in spellings.items() if spelled not in spared)}
     return replace(text, stopwords=tuple(sorted(stopwords))), lost
@@ -58,11 +57,3 @@ def with_stopwords(corpus: CountedCorpus) -> CountedCorpus:
     return replace(
         corpus, settings=text, terms=corpus.terms[kept], counts=corpus.counts[:, kept] if len(lost) else corpus.counts
     )
-
-
-def doubting_settings(stopwords: Any = None, **options: Any) -> TextSettings:
-    """`text_settings`, where the stopword list `auto` is known, and is the default."""
-    lists = ["auto"] if stopwords is None else [stopwords] if isinstance(stopwords, str | Path) else list(stopwords)
-    text = text_settings(stopwords=[each for each in lists if each != "auto"], **options)
-    doubted = set(named_stopwords(DEFAULT_STOPWORDS)) - set(text.stopwords) if "auto" in lists else set()
-    return replace(text, doubted_stopwords=tuple(sorted(doubted)))

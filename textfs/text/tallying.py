@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from textfs.text.normalizing import code_points
 from textfs.text.packing import Terms, numbered
 from textfs.text.seeking import SOUGHT_PREFIX
 from textfs.text.segmenting import TEXT_END
+
+if TYPE_CHECKING:
+    from textfs.text.counting import CountedCorpus
 
 _PASSAGE = 2**18  # characters
 _PASSAGES_AT_ONCE = 4  # which bounds the memory that a huge document takes
@@ -34,6 +37,11 @@ class TermCounts(NamedTuple):
         which = np.repeat(np.cumsum(sizes)[held] - np.cumsum(times), times) + np.arange(times.sum())
         entries, numbers = np.repeat(entries, times), np.fromiter(chain.from_iterable(lists), np.intp)
         return np.searchsorted(self.indptr, entries, "right") - 1, entries, numbers[which]
+
+
+def term_counts(corpus: "CountedCorpus") -> TermCounts:
+    """A corpus as a model takes a batch."""
+    return TermCounts(Terms.of(corpus.terms.tolist()), corpus.counts.indptr, corpus.counts.indices, corpus.counts.data)
 
 
 class _Found(NamedTuple):

@@ -120,9 +120,12 @@ def text_settings(
     """Text settings with the lists read in. None means the default."""
     if simplify:
         import_extra("opencc", "simplify", "--simplify")
+    lists = ["auto"] if stopwords is None else [stopwords] if isinstance(stopwords, str | Path) else list(stopwords)
+    sure = load_stopwords([each for each in lists if each != "auto"])
     settings = TextSettings(
         features=features or TextSettings.features,
-        stopwords=load_stopwords(DEFAULT_STOPWORDS if stopwords is None else stopwords),
+        stopwords=sure,
+        doubted_stopwords=tuple(sorted(set(named_stopwords(DEFAULT_STOPWORDS)) - set(sure))) if "auto" in lists else (),
         user_words=load_user_words(user_dict),
         simplify=bool(simplify),
         drop_lines=drop_lines or None,

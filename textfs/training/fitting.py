@@ -1,5 +1,6 @@
 """From counted documents to a model, with a record of the stages that ran."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from textfs.learners.examples import Examples
 from textfs.learners.products import using_cores
 from textfs.model.model import Model
+from textfs.model.rules import Rule
 from textfs.model.scorers import NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
@@ -16,11 +18,13 @@ from textfs.text.targets import class_sizes
 from textfs.training.calibrating import calibrate
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.held_out import Folds
+from textfs.training.hinting import in_score_units
+from textfs.training.negating import learn_negation
 from textfs.training.selecting import Candidates, classes_spoken_for
 from textfs.training.trusting import learn_familiarity, track_record
 
 
-def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None) -> Model:
+def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, rules: Sequence[Rule] = ()) -> Model:
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
     documents, y, lesson = folds.documents, folds.y, folds.lesson
     examples, ids = Examples.of(documents.counts, y), documents.ids
@@ -36,7 +40,7 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None) ->
         with stage("Calibrating scores"):
             _, rows, held_out = folds.scores(settings, len(space.columns))
             calibration = calibrate(held_out, y, rows)
-    return Model(
+    model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),
         idf=space.idf,
@@ -64,3 +68,5 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None) ->
             **({"model_labelled": len(lesson.pile), "teacher": lesson.teacher} if lesson else {}),
         },
     )
+    model = replace(model, negation=learn_negation(model, documents, y))
+    return model.with_rules(in_score_units(rules, model, held_out))

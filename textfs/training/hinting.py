@@ -1,6 +1,8 @@
-"""How far each hint pushes: hard at first, and less for every held-out document that says otherwise."""
+"""Rules in training. A hint pushes hard at first, and less for every labelled document that says otherwise."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -8,31 +10,45 @@ import numpy as np
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.decision import decide
 from textfs.model.model import Model
-from textfs.model.rules import HINT, Rule
-from textfs.text.tallying import TermCounts
+from textfs.model.rules import HINT, Rule, RuleTable, check_rules
+from textfs.text.counting import CountedCorpus
+from textfs.text.seeking import SOUGHT_PREFIX
+from textfs.text.tallying import term_counts
+from textfs.text.targets import encode
 
 _WON_SHARE = 0.75
-_STUBBORNNESS = 5.0  # nats of evidence that it takes to give a hint up
-_SHARES = np.linspace(1, 0, 21)
+_HALVING_DOCUMENTS = 5
 _MOST_TEXTS = 500
 
 
-def weighed_rules(model: Model, counted: TermCounts, scores: np.ndarray, y: np.ndarray) -> list[Rule]:
-    """The model's rules, with the hints' weights. `scores` and `y` are of the held-out documents in `counted`."""
-    rules, hints = list(model.user_rules), model.rule_table.fired(counted).of_kind(HINT)
-    full_weight = cache(lambda label: _full_weight(model.calibration, scores, label))
-    for number, rule in enumerate(rules):
-        if rule.rule == HINT:
-            rows, label = hints.rows[hints.numbers == number], model.labels.index(rule.label)
-            weights, merits = _SHARES * full_weight(label), -_STUBBORNNESS * (1 - _SHARES) ** 2
-            if len(rows):
-                merits += [_likelihood(model.calibration, _pushed(scores[rows], label, w), y[rows]) for w in weights]
-            rules[number] = rule._replace(weight=float(f"{weights[merits.argmax()]:.4g}"))
-    return rules
+def without_sought(corpus: CountedCorpus) -> CountedCorpus:
+    """As if it had been counted with no rules, so that they change nothing that is learned."""
+    if not corpus.settings.sought_terms:
+        return corpus
+    kept = np.flatnonzero([not term.startswith(SOUGHT_PREFIX) for term in corpus.terms])
+    settings = replace(corpus.settings, sought_terms=())
+    return replace(corpus, terms=corpus.terms[kept], counts=corpus.counts[:, kept], settings=settings)
 
 
-def _pushed(scores: np.ndarray, label: int, weight: float) -> np.ndarray:
-    return scores + weight * (np.arange(scores.shape[1]) == label)
+def believed_rules(rules: Sequence[Rule], corpus: CountedCorpus) -> list[Rule]:
+    """The rules, checked. A hint's weight is the share of its full weight that the documents leave it."""
+    if not rules:
+        return []
+    labels, y = encode((documents := corpus.take(corpus.learnable_rows())).labels)
+    check_rules(rules, labels, y.ndim == 2)
+    fired = RuleTable(rules, labels).fired(term_counts(documents))
+    shares = 1 / (1 + np.bincount(fired.numbers[~fired.have_label(y)], minlength=len(rules)) / _HALVING_DOCUMENTS)
+    return [
+        rule._replace(weight=share * (rule.rule == HINT)) for rule, share in zip(rules, shares.tolist(), strict=True)
+    ]
+
+
+def in_score_units(rules: Sequence[Rule], model: Model, held_out: np.ndarray) -> list[Rule]:
+    """`held_out` holds the scores of documents by fits that had not seen them."""
+    full = cache(lambda label: _full_weight(model.calibration, held_out, model.labels.index(label)))
+    return [
+        rule._replace(weight=float(f"{rule.weight * full(rule.label):.4g}")) if rule.weight else rule for rule in rules
+    ]
 
 
 def _full_weight(calibration: Calibration | SetCalibration, scores: np.ndarray, label: int) -> float:
@@ -42,15 +58,10 @@ def _full_weight(calibration: Calibration | SetCalibration, scores: np.ndarray, 
         decided = decide(scores, None, calibration)
         return decided[:, label] > 0 if decided.ndim == 2 else decided == label
 
-    unit, others = float(np.ptp(scores, axis=1).mean()) or 1.0, scores[~is_given(scores)]
+    unit, others = float(np.ptp(scores, axis=1).sum()) / max(len(scores), 1) or 1.0, scores[~is_given(scores)]
     if not len(others := others[:: len(others) // _MOST_TEXTS + 1]):
         return unit
+    is_own = np.arange(scores.shape[1]) == label
     weights = (unit * np.geomspace(0.01, 100, 200)).tolist()
-    is_enough = lambda weight: is_given(_pushed(others, label, weight)).mean() >= _WON_SHARE  # noqa: E731
+    is_enough = lambda weight: is_given(others + weight * is_own).mean() >= _WON_SHARE  # noqa: E731
     return weights[bisect_left(weights, True, hi=len(weights) - 1, key=is_enough)]
-
-
-def _likelihood(calibration: Calibration | SetCalibration, scores: np.ndarray, y: np.ndarray) -> float:
-    chances = calibration.probabilities(scores)
-    right = np.where(y, chances, 1 - chances) if y.ndim == 2 else chances[np.arange(len(y)), y]
-    return float(np.log(np.maximum(right, 1e-9)).sum())

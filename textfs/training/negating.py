@@ -1,43 +1,41 @@
-"""Whether negation turns a word's sense in this corpus. It does in reviews, and seldom in news."""
-
-from dataclasses import replace
+"""Whether negation takes a word's sense away in this corpus. It does in reviews, and seldom in news."""
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from textfs.model.model import Model
 from textfs.model.scorers import LinearScorer
-from textfs.text.tallying import TermCounts
+from textfs.text.analyzer import negated_word
+from textfs.text.counting import CountedCorpus
 from textfs.text.targets import class_members
 
 STRENGTH = 1.25
 _MOST_CLASSES = 5  # opposites or grades; among more, no class is the opposite of another
-_FOLDS = 5
-_STANDARD_ERRORS = 1.5
+_LEAST_WORDS = 5
+_DOUBT = 10  # documents, by which the leaning of a rare word is shrunk
+_MOST_SURVIVING, _STANDARD_ERRORS = 0.5, 1.5
 
 
-def learn_negation(model: Model, counted: TermCounts, y: np.ndarray) -> float:
-    """`STRENGTH` if, in cross-validation, it clearly makes naive Bayes surer of the right classes; else 0."""
+def learn_negation(model: Model, documents: CountedCorpus, y: np.ndarray) -> float:
+    """`STRENGTH` if clearly under half of a word's leaning towards a class survives when it is negated; else 0.
+
+    That share is the slope of the negated words' leanings against the plain words'.
+    """
     is_readable = model.text.features == "readable" and isinstance(model.scorer, LinearScorer)
     if not is_readable or y.ndim == 2 or len(model.labels) > _MOST_CLASSES:
         return 0.0
-    shape = len(y), len(model.terms)
-    both = [sparse.csr_array(tuple(rows), shape) for rows in replace(model, negation=STRENGTH).vectors(counted)]
-    scores, folds = np.zeros((2, len(y), len(model.labels))), np.arange(len(y)) * _FOLDS // len(y)
-    for fold in range(_FOLDS):
-        sums = (class_members(y, 1.0 * (folds != fold)) @ both[0]).toarray() + 2 * both[0].data.mean()
-        for own, X in zip(scores, both, strict=True):
-            own[folds == fold] = X[folds == fold] @ np.log(sums / sums.sum(axis=1, keepdims=True)).T
-    gains = _log_likelihoods(scores[1], y) - _log_likelihoods(scores[0], y)
-    return STRENGTH * bool(gains.sum() > _STANDARD_ERRORS * np.linalg.norm(gains) + 1e-3)
-
-
-def _log_likelihoods(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Of each document, at the best scale, since naive Bayes is overconfident."""
-
-    def at(scale: float) -> np.ndarray:
-        return log_softmax(scale * scores + np.log(np.bincount(y)), axis=1)[np.arange(len(y)), y]
-
-    return at(minimize_scalar(lambda scale: -at(scale).sum(), bounds=(0, 20), method="bounded").x)
+    columns = {term: column for column, term in enumerate(documents.terms)}
+    held = (class_members(y, np.ones(len(y))) @ documents.counts.sign()).toarray().T
+    negated = np.zeros_like(held)
+    for term, column in columns.items():
+        if (word := negated_word(term)) in columns:
+            negated[columns[word]] += held[column]
+    words = np.flatnonzero(negated.any(axis=1) & (held > negated).any(axis=1))
+    usual, plain, negated = held.sum(axis=0) / held.sum(), np.maximum(held - negated, 0)[words], negated[words]
+    times_plain, times = plain.sum(axis=1, keepdims=True), negated.sum(axis=1, keepdims=True)
+    leaning = (plain - times_plain * usual) / (times_plain + _DOUBT)
+    products, squares = ((np.sqrt(times) * leaning * each).sum(axis=1) for each in (negated / times - usual, leaning))
+    if np.count_nonzero(squares) < _LEAST_WORDS:
+        return 0.0
+    surviving = products.sum() / squares.sum()
+    error = np.linalg.norm(products - surviving * squares) / squares.sum()
+    return STRENGTH * bool(surviving + _STANDARD_ERRORS * error < _MOST_SURVIVING)

@@ -48,17 +48,21 @@ def run_pipeline(
     pile: Pile | None = None,
 ) -> Training:
     workers.meanwhile(partial(_check, recipe.settings))
-    counted, held_out, reading = _read(corpus, recipe, workers)
+    marked, held_out, reading = _read(corpus, recipe, workers)
 
     from textfs.training.fitting import fit_model
     from textfs.training.held_out import Folds
+    from textfs.training.hinting import believed_rules, without_sought
     from textfs.training.pile import clearly_hurts, prepare_lesson
     from textfs.training.tuning import tune
 
     settings, tuning, lesson, jobs = recipe.settings, None, None, workers.run.jobs
-    documents = learnable(counted, settings.keep_duplicates)
+    documents = learnable(counted := without_sought(marked), settings.keep_duplicates)
+    rules = believed_rules(recipe.rules, marked)
+    del marked  # with rules, a second copy of the counts
     if pile:
-        held_out = count_corpus(test, counted.settings, workers)[0] if test else held_out
+        text = replace(counted.settings, sought_terms=recipe.text.sought_terms)
+        held_out = count_corpus(test, text, workers)[0] if test else held_out
         lesson = prepare_lesson(pile, corpus, documents, [counted, *filter(None, [held_out])], workers)
     # No fit reads the sketches, and a copy of them is as large as the counts.
     folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, jobs)
@@ -70,7 +74,7 @@ def run_pipeline(
         tuning = tune(folds.documents, settings, recipe.asked, workers, folds.lesson)
         settings = tuning.choice
     workers.release()
-    model = fit_model(folds, settings, jobs)
+    model = fit_model(folds, settings, jobs, rules)
     model = replace(model, layout=corpus.layout, fingerprints=np.union1d(model.fingerprints, counted.fingerprints))
     model.training["left_out"] = len(counted) - len(folds.documents)
     model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
