@@ -146,7 +146,8 @@ class Model(Result):
         return Table(["class", "documents", "best terms"], rows)
 
     def blocks(self) -> Iterator[Block]:
-        yield from (f"A model with {self.headline()}", self.class_table(), *history.lines(self.training))
+        yield from (f"A model with {self.headline()}", self.class_table())
+        yield from history.lines(self.training)
 
     def records(self, weights: bool = False) -> list[dict[str, Any]]:
         """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""

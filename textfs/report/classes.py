@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.experiments.series import Series
+from textfs.text.analyzer import described
 from textfs.training import metrics
 
 TOP_TERMS = 10
@@ -64,7 +65,11 @@ def class_details(
 
 
 def series_details(series: Series) -> ClassDetails:
-    return class_details(series.data.labels, *series.pooled(), series.top_terms(TOP_TERMS))
+    def words_first(terms: list[str]) -> list[str]:
+        return sorted(terms, key=lambda term: described(term, series.data.features)["kind"] == "chars")[:TOP_TERMS]
+
+    best = {label: words_first(terms) for label, terms in series.top_terms(len(series.data.terms)).items()}
+    return class_details(series.data.labels, *series.pooled(), best)
 
 
 def best_selection(rows: Sequence[Mapping[str, Any]]) -> int:
