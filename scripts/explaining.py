@@ -75,7 +75,7 @@ def rule_cost(options: argparse.Namespace) -> None:
             labels = [barred if kind == NEVER else rng.choice(others) for kind in kinds]
             ruled = model.with_rules([Rule(*each, 1.0) for each in zip(words, labels, kinds, strict=True)])
             seconds: list[list[float]] = [[], []]
-            for _ in range(9):
+            for _ in range(25):
                 for own, each in zip(seconds, (model, ruled), strict=True):
                     started = time.process_time()
                     answers = each.classify(texts)

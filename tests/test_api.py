@@ -57,7 +57,7 @@ def test_the_keywords_are_the_flags_which_the_help_groups(cli, name):
 
 
 def test_python_has_the_defaults_of_the_command():
-    assert TextSettings() == text_settings()
+    assert TextSettings() == text_settings(stopwords="hit")  # only training can apply "auto"
     assert "的" in TextSettings().stopwords
 
 
