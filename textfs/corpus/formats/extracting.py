@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from typing import Any
 
 from textfs.corpus.decoding import decode
 from textfs.corpus.document import Document
@@ -16,8 +17,16 @@ MARKUP = re.compile(r"</[A-Za-z][\w:-]*>|<(?:br|p|img|a|div|!--)[\s/>]|&(?:[a-z]
 
 _PAGE_NAME = re.compile(r"\.[sx]?html?\Z", re.IGNORECASE)
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^<>]*>\s*)?<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
-_HIDDEN = ["script", "style", "noscript", "template"]
+_HIDDEN = ["script", "style", "noscript", "template", "iframe", "noembed", "noframes", "rt", "rp"]
 _BLOCKS = "p,br,div,li,tr,td,th,dt,dd,h1,h2,h3,h4,h5,h6,title,section,article,blockquote,pre,header,footer,nav,option"
+_UNSEEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false')] | ancestor::w:rt | ancestor::w:moveFrom | ancestor::w:del"
+# Fonts give one glyph to a radical and to its ideograph. NFKC undoes that only for the Kangxi radicals.
+_RADICALS = str.maketrans(
+    "⺁⺆⺇⺈⺊⺌⺍⺎⺐⺒⺓⺗⺜⺝⺞⺠⺧⺩⺪⺫⺬⺮⺶⺷⺻⺼⺽⻁⻄⻅⻆⻇⻉⻊⻋⻏⻑⻓⻔⻕⻗⻘⻙⻚⻛⻜⻝⻡⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
+    "厂冂几刀卜小小尢尢巳幺心日月歺民牛王疋目示竹羊羊聿肉臼虎西见角角贝足车邑長长门阜雨青韦页风飞食首马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀",
+    "\x02\ufffe",  # PDFium's marks for a hyphen that ends a line
+)
+_WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 
 
 def file_document(name: str, content: bytes, encoding: str | None) -> Document:
@@ -43,7 +52,11 @@ def html_text(markup: str) -> str:
 
     page = LexborHTMLParser(markup)
     page.strip_tags(_HIDDEN)
-    for block in page.css(_BLOCKS):
+    # Pages keep markup for later in a textarea. Inner nodes go first, since a removed node takes its own along.
+    for node in reversed(page.css("textarea,[hidden]")):
+        if node.tag != "textarea" or MARKUP.search(node.text()):
+            node.decompose()
+    for block in page.css(f"{_BLOCKS},textarea"):
         block.insert_before("\n")
         block.insert_after("\n")
     return page.root.text() if page.root else ""
@@ -57,7 +70,13 @@ def _word_text(name: str, content: bytes) -> str:
         paragraphs = docx.Document(io.BytesIO(content)).element.xpath(
             './/w:p[not(ancestor::*[local-name()="Fallback"])]'
         )
-        return "\n".join("".join(run.text for run in each.xpath("./w:r | ./*/w:r | ./*/*/w:r")) for each in paragraphs)
+        return "\n".join(map(_paragraph_text, paragraphs))
+
+
+def _paragraph_text(paragraph: Any) -> str:
+    """Its runs at any depth, but for those of a text box inside it, which has paragraphs of its own."""
+    runs = paragraph.xpath(f".//w:r[not({_UNSEEN})]")
+    return "".join(run.text for run in runs if next(run.iterancestors(paragraph.tag)) is paragraph)
 
 
 def _pdf_text(name: str, content: bytes) -> str:
@@ -68,4 +87,18 @@ def _pdf_text(name: str, content: bytes) -> str:
         text = "\n".join(page.get_textpage().get_text_range() for page in pages)
     if not text.strip():
         raise CorpusError(f"{name} has no text layer: run it through text recognition (OCR) first.")
-    return text
+    # NFKC makes the radical ⼾ the traditional 戶, which is wrong in a text that has no other traditional form.
+    return _unwrapped(
+        text.translate(_RADICALS).replace("⼾", "戶" if re.search("[這個們為對時會來說]", text) else "户")
+    )
+
+
+def _unwrapped(text: str) -> str:
+    """Chinese wraps anywhere, so a full line runs on into the next. A short one is a heading or ends a paragraph."""
+    lines = [line.strip() for line in text.splitlines()]
+    widths = [len(line.encode("gb18030", "replace")) for line in lines]
+    full = 0.7 * sorted(widths)[len(widths) * 3 // 4]
+    return "".join(
+        line + "\n" * (width < full or not after or not _WIDE.search(line[-1:] + after[0]))
+        for line, width, after in zip(lines, widths, [*lines[1:], ""], strict=True)
+    )

@@ -2,28 +2,48 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from textfs.corpus.formats.rows import SAMPLE_ROWS, Row, Table, record_table
 from textfs.corpus.sources.access import parsing
 from textfs.corpus.sources.memory import plain_value
 from textfs.errors import LimitError, import_extra
-from textfs.settings import MAX_WORKBOOK_BYTES
+from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
 
 
 def read_parquet(file: BinaryIO, name: str) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet", f"Reading {name}")
+    with parsing(name, "a Parquet file", "write it again"):
+        opened = parquet.ParquetFile(file)
+        texts = [column.path for column in opened.schema if column.physical_type == "BYTE_ARRAY"]
+        packed = parquet.ParquetFile(file, read_dictionary=texts)
+        longest = max((_longest_value(packed, group, texts, name) for group in range(opened.num_row_groups)), default=1)
+    at_once = max(1, min(SAMPLE_ROWS, MAX_DOCUMENT_BYTES // longest))
 
     def rows() -> Iterator[Row]:
         with parsing(name, "a Parquet file", "write it again"):
-            opened = parquet.ParquetFile(file)
-            groups = map(opened.metadata.row_group, range(opened.num_row_groups))
-            if any(group.total_byte_size > MAX_WORKBOOK_BYTES for group in groups):
-                raise LimitError(
-                    f"A row group of {name} unpacks to over {MAX_WORKBOOK_BYTES >> 20:,} MB: use smaller ones."
-                )
-            records = (record for batch in opened.iter_batches(SAMPLE_ROWS) for record in batch.to_pylist())
+            records = (record for batch in opened.iter_batches(at_once) for record in batch.to_pylist())
             for number, record in enumerate(records, 1):
                 yield Row(number, {key: plain_value(value) for key, value in record.items()})
 
-    return record_table(every := rows(), list(islice(every, SAMPLE_ROWS)))
+    return record_table(every := rows(), list(islice(every, at_once)))
+
+
+def _longest_value(packed: Any, group: int, texts: list[str], name: str) -> int:
+    """Refuse a row group past the limit. Its stated size counts a repeated value once, so measure the dictionaries."""
+    from pyarrow import compute
+
+    facts, longest = packed.metadata.row_group(group), 1
+    size, values = facts.total_byte_size, sum(facts.column(each).num_values for each in range(facts.num_columns))
+    expanded = 4 * values
+    for path in texts * (max(size, expanded) <= MAX_WORKBOOK_BYTES):
+        for array in packed.read_row_group(group, [path]).column(0).chunks:
+            while array.type.num_fields:  # down through lists and structures
+                array = array.values if hasattr(array, "values") else array.field(0)
+            if hasattr(array, "dictionary"):
+                lengths = compute.binary_length(array.dictionary)
+                longest = max(longest, compute.max(lengths).as_py() or 0)
+                expanded += compute.sum(lengths.take(array.indices)).as_py() or 0
+    if max(size, expanded) > MAX_WORKBOOK_BYTES:
+        raise LimitError(f"A row group of {name} unpacks to over {MAX_WORKBOOK_BYTES >> 20:,} MB: use smaller ones.")
+    return longest

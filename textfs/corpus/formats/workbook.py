@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from typing import Any, BinaryIO
 
 from textfs.corpus.formats.header import name_columns
@@ -45,9 +46,11 @@ def _number_formats(file: BinaryIO, name: str) -> dict[tuple[str, int, int], str
     with zipfile.ZipFile(file) as archive:
         require_unpacked_size(archive, name, MAX_WORKBOOK_BYTES, "save it as CSV")
         for member in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, archive.namelist()):
-            row, width = 0, 0
+            row, columns = 0, {b"A"}
             for cell in _FILLED_CELL.finditer(archive.read(member)):
-                row, width = int(cell[2]), max(width, 26 ** len(cell[1]))
+                row = max(row, int(cell[2]))
+                columns.add(cell[1])
+            width = max(reduce(lambda number, letter: 26 * number + letter - 64, each, 0) for each in columns)
             if row * width > MAX_SHEET_CELLS:
                 raise LimitError(f"A sheet of {name} spans too many cells: delete stray far ones, or save it as CSV.")
         if "xl/styles.xml" not in archive.namelist() or not _NUMBER_STYLE.search(archive.read("xl/styles.xml")):
@@ -68,13 +71,15 @@ def _rows(book: Any, title: str, formats: dict[tuple[str, int, int], str]) -> It
     sheet = book.get_sheet_by_name(title)
     grid = [
         [_shown(value, formats.get((title, row, column))) for column, value in enumerate(values, 1)]
+        if values.count("") < len(values)
+        else []
         for row, values in enumerate(sheet.to_python(skip_empty_area=False), 1)
     ]
     # Only downwards: a title merged across the top is still one cell.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for values in grid[top + 1 : bottom + 1]:
             if left < len(values) and not all(map(is_blank, values)):
-                values[left] = grid[top][left]
+                values[left] = grid[top][left] if grid[top] else ""
     for number, values in enumerate(grid, 1):
         while values and is_blank(values[-1]):
             values.pop()

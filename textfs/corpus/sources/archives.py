@@ -32,7 +32,7 @@ def _unpack(path: Path, *version: int) -> Path:
     with path.open("rb") as file, parsing(name, "a zip archive", "unpack it, and give the folder"):
         archive = zipfile.ZipFile(file)
         require_unpacked_size(archive, name, MAX_ARCHIVE_BYTES, "unpack it, and give the folder")
-        members = [member for member in archive.infolist() if not member.is_dir()]
+        members = [member for member in archive.infolist() if not member.orig_filename.endswith("/")]
         if len(members) > MAX_ARCHIVE_FILES:
             raise LimitError(
                 f"{name} has over the limit of {MAX_ARCHIVE_FILES:,} files: unpack it, and give the folder."
@@ -40,10 +40,13 @@ def _unpack(path: Path, *version: int) -> Path:
         root = Path(tempfile.mkdtemp(prefix="textfs-"))
         atexit.register(shutil.rmtree, root, ignore_errors=True)
         UNPACKED[str(root)] = name
-        raw = {each: each.filename.encode("cp437") for each in members if not each.flag_bits & _UTF8_NAME}
+        # `filename` may already be decoded, and on Windows has a slash for the 0x5C that ends some Big5 characters.
+        raw = {each: each.orig_filename.encode("cp437") for each in members if not each.flag_bits & _UTF8_NAME}
         encoding = detect_encoding(b"\n".join(raw.values())) if raw else None
         for member in members:
             inner = decode(raw[member], encoding).text if member in raw else member.filename
+            if inner.endswith("\\"):
+                continue
             target = root.joinpath(*(part.replace(":", "_") for part in re.split(r"[/\\]", inner) if part != ".."))
             target.parent.mkdir(parents=True, exist_ok=True)
             while target.exists():  # names can repeat, or differ only in case
