@@ -49,3 +49,28 @@ def test_integer_labels_keep_their_type_and_order():
 def test_wrong_input_is_named(texts, message):
     with pytest.raises(TextfsError, match=message):
         TextClassifier().fit(texts, ["甲", "乙"])
+
+
+TEXTS = ["球队比赛", "银行股票", "比赛股票", "球队进球", "银行利率", "进球利率"] * 3
+LISTS = [["体育"], ["财经"], ["体育", "财经"]] * 6
+MATRIX = [[1, 0], [0, 1], [1, 1]] * 6
+
+
+@pytest.mark.filterwarnings("ignore:Classes with under")
+@pytest.mark.parametrize("y", [LISTS, list(map(str, LISTS)), MATRIX, np.array(MATRIX)], ids=range(4))
+def test_sets_are_scored_as_they_are_fitted(y):
+    estimator = TextClassifier(selector="none", jobs=1).fit(TEXTS, y)
+    right = [
+        (list(answer) if isinstance(answer, np.ndarray) else sorted(answer)) in (labels, row)
+        for answer, labels, row in zip(estimator.predict(TEXTS), LISTS, MATRIX, strict=True)
+    ]
+    assert estimator.score(TEXTS, y) == estimator.score(TEXTS, np.array(MATRIX)) == np.mean(right) > 0.6
+    assert estimator.score(TEXTS[:2], [y[1], y[0]]) == 0
+
+
+@pytest.mark.filterwarnings("ignore:Classes with under", "ignore:Texts with no label")
+def test_a_label_is_scored_without_its_spaces_and_a_missing_one_not_at_all():
+    estimator = TextClassifier(selector="none", jobs=1).fit(TEXTS[:2] * 2, ["体育 ", "财经", "体育", " 财经"])
+    assert estimator.classes_.tolist() == ["体育", "财经"]
+    assert estimator.score(TEXTS[:3], ["体育 ", "财经", None]) == 1
+    assert estimator.score(TEXTS[:2], ["体育 ", "体育"], sample_weight=[3, 1]) == 0.75

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +12,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from textfs.api import train
+from textfs.corpus.labelled import MemoryCorpus
 from textfs.corpus.sources.memory import column_values, is_matrix, label_text
 from textfs.selection.base import check_labels
-from textfs.settings import TextSettings, TrainSettings
+from textfs.settings import Layout, ReadSettings, TextSettings, TrainSettings
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -66,18 +68,43 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         With lists of labels, `predict` gives lists; with an indicator matrix (documents, labels), such a matrix.
         """
+        y = _as_matrix(y if is_matrix(y) else column_values(y, "labels"))
         self._is_matrix = is_matrix(y)
-        y = y if self._is_matrix else column_values(y, "labels")
-        if self._is_matrix or any(isinstance(each, list | tuple | set) for each in y):
-            self.model_ = train(X, y, **self.get_params(deep=False))
-            self.classes_ = np.array(
-                getattr(y, "columns", range(y.shape[1])) if self._is_matrix else self.model_.labels
-            )
-            return self
-        check_labels(present := np.array([label for label in y if label_text(label)]))
+        if not self._is_matrix and not any(isinstance(each, list | tuple | set) for each in y):
+            check_labels(np.array([label for label in y if label_text(label)]))
         self.model_ = train(X, y, **self.get_params(deep=False))
-        self.classes_ = np.unique(present)
+        labels = self.model_.labels
+        if self._is_matrix:
+            self.classes_ = np.array(getattr(y, "columns", range(y.shape[1])))
+            # A matrix may also hold a label in each column.
+            self._is_matrix = set(labels) <= set(map(label_text, self.classes_))
+        if not self._is_matrix:
+            typed = (
+                {} if is_matrix(y) else {label_text(each): each for each in y if isinstance(each, Number | np.bool_)}
+            )
+            are_typed = typed.keys() >= set(labels)
+            self.classes_ = np.unique(np.array([typed[each] for each in labels] if are_typed else labels))
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of texts whose label, or whole set of labels, is right. `y` is read as `fit` reads it."""
+        check_is_fitted(self)
+        names = list(map(label_text, self.classes_))
+        y = _as_matrix(y if is_matrix(y) else column_values(y, "labels"))
+        by_position = tuple(f"{at}\t{name}" for at, name in enumerate(names)) if is_matrix(y) else ()
+        is_unnamed = not hasattr(y, "columns") and not all(map(str.isdecimal, names))
+        like = Layout(label_sets=self.model_.layout.label_sets, label_names=by_position * is_unnamed)
+        truth = MemoryCorpus(X, y, ReadSettings(like=like))
+        truth.reader.spell_like(names)
+        answers = [
+            {name for name, flag in zip(names, answer, strict=True) if flag}
+            if self._is_matrix
+            else set(answer if isinstance(answer, list) else [label_text(answer)])
+            for answer in self.predict(X)
+        ]
+        right = {int(each.id): set(each.labels) == answers[int(each.id)] for each in truth}
+        weights = None if sample_weight is None else np.asarray(sample_weight)[list(right)]
+        return float(np.average(list(right.values()), weights=weights))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities (documents, classes), in the order of `classes_`."""
@@ -109,3 +136,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _as_matrix(y: Any) -> Any:
+    """Lists of 0 and 1, all of one length, are the rows of an indicator matrix."""
+    are_rows = not is_matrix(y) and all(
+        isinstance(row, list | tuple) and all(each in (0, 1) for each in row) for row in y
+    )
+    return np.array(y, int) if are_rows and len(widths := set(map(len, y))) == 1 and min(widths) > 1 else y

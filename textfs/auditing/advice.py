@@ -42,6 +42,13 @@ def _on_labels(audit: "Audit") -> Iterator[Advice]:
             f"{plural(len(audit.label_conflicts), 'text')} under more than one label",
             "Choose one label for each and delete the other copies.",
         )
+    if disputed := [each for part in audit.parts for each in part.disagreements]:
+        yield Advice(
+            "disagreements",
+            f"{plural(len(disputed), 'document')} on which annotators disagree, "
+            f"with {plural(sum(each.tied for each in disputed), 'tie')}",
+            "The majority decides, and in a tie the first vote. Read the ties, and mend or add a vote.",
+        )
     if audit.cross_validation and audit.cross_validation.suspects:
         yield Advice(
             "suspects",

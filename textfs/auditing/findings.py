@@ -1,12 +1,13 @@
 """What an audit finds. Documents are given by id."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from textfs.auditing.advice import advise
 from textfs.auditing.listing import Listing
 from textfs.auditing.mislabels import CrossValidation
+from textfs.corpus.document import Disagreement
 from textfs.runtime.display import Block, Result
 from textfs.text.repeated_lines import RepeatedLine
 from textfs.text.summary import ReadSummary
@@ -30,6 +31,7 @@ class Part:
     distinct: int
     classes: dict[str, ClassSize]
     duplicates: list[list[str]]
+    disagreements: list[Disagreement] = field(default_factory=list)
 
     @property
     def extra_copies(self) -> int:
@@ -43,6 +45,7 @@ class Part:
             "distinct": self.distinct,
             "classes": {label: asdict(size) for label, size in self.classes.items()},
             "duplicates": self.duplicates,
+            "disagreements": list(map(asdict, self.disagreements)),
         }
 
 

@@ -80,6 +80,9 @@ class Listing:
             ("Texts under more than one label", found.label_conflicts),
         ):
             yield self._groups(title, [[f"{each.id} ({each.label})" for each in group] for group in groups])
+        disputed = [each for part in found.parts for each in part.disagreements]
+        rows = [[each.id, ", ".join(each.votes), each.label, "tie" * each.tied] for each in disputed]
+        yield "Annotators' disagreements", ["document", "votes", "label", ""], rows
         if overlap := found.overlap:
             for title, leaks in (("occur in", overlap.copies), ("nearly match one in", overlap.near_copies)):
                 rows = [[leak.test, leak.train] for leak in leaks]

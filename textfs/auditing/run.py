@@ -80,7 +80,7 @@ def _part(survey: Survey) -> Part:
     classes = {label: ClassSize(count, distinct[label]) for label, count in Counter(survey.labels).most_common()}
     copies = _groups(survey.entries, lambda entry: entry.fingerprint)
     duplicates = [[entry.id for entry in group] for group in copies if len(group) > 1]
-    return Part(survey.corpus.name, survey.summary, len(copies), classes, duplicates)
+    return Part(survey.corpus.name, survey.summary, len(copies), classes, duplicates, survey.corpus.disagreements)
 
 
 def _overlap(training: Survey, testing: Survey, cluster_of: dict[int, int]) -> Overlap:

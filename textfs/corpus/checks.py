@@ -15,7 +15,7 @@ _ENOUGH_DOCUMENTS = 20
 _OPENING = 2000
 _STRUCTURE = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'{]).*[\]}]\s*""", re.DOTALL)
 _DELIMITER = re.compile(r"\t|_!_|\|\||[\x01\x02\x1f]")
-_SEPARATORS = ("|", "#", ",", "，", ";", "；", "、", "/", "+", "&", " ")
+_SEPARATORS = ("|", "#", ",", "，", ";", "；", "、", "/", "+", "&", "\n", " ")
 _SCRAPS = "\"'\\,;|!:#_~^$@"
 _TEXT_FAULTS = (
     (MARKUP, "hold HTML or XML, whose tags would become terms: add --strip html"),
@@ -80,10 +80,12 @@ def check_labels(corpus: Corpus) -> None:
 def _warn_of_joined_labels(corpus: Corpus) -> None:
     for separator in _SEPARATORS * (not corpus.layout.label_separator):
         split = {label: list(map(str.strip, label.split(separator))) for label in corpus.sizes if separator in label}
-        if joined := [label for label, parts in split.items() if all(part in corpus.sizes for part in parts)]:
+        joined = [label for label, parts in split.items() if separator == "\n" or corpus.sizes.keys() >= set(parts)]
+        if joined:
+            shown, typed = listing([repr(each)[1:-1] for each in joined], 3), repr(separator)[1:-1]
             warnings.warn(
-                f"Some labels look like several joined ({listing(joined, 3)}), and each is taken for one class. "
-                f'If a document can have several labels, add --label-separator "{separator}".',
+                f"Some labels look like several joined ({shown}), and each is taken for one class. "
+                f'If a document can have several labels, add --label-separator "{typed}".',
                 TextfsWarning,
                 stacklevel=3,
             )
@@ -91,6 +93,8 @@ def _warn_of_joined_labels(corpus: Corpus) -> None:
 
 
 def require_shared_label(test: Corpus, known: Collection[str]) -> None:
+    """From here on, `test` also spells its labels as the `known` ones are spelled."""
+    test.reader.spell_like(known)
     others: dict[str, None] = {}
     for label in test.labels():
         if label in known:

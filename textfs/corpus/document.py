@@ -37,3 +37,13 @@ class Skipped:
 
     id: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    """A document whose annotators differ, and the label that it got."""
+
+    id: str
+    votes: list[str]
+    label: str
+    tied: bool

@@ -9,7 +9,7 @@ from textfs.corpus.checks import require_shared_label
 from textfs.corpus.labelled import Corpus, MemoryCorpus
 from textfs.corpus.sources.access import readable_name
 from textfs.corpus.sources.on_disk import FileCorpus
-from textfs.errors import CorpusError
+from textfs.errors import CorpusError, listing
 from textfs.settings import ReadSettings
 
 
@@ -44,18 +44,25 @@ def open_parts(
     """The training part, and `test` or else the corpus's own first usable test part, which is read like it."""
     train = open_any(corpus, labels, settings, training_part=True)
     settings = replace(settings, like=train.layout, is_test=True)
-    if test is not None and not scored:  # an audit reports labels that differ
-        return train, open_any(test, None, settings)
-    candidates = [test] if test is not None else getattr(train, "test_parts", []) * own_test
+    own = train.test_parts if isinstance(train, FileCorpus) else []
+    candidates = [test] if test is not None else own * own_test
+    opened, unused = None, own * (test is not None or not own_test)
     for place, candidate in enumerate(candidates):
         try:
-            require_shared_label(opened := open_any(candidate, None, settings), set(train.labels()))
+            opened, known = open_any(candidate, None, settings), set(train.labels())
+            if test is not None and not scored:  # an audit reports labels that differ
+                opened.reader.spell_like(known)
+            else:
+                require_shared_label(opened, known)
         except CorpusError as error:
             if test is not None:
                 raise
-            train.notes.append(f"{readable_name(candidate)} is not used for the score. {error}")
+            opened = None
+            train.notes.append(f"{listing(list(map(readable_name, candidate)))} is not used for the score. {error}")
         else:
             train.notes += [f"The test part is {opened.name}."] * (len(candidates) > 1)
-            train.notes += [f"{readable_name(other)} is not used." for other in candidates[place + 1 :]]
-            return train, opened
-    return train, None
+            unused += candidates[place + 1 :]
+            break
+    tested = corpus_paths(test)
+    train.notes += [f"{readable_name(path)} is not used." for part in unused for path in part if path not in tested]
+    return train, opened

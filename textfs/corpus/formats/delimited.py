@@ -14,6 +14,7 @@ from textfs.settings import Layout, ReadSettings
 
 _CANDIDATES = ("\t", ",", ";", "|")
 _MADE_UP = re.compile(r"_[!|#]_|[|#:@$^~;]{2,8}|[\x01\x02\x1f]")
+_QUOTED_AND_SPACED = re.compile(r'"[^"]*"(?: "[^"]*")+')
 _SAMPLE_CHARACTERS = 2**22
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
 
@@ -71,6 +72,11 @@ def _find_delimiter(head: list[Line], suffix: str, settings: ReadSettings) -> st
     if like.delimiter and len(like.columns) > 1 and _is_alike(_try_parsing(head, like.delimiter), like):
         return like.delimiter
     made_up = _MADE_UP.findall(head[0].text)[:3] if head else []
+    first = head[0].text if head else ""
+    if _QUOTED_AND_SPACED.fullmatch(first) or (
+        re.fullmatch(r"[\w. ]+", first) and names_found(first.split(), settings) == 2
+    ):
+        return " "  # as R writes a table
     trials = {each: _try_parsing(head, each) for each in dict.fromkeys((expected, *made_up, *_CANDIDATES))}
 
     def merit(delimiter: str) -> tuple[int, float]:

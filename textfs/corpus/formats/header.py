@@ -8,13 +8,14 @@ from statistics import median
 
 from textfs.corpus.document import Skipped
 from textfs.corpus.formats.rows import MAX_COLUMNS, Cells, Row, Table, cell_text, is_blank, is_number
-from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, matching
+from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, ids, matching
 from textfs.errors import LimitError
 from textfs.settings import Layout, ReadSettings
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
 _DIGITS = re.compile(r"\d+")
+_ROW_NAME = re.compile(r"[\w.-]{0,40}[0-9A-Za-z]")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
 
 
@@ -119,6 +120,10 @@ def name_columns(
     start, named = find_header(sample, settings)
     header = [cell_text(value).strip() for value in sample[start].values] if named else []
     body = sample[start + named :]
+    depth = max((number for number, cells in enumerate(body[:2], 1) if _continues(header, cells)), default=0)
+    above, body = [*sample[:start], *body[:depth]], body[depth:]
+    if header and delimiter and _have_row_names(header, body):
+        header.insert(0, "")
     widths = Counter(_used_width(cells) for cells in body)
     if named and delimiter:
         width = len(header)
@@ -144,9 +149,31 @@ def name_columns(
             named_cells = dict(zip(names.reach(len(values)), values, strict=False))
             yield Row(cells.line, named_cells, cells.damaged, fault, cells.error)
 
-    titles = [Skipped(f"{name}:{cells.line}", "above the header") for cells in sample[:start]]
+    titles = [
+        Skipped(f"{name}:{cells.line}", "above the header" if at < start else "part of the header")
+        for at, cells in enumerate(above)
+    ]
     doubtful = sample[start].line if named and not names_found(header, settings) else None
     return Table(list(names.reach(width)), rows(), named, delimiter, doubtful, titles)
+
+
+def _continues(header: list[str], cells: Cells) -> bool:
+    """Survey tools name the columns again below the header: in words, as Start Date for StartDate, and in JSON."""
+    texts = [cell_text(value).strip()[:99] for value in cells.values[: len(header)]]
+    if len(texts) < 2 or texts == header:
+        return False
+    is_respelled = any(
+        " " in text and text.replace(" ", "").lower() == name.lower() for text, name in zip(texts, header, strict=False)
+    )
+    return is_respelled or texts[0].startswith('{"ImportId"') or names_found(texts, ReadSettings()) == 2
+
+
+def _have_row_names(header: list[str], body: Sequence[Cells]) -> bool:
+    """R starts each row with its name, and writes nothing over that column."""
+    rows = [cells.values for cells in body if len(cells.values) == len(header) + 1]
+    # Under an id, the cell to spare is half of a text, unless the ids follow the names.
+    names = {row[0] for row in rows if _ROW_NAME.fullmatch(row[0]) and (row[1].isascii() or not ids(header[:1]))}
+    return len(names) == len(body) > 2 and any(row[-1] for row in rows)
 
 
 def _title_lines(sample: Sequence[Cells]) -> Iterator[int]:

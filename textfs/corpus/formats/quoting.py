@@ -75,7 +75,8 @@ class RowParser:
                 raise too_large(f"The row at line {first.number} of {self._name}", "Split it, or close its quote.")
 
         spaced = self._is_csv and f'{self._delimiter} "' in first.text
-        escape = "\\" if self._is_csv and _ESCAPED_QUOTE.search(first.text) else None
+        may_escape = self._is_csv or (self._delimiter in " \t" and self._quoting is not Quoting.UNLIKELY)  # R does
+        escape = "\\" if may_escape and _ESCAPED_QUOTE.search(first.text.replace(self._delimiter, ",")) else None
         error: TextfsError | None = None
         try:
             row = next(csv.reader(feed(), delimiter=single, strict=True, skipinitialspace=spaced, escapechar=escape))

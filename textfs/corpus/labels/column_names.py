@@ -24,6 +24,10 @@ LABEL_NAMES = _tiers(
     "类型 類型 种类 種類 类目 主题 主題 情感 意图 类别名称 分类名称",
     "annotations.result.value.choices completions.result.value.choices cats annotations.label",  # Label Studio, doccano
 )
+_ANNOTATOR = re.compile(r"annotator|labell?er|(?<!ope)rater|^coder|worker|completedby|[标標][注註记記][员員人者]")
+# An unnamed first column is what pandas and R make of an index.
+_ID = re.compile(r"(?:id|no|key|index|[编編序单單][号號])$|^column1$|^unnamed0$")
+_OTHER_ID = re.compile(r"user|author|product|shop|label|class|categ|annotation|用户|商品")
 
 
 def plain_name(name: str) -> str:
@@ -40,6 +44,15 @@ def matching(columns: Iterable[str], flag: str | None, vocabulary: Vocabulary) -
         if found := [column for column, name in plain.items() if name in tier]:
             return found
     return []
+
+
+def annotators(columns: Iterable[str]) -> tuple[str, ...]:
+    return tuple(column for column in columns if "." not in column and _ANNOTATOR.search(plain_name(column)))
+
+
+def ids(columns: Iterable[str]) -> tuple[str, ...]:
+    """The first few columns that may identify a document."""
+    return tuple(each for each in columns if _ID.search(name := plain_name(each)) and not _OTHER_ID.search(name))[:4]
 
 
 def resembling(columns: Iterable[str], vocabulary: Vocabulary) -> list[str]:

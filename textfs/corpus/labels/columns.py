@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from textfs.corpus.formats.rows import Row, Table, cell_text, field_of, is_number
-from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, Vocabulary, matching, resembling
-from textfs.errors import CorpusError
+from textfs.corpus.labels.annotations import ANNOTATION_PATH, questions_in
+from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, Vocabulary, annotators, ids, matching, resembling
+from textfs.errors import CorpusError, listing
 from textfs.settings import ReadSettings
 
 BY_NAME = "@name"
@@ -29,12 +30,18 @@ class NoLabelError(ColumnError):
 
 
 class Columns(NamedTuple):
-    """The text columns are `certain` if the user or a like corpus named them. A `guessed` label bears no known name."""
+    """The text columns are `certain` if the user or a like corpus named them. A `guessed` label bears no known name.
+
+    `annotated` labels are inside a list of annotations. `ids` and `annotators` may tell whose rows belong together.
+    """
 
     text: tuple[str, ...]
     labels: tuple[str, ...]
     certain: bool = False
     guessed: bool = False
+    annotated: bool = False
+    ids: tuple[str, ...] = ()
+    annotators: tuple[str, ...] = ()
 
 
 @dataclass
@@ -72,23 +79,35 @@ def choose_columns(
 ) -> Columns:
     """Go by the flags, a like corpus, the header, and only then by what `rows` hold. Refuse to guess."""
     chooser = _Chooser(table, rows)
+    questions = questions_in(rows()) if labelled and any(map(ANNOTATION_PATH.match, table.columns)) else []
     texts = [chooser.flagged(flag, "--text-column") for flag in settings.text_columns]
     flags = settings.label_columns * labelled
-    labels = [flag if flag == BY_NAME else chooser.flagged(flag, "--label-column") for flag in flags]
+    labels = [flag if flag in (BY_NAME, *questions) else chooser.flagged(flag, "--label-column") for flag in flags]
     like = settings.like
     if like.named == table.named and (table.named or len(like.columns) == len(table.columns)):
-        known = {*table.columns, BY_NAME} - {*texts, *labels}
+        known = {*table.columns, *questions, BY_NAME} - {*texts, *labels}
         labels = labels or (list(like.label_columns) if known >= set(like.label_columns) else [])
         texts = texts or (list(like.text_columns) if known >= set(like.text_columns) else [])
+    if questions and not labels and not matching(table.columns, None, LABEL_NAMES[:2]):
+        labels = questions
+        if len(questions) > 1:
+            raise ColumnError(
+                f"The annotations of {table.name} answer several questions ({listing(questions)}): "
+                f"choose one, as with --label-column {questions[0]}."
+            )
     is_certain = bool(texts)
     named_labels = labels or matching([each for each in table.columns if each not in texts], None, LABEL_NAMES)
     texts = texts or [chooser.text([each for each in table.columns if each not in named_labels], labelled)]
     if not labelled:
         return Columns(tuple(texts), (), is_certain)
-    labels = labels or [chooser.label([each for each in table.columns if each not in texts])]
+    others = [each for each in table.columns if each not in (*texts, *labels)]
+    voters = annotators(others)
+    labels = labels or [chooser.label([each for each in others if each not in voters])]
     if set(labels) & set(texts):
         raise chooser.unclear("One column cannot be both text and label", "another --text-column or --label-column")
-    return Columns(tuple(texts), tuple(labels), is_certain, labels[0] not in named_labels)
+    is_annotated = any(each in questions or ANNOTATION_PATH.match(each) for each in labels)
+    keys = ids(each for each in others if each not in (*labels, *voters))
+    return Columns(tuple(texts), tuple(labels), is_certain, labels[0] not in named_labels, is_annotated, keys, voters)
 
 
 class _Chooser:
@@ -112,7 +131,7 @@ class _Chooser:
             return found[0]
         if flag.isdecimal() and len(flag) < 10 and 1 <= int(flag) <= len(columns):
             return columns[int(flag) - 1]
-        is_nested = any(column.startswith(flag.partition(".")[0]) for column in columns) and "." in flag
+        is_nested = any(f"{column}.".startswith(f"{flag.partition('.')[0]}.") for column in columns) and not found
         if is_nested and any(field_of(row.cells, flag) not in (None, []) for row in self._rows()):
             return flag
         raise self.unclear(f"There is no column {flag!r}", option)

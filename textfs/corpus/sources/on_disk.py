@@ -2,29 +2,30 @@
 
 import re
 import stat
-import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 
 from textfs.corpus.document import Document, Skipped
-from textfs.corpus.formats.rows import DOUBTFUL_HEADER, Row, Table, field_of
+from textfs.corpus.formats.rows import DOUBTFUL_HEADER
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, table_documents
 from textfs.corpus.labelled import Corpus
-from textfs.corpus.labels.cells import as_set, cell_labels, flagged, is_flag
+from textfs.corpus.labels.cells import as_set
 from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns
+from textfs.corpus.labels.entries import Entry, row_entry
 from textfs.corpus.sources.access import readable_name, reading
 from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import list_folder, walk
 from textfs.corpus.sources.inputs import passed_over, read_file
-from textfs.corpus.sources.splits import find_roles, has_role, is_held_out
+from textfs.corpus.sources.memory import row_text
+from textfs.corpus.sources.splits import bare_name, class_names, find_roles, has_role, is_about, is_held_out
 from textfs.corpus.sources.table import TableSource, labelled_columns, table_sources
 from textfs.errors import CorpusError, listing
 from textfs.settings import ReadSettings
 
-_ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
-_SEARCHED_ROWS = 5000  # of a delimited file, for a cell that holds a JSON list
+_EXAMPLE = re.compile(r"example|sample|demo|submi|predict|示例|样例|範例", re.IGNORECASE)
 
 
 class FileCorpus(Corpus):
@@ -33,25 +34,30 @@ class FileCorpus(Corpus):
     def __init__(self, paths: Sequence[Path], settings: ReadSettings, *, training_part: bool = False) -> None:
         super().__init__(paths[0], settings)
         self.name = listing(list(map(readable_name, paths)), 3)
-        self.test_parts: list[Path] = []
+        self.test_parts: list[list[Path]] = []
         self._training_part, self._is_several = training_part, len(paths) > 1
         self._classes: list[tuple[str, Path]] = []
         self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
+        self._unused: list[str] = []
         for path in paths:
             self._add(unpacked(path))
+        names = class_names([name for name, _ in self._classes])
+        self._classes = [(self._named(name), path) for name, (_, path) in zip(names, self._classes, strict=True)]
         self._tables = self._with_columns(self._found)
-        self._has_flags = False
-        self._look_at_labels()
+        self.notes += [f"Not used: {listing(self._unused)}."] * bool(self._unused)
+        is_plain = len(self._tables) == 1 and bool(self.layout.delimiter) and not self.layout.label_separator
+        is_plain &= all(len(each.labels) == 1 and not (each.ids or each.annotators) for _, each in self._tables)
+        self._look_at_labels(self.layout.label_columns, is_plain=is_plain, may_be_sets=not settings.is_test)
         if not self._tables:
             self._require_classes({label for label, _ in self._classes})
 
-    def _skip(self, path: Path | str, reason: str) -> None:
+    def _skip(self, path: Path | str, reason: str, *, is_told: bool = False) -> None:
         self._left_out.append(Skipped(readable_name(path), reason))
+        self._unused += [f"{Path(readable_name(path)).name} ({reason})"] * is_told
 
     def _add_class(self, name: str, path: Path) -> None:
-        label = unicodedata.normalize("NFC", readable_name(name))  # macOS may store names decomposed
-        self._classes.append((self._named(label), path))
+        self._classes.append((readable_name(name), path))
 
     def _add(self, path: Path, optional: bool = False) -> None:
         with reading(path):
@@ -59,18 +65,18 @@ class FileCorpus(Corpus):
         if is_folder:
             self._add_folder(path)
         elif self.layout.lines and path.suffix.lower() not in TABLE_SUFFIXES:
-            self._add_class(path.stem, path)
+            self._add_class(bare_name(path), path)
         else:
             try:
                 self._found += table_sources(path, self.settings, optional)
             except CorpusError:
                 if not optional:
                     raise
-                self._skip(path, "not a table")
+                self._skip(path, "not a table", is_told=True)
 
     def _add_folder(self, folder: Path) -> None:
         entries = list(list_folder(folder, self._left_out.append))
-        trains, tests = find_roles(folder)
+        trains, tests = find_roles(folder, self.layout.lines)
         subfolders = [path for path, is_folder in entries if is_folder]
         if trains or tests:
             used = self._add_parts(folder, trains, tests)
@@ -88,37 +94,55 @@ class FileCorpus(Corpus):
             self._add_class(folder.resolve().name, folder)
             return
         elif self.layout.lines:
-            for path in (used := [path for path, _ in entries if not _ABOUT.fullmatch(path.stem)]):
-                self._add_class(path.stem, path)
+            for path in (used := [path for path, _ in entries if not is_about(path)]):
+                self._add_class(bare_name(path), path)
         else:
             raise CorpusError(
                 f"{readable_name(folder)} holds no class folders or tables. If each file is a class with a document "
                 "a line, add --lines. Otherwise put each class's files in a folder named after it, or pass table files."
             )
         for path in sorted(dict(entries).keys() - used):
-            self._skip(path, "not part of the corpus" if trains else "not in a class folder")
+            self._skip(path, "not part of the corpus" if trains else "not in a class folder", is_told=bool(trains))
 
-    def _add_parts(self, folder: Path, trains: list[Path], tests: list[Path]) -> list[Path]:
+    def _add_parts(self, folder: Path, trains: list[Path], tests: list[list[Path]]) -> list[Path]:
         if not trains and len(tests) == 1:
-            trains, tests = tests, []
+            trains, tests = tests[0], []
         if tests and not (trains and self._training_part):
-            example = f"{readable_name(trains[0])} to train on or " if trains else ""
+            train, test = (" ".join(map(readable_name, part)) for part in (filter(has_role, trains), tests[0]))
+            names = listing([each.name for each in chain(trains, *tests)])
             raise CorpusError(
-                f"{readable_name(folder)} holds several corpora ({listing([each.name for each in trains + tests])}), "
-                f"not classes: pass one, such as {example}{readable_name(tests[0])} to test on."
+                f"{readable_name(folder)} holds several corpora ({names}), "
+                f"not classes: pass one, such as {train and f'{train} to train on or '}{test} to test on."
             )
         self.test_parts += tests
         if len(trains) == 1 and not self._is_several:
             self.path, self.name = trains[0], readable_name(trains[0])
+        self._is_several |= len(trains) > 1
         for path in trains:
             self._add(path, optional=has_role(trains[0]) and not has_role(path))
-        return trains + tests
+        return list(chain(trains, *tests))
+
+    def _why_unused(self, source: TableSource, columns: Columns) -> str | None:
+        """Why a table that lies beside the named parts is not trained on, if it is not."""
+        if columns[:2] != (self.layout.text_columns, self.layout.label_columns):
+            return "other columns"
+        own = _text_hashes([source], columns)
+        for path in chain(*self.test_parts):
+            with suppress(CorpusError):
+                tested = _text_hashes(table_sources(path, self.settings, True), columns)
+                if 2 * len(own & tested) > min(len(own), len(tested)):
+                    return f"it copies documents of {path.name}"
+        return "named as an example" if _EXAMPLE.search(source.table.title) else None
 
     def _with_columns(self, sources: list[TableSource]) -> list[tuple[TableSource, Columns]]:
         """Later tables are read like the first."""
         settings = self.settings
         chosen: list[tuple[TableSource, Columns]] = []
-        for source in sources:
+        titles = class_names([each.table.title for each in sources])
+        for source, title in zip(sources, titles, strict=True):
+            # Unless names are known to be labels, train_1 and train_2 are batches.
+            if not re.search(r"\d", title) or BY_NAME in settings.label_columns + settings.like.label_columns:
+                source = source._replace(table=replace(source.table, title=title))
             table = source.table
             try:
                 if self._training_part and is_held_out(table.title) and table.name.endswith(f":{table.title}"):
@@ -131,10 +155,10 @@ class FileCorpus(Corpus):
             except CorpusError:
                 if not source.optional:
                     raise
-                self._skip(table.name, "other columns")
+                self._skip(table.name, "other columns", is_told=True)
                 continue
-            if source.optional and columns[:2] != (self.layout.text_columns, self.layout.label_columns):
-                self._skip(table.name, "other columns")
+            if source.optional and (reason := self._why_unused(source, columns)):
+                self._skip(table.name, reason, is_told=True)
                 continue
             if chosen and (BY_NAME in columns.labels) != (BY_NAME in self.layout.label_columns):
                 raise ColumnError(
@@ -151,23 +175,19 @@ class FileCorpus(Corpus):
 
     def labels(self) -> Iterator[str]:
         is_plain = not (self._tables or self.layout.label_sets or self.layout.level_separator)
-        return filter(self._is_wanted, dict(self._classes)) if is_plain else super().labels()
+        names = map(self.reader.spelled, dict(self._classes))
+        return filter(self._is_wanted, names) if is_plain else super().labels()
 
     def _read(self) -> Iterator[Document]:
-        self.skipped = list(self._left_out)
+        self.skipped = self._left_out + [each for source, _ in self._tables for each in source.table.left_out]
         present, found = {label for label, _ in self._classes}, False
         for name, path in self._classes:
             for document, levels in self._class_documents(path) if self._is_wanted(name) else ():
                 found, label = True, (self.layout.level_separator or "").join([name, *levels])
-                label = as_set(cell_labels(label, self.layout.label_separator)) if self.layout.label_sets else label
+                label = as_set(self.reader.labels_in([label])) if self.layout.label_sets else self.reader.spelled(label)
                 yield replace(document, label=label, row=None)
-        for source, columns in self._tables:
-            for document, names in self._row_documents(source, columns):
-                found = True
-                present.update(names)
-                if label := self._label(names):
-                    yield replace(document, label=label)
-        if not found and self._tables:
+        rows = yield from self._row_documents(present)
+        if not (found := found or bool(rows)) and self._tables:
             cause = self.skipped[-1].reason if self.skipped else "none is left"
             raise CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
         if not found and not self._classes:
@@ -192,41 +212,14 @@ class FileCorpus(Corpus):
         if not found and place.is_dir():
             self.skipped.append(Skipped(readable_name(place), "folder without documents"))
 
-    def _row_labels(self, table: Table, row: Row, columns: Columns) -> list[str]:
-        cells = [table.title if column == BY_NAME else field_of(row.cells, column) for column in columns.labels]
-        names = flagged(columns.labels, cells) if self._has_flags else cell_labels(cells, self.layout.label_separator)
-        return list(map(self._named, names))
+    def _entries(self) -> Iterator[Entry]:
+        for source, columns in self._tables:
+            with source.open() as table:
+                for document, row in table_documents(table, columns):
+                    if document.error:
+                        raise document.error
+                    yield row_entry(document, row, source.table, columns)
 
-    def _look_at_labels(self) -> None:
-        """Whether several label columns hold only 0 and 1, and whether any document has several labels."""
 
-        def rows(most: int | None = None) -> Iterator[tuple[Table, Row, Columns]]:
-            for source, columns in self._tables:
-                for row in islice(source.rows(), most if source.table.delimiter else None):
-                    yield from [(source.table, row, columns)] * (not row.fault)
-
-        self._has_flags = len(self.layout.label_columns) > 1 and all(
-            is_flag(field_of(row.cells, column)) for _, row, columns in rows() for column in columns.labels
-        )
-        is_open = not self.settings.is_test
-        if self.layout.label_sets or (
-            is_open and any(len(self._row_labels(*each)) > 1 for each in rows(_SEARCHED_ROWS))
-        ):
-            self._allow_sets()
-
-    def _row_documents(self, source: TableSource, columns: Columns) -> Iterator[tuple[Document, list[str]]]:
-        with source.open() as table:
-            self.skipped += table.left_out
-            for document, row in table_documents(table, columns):
-                if document.error:
-                    raise document.error
-                if fault := row.fault or self._fault(row, columns, names := self._row_labels(table, row, columns)):
-                    self.skipped.append(Skipped(document.id, fault))
-                else:
-                    yield document, names
-
-    def _fault(self, row: Row, columns: Columns, names: list[str]) -> str | None:
-        if len(names) != 1 and not self.layout.label_sets:
-            return "several labels" if names else "no label"
-        has_text = any(name in row.cells or field_of(row.cells, name) is not None for name in columns.text)
-        return None if has_text else "no text column"
+def _text_hashes(sources: list[TableSource], columns: Columns) -> set[int]:
+    return {hash(row_text(row, columns.text)) for source in sources for row in source.rows()}

@@ -13,7 +13,7 @@ from textfs.corpus.formats.rows import Row, Table
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
 from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
 from textfs.corpus.sources.access import is_pipe, opened, readable_name
-from textfs.corpus.sources.splits import has_role
+from textfs.corpus.sources.splits import split_name
 from textfs.errors import CorpusError
 from textfs.settings import ReadSettings
 
@@ -61,7 +61,7 @@ def labelled_columns(source: TableSource, settings: ReadSettings, is_one_of_seve
     table = source.table
     if next(source.rows(), None) is None:
         raise CorpusError(f"{table.name} holds no rows: give a table with a text and a label in each row.")
-    is_titled = is_one_of_several and not has_role(Path(table.title)) and not _UNNAMED_SHEET.fullmatch(table.title)
+    is_titled = is_one_of_several and not split_name(table.title)[0] and not _UNNAMED_SHEET.fullmatch(table.title)
     try:
         columns = choose_columns(table, source.rows, settings, labelled=True)
     except NoLabelError as error:
