@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -43,6 +44,8 @@ class Result:
 
         backend, records = import_extra(library, "frames", "to_frame"), self.records()
         columns = {name: [row.get(name) for row in records] for name in {name: 0 for row in records for name in row}}
+        if library != "pandas":
+            columns = {name: _of_one_type(values, backend) for name, values in columns.items()}
         return narwhals.from_dict(columns, backend=backend).to_native()
 
     def __repr__(self) -> str:
@@ -58,6 +61,21 @@ class Result:
 
         parts = (table(block) if isinstance(block, Table) else cells("p", [block]) for block in self.blocks() if block)
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _of_one_type(values: list[Any], backend: Any) -> list[Any]:
+    """Only pandas mixes types in a column. Elsewhere whole numbers beside fractions are floats, and a mix is text."""
+    import narwhals
+
+    kinds = {float if isinstance(each, float) else str if isinstance(each, str) else type(each) for each in values}
+    kinds.discard(type(None))
+    if kinds == {int, float} and all(abs(each) <= 2**53 for each in values if isinstance(each, int)):
+        return [None if each is None else float(each) for each in values]
+    if len(kinds) <= 1:
+        with suppress(Exception):  # lists and objects can be mixed inside, and each library has its own errors
+            narwhals.from_dict({"trial": values}, backend=backend)
+            return values
+    return [each if each is None else to_json(each) if isinstance(each, dict | list) else str(each) for each in values]
 
 
 def _escape(match: re.Match[str]) -> str:
