@@ -135,7 +135,8 @@ def test_model_files(models, cli, tmp_path):
             content = rng.choice([damaged, with_damaged_member])(content, rng)
         (tmp_path / "m").write_bytes(content)
         assert len(textfs.load(tmp_path / "m").classify(["米饭夹生", ""], explain=True)) == 2
-        assert cli("info", tmp_path / "m").status == 0
+        shown = cli("info", tmp_path / "m")
+        assert shown.out if shown.status == 0 else shown.error(shown.status)
 
     fuzz(attempt)
 

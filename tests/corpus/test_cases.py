@@ -309,7 +309,7 @@ def test_word_files_and_pdfs_give_their_text(tmp_path):
 def test_an_archive_from_windows_with_a_folder_around_it(rows, tmp_path):
     class Unflagged(zipfile.ZipInfo):
         def _encodeFilenameFlags(self):
-            return self.filename.encode("gbk"), self.flag_bits
+            return self.filename.encode("gbk"), self.flag_bits & ~0x800  # newer Pythons flag every name as UTF-8
 
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for number, (text, label) in enumerate(rows):

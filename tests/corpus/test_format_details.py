@@ -22,7 +22,7 @@ from textfs.text.normalizing import normalize
 def test_a_zip_with_raw_names_and_the_unicode_path_field(tmp_path, monkeypatch, encoding, separator, names):
     class Raw(zipfile.ZipInfo):
         def _encodeFilenameFlags(self):
-            return self.filename.encode(encoding), self.flag_bits
+            return self.filename.encode(encoding), self.flag_bits & ~0x800  # newer Pythons flag every name as UTF-8
 
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in names:

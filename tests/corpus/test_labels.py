@@ -271,7 +271,8 @@ def test_the_majority_wins_however_votes_are_saved(pairs, tmp_path, layout):
 def test_a_frame_is_joined_as_a_file_is(sets):
     frame = [{"doc_id": n, "text": text, "label": label} for n, (text, labels) in enumerate(sets) for label in labels]
     frame.sort(key=lambda row: row["label"])
-    assert sorted((each.content, each.labels) for each in open_any(frame, None, ReadSettings())) == sorted(sets)
+    frame[-1]["text"] += " "
+    assert sorted((each.content.strip(), each.labels) for each in open_any(frame, None, ReadSettings())) == sorted(sets)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ class Corpus(ABC):
         kinds: dict[Votes, Votes] = {}
         for document, votes, ids, table, fault in self._entries():
             if not fault:
-                marks.append(Mark(hash(document.content), ids, table, kinds.setdefault(votes, votes)))
+                marks.append(Mark(hash(document.content.strip()), ids, table, kinds.setdefault(votes, votes)))
             if is_plain and len(marks) == _SEARCHED_ROWS and all(len(items) < 2 for ((_, (items,)),) in kinds):
                 break
         answers, layout = Counter(answer for mark in marks for _, answer in mark.votes), self.layout
@@ -101,7 +101,7 @@ class Corpus(ABC):
             names = "--label-names" if self._names else "its position from 0, unless --label-names names them"
             self.notes.append(f"Labels are vectors of 0 and 1, and each is named by {names}.")
         read = cache(self.reader)
-        self._joined = join_rows(marks, read) if marks else {}
+        self._joined = join_rows(marks, read)
         joined = list(filter(None, self._joined.values()))
         self._note_joining(joined)
         alone = {mark.votes[0][1] for place, mark in enumerate(marks) if place not in self._joined}

@@ -165,7 +165,7 @@ def _continues(header: list[str], cells: Cells) -> bool:
     is_respelled = any(
         " " in text and text.replace(" ", "").lower() == name.lower() for text, name in zip(texts, header, strict=False)
     )
-    return is_respelled or texts[0].startswith('{"ImportId"') or names_found(texts, ReadSettings()) == 2
+    return is_respelled or texts[-1].startswith('{"ImportId"') or names_found(texts, ReadSettings()) == 2
 
 
 def _have_row_names(header: list[str], body: Sequence[Cells]) -> bool:

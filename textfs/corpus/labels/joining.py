@@ -34,6 +34,8 @@ class Joined(NamedTuple):
 
 def join_rows(marks: Sequence[Mark], read: Callable[[Answer], list[str]]) -> dict[int, Joined | None]:
     """By the row's place: its document, or None if an earlier row stands for it. A row that stands alone is absent."""
+    if len({mark.text for mark in marks}) == sum(len(mark.votes) for mark in marks):
+        return {}
     # A file stands for its annotator, unless it holds one class.
     variety = Counter(table for table, _ in {(mark.table, mark.votes) for mark in marks})
     files = [mark.table * (variety[mark.table] > 1) for mark in marks]
