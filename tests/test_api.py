@@ -49,7 +49,7 @@ def test_every_kind_of_corpus_gives_the_model_of_the_command(cli, sample, sample
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_the_keywords_are_the_flags_which_the_help_groups(cli, name):
-    help = cli(name, "--help").out
+    help = cli(name, "--help-all" if name == "train" else "--help").out
     assert {"Results:", "Reading:", "Running:"} <= set(help.splitlines())
     for option in options_of(name):
         assert f"--{option.replace('_', '-')}" in help

@@ -56,6 +56,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     keep_duplicates: bool = False
     unlabelled: Any = None
     teacher: Any = None
+    rules: Any = None
+    textbook: bool = False
     auto: bool = False
     max_time: float | None = None
     seed: int = TrainSettings.seed

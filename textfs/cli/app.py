@@ -1,6 +1,8 @@
 """Make the commands' flags from the table of options, run one, and turn its errors into a line and a status."""
 
 import inspect
+import os
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -13,7 +15,8 @@ from textfs import __version__
 from textfs.cli import commands, terminal
 from textfs.cli.demo import demo
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.recipe.options import COMMANDS, EVERYDAY, Option
+from textfs.recipe.options import COMMANDS, EVERYDAY, Option, options_of
+from textfs.runtime.shell import expanded
 
 app = typer.Typer(
     add_completion=False,
@@ -96,6 +99,16 @@ def _fail(message: str, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
+def _text_flags() -> set[str]:
+    """The flags whose values are not paths."""
+    options = (each for command in COMMANDS for each in options_of(command).items())
+    return {
+        "--" + name.replace("_", "-")
+        for name, option in options
+        if option.kind is not bool and not re.search("FILE|FOLDER|CORPUS|MODEL|INPUT", option.metavar or "")
+    }
+
+
 def run() -> None:
     terminal.prepare_streams()
     try:
@@ -103,7 +116,11 @@ def run() -> None:
             warnings.simplefilter("default", TextfsWarning)
             warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
             try:
-                app(prog_name="textfs")
+                app(
+                    expanded(sys.argv[1:], _text_flags()) if os.name == "nt" else None,
+                    prog_name="textfs",
+                    windows_expand_args=False,
+                )
             finally:
                 sys.stdout.flush()
     except TextfsError as error:

@@ -237,7 +237,11 @@ def _calibration(stored: dict[str, Any], labels: int) -> Calibration | SetCalibr
     if "slope" in stored:
         lists: dict[str, Any] = {name: tuple(stored[name]) for name in ("offsets", "thresholds")}
         numbers = [stored["slope"], stored["lag"], *lists["offsets"], *lists["thresholds"]]
-        _require(all(map(math.isfinite, numbers)) and set(map(len, lists.values())) <= {1, labels}, "calibration")
+        _require(
+            all(type(each) in (int, float) and abs(each) < 1e12 for each in numbers)
+            and set(map(len, lists.values())) <= {1, labels},
+            "calibration",
+        )
         return SetCalibration(**stored | lists)
     calibration = Calibration(**stored)
     _require(0 < calibration.scale < 1e12 and 0 < calibration.power < 10 and 0 <= calibration.floor < 1, "calibration")
@@ -248,13 +252,8 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
     user_words = tuple((word, frequency) for word, frequency in stored["user_words"])
     lists: dict[str, Any] = {"user_words": user_words, "rules": stored.get("rules", 1)}
     # Format 1 has only the first.
-    for name in {"stopwords"} | stored.keys() & {
-        "doubted_stopwords",
-        "strip",
-        "boilerplate",
-        "banned_terms",
-        "forced_terms",
-    }:
+    later = {"doubted_stopwords", "strip", "boilerplate", "banned_terms", "forced_terms"}
+    for name in {"stopwords"} | stored.keys() & later:
         _require(_are_strings(stored[name]) and ("stopwords" in name or all(map(spelling, stored[name]))), name)
         lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")

@@ -39,7 +39,7 @@ _TABLES = {
     "lines": _switch("Take each line as a document; in a corpus, its file or folder names its class."),
 }
 _READING = _TABLES | {
-    "label_names": Option(Path, "FILE", "The names of numbered labels, one a line from 0."),
+    "label_names": Option(Path, "FILE", "The names of numbered labels: one a line from 0, a table, or JSON."),
     "label_separator": Option(str, "TEXT", "What joins a document's several labels in one cell."),
     "level_separator": Option(str, "TEXT", "What joins a label's levels; nested folders are then levels too."),
     "classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.'),
@@ -294,13 +294,12 @@ class Given(dict[str, Any]):
         return {name: self[name] for name in names if name in self}
 
     def reading(self) -> ReadSettings:
-        from textfs.corpus import read_lines
+        from textfs.corpus.labels.names import label_name_lines
 
-        names = read_lines(self["label_names"]) if isinstance(self["label_names"], Path) else self["label_names"] or ()
         return ReadSettings(
             classes=tuple(map(str, comma_list(self["classes"]) or ())) or None,
             text_column=tuple(map(str, self["text_column"] or ())) or None,
-            label_names=tuple(filter(None, map(str.strip, names))),
+            label_names=label_name_lines(self["label_names"]) if "label_names" in self else (),
             label_column=tuple(map(str, self["label_column"] or ())) or None,
             **self.among("encoding", "delimiter", "no_header", "lines", "label_separator", "level_separator"),
         )

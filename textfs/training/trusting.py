@@ -39,7 +39,7 @@ def learn_familiarity(
     if not frequency.any() or not len(rows):
         return None
     most = min(np.count_nonzero(frequency), _MOST_WORDS, _MOST_CELLS // classes)
-    columns = np.sort(np.argsort(-frequency, kind="stable")[:most])
+    columns = np.argsort(-frequency, kind="stable")[:most]
     members = class_members(y, np.ones(len(y)))
     known, lengths = counts[:, columns].astype(float), (counts @ words.astype(counts.dtype)).astype(float)
     sums, totals, overall = (members @ known).toarray().T, members @ lengths, known.sum(axis=0)
