@@ -11,6 +11,7 @@ from textfs.text.targets import as_classes
 from textfs.training.held_out import uncalibrated
 from textfs.training.metrics import micro_f1
 
+_LEVELS = np.linspace(0, 1, 6)[:, None]
 _SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
@@ -43,7 +44,12 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
         scale, power, floor = astuple(candidate(point))
         confidence = (1 - floor) / (np.exp(-scale * gaps**power) @ widths) + floor / classes
         likelihood = right * np.log(confidence) + (1 - right) * np.log1p(-confidence)
-        return float(-likelihood.sum() + point[1] ** 2)  # with little evidence, the power stays near 1
+        # The likelihood hardly minds a curve that is too high in one range and too low in the next. A user does.
+        nearness = np.maximum(1 - np.abs(confidence - _LEVELS) / _LEVELS[1], 0)
+        misfit = np.square(nearness @ (confidence - right)) / (nearness @ (confidence * (1 - confidence)) + 1)
+        return float(
+            misfit.sum() / 2 - likelihood.sum() + point[1] ** 2
+        )  # with little evidence, the power stays near 1
 
     bounds = np.log([(1e-2, 1e2), (0.25, 2), (1e-4, 0.99)])
     return candidate(minimize(loss, np.log([3, 1, 0.01]), method="L-BFGS-B", bounds=bounds).x.round(4))

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
 
 from textfs.recipe.selectors import bare_selector, method_name
 from textfs.runtime.progress import stage
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.settings import FILTERS, TrainSettings
-from textfs.training.calibrating import fit_calibration
 from textfs.training.held_out import Folds
 from textfs.training.selecting import Candidates, Chosen
 
@@ -39,13 +40,17 @@ def choose_terms(
 
 
 def _judged(folds: Folds, settings: TrainSettings, size: int) -> tuple[float, float] | None:
-    """The calibrated log loss, which is far less noisy than the accuracy, and that too."""
+    """The log loss at the best temperature, which is far less noisy, with the error rate; and the accuracy."""
     found = held, rows, scores = folds.scores(settings, size, briefly=True)
-    if not len(held):
+    if not len(rows):
         return None
-    chances = fit_calibration(scores, folds.y[rows]).probabilities(scores)[np.arange(len(rows)), folds.y[rows]]
+    gaps = (scores - scores[np.arange(len(rows)), folds.y[rows], None]) / (scores.std(axis=1).mean() or 1)
+    loss = minimize_scalar(
+        lambda scale: logsumexp(scale * gaps, axis=1).sum(), bounds=(0, 20), options={"xatol": 0.01}
+    ).fun
     silence = (len(held) - len(rows)) * np.log(10 * len(folds.labels))  # users mind no answer more than a guess
-    return (silence - np.log(chances).sum()) / len(held), float(found.right(folds.y).mean())
+    accuracy = float(found.right(folds.y).mean())
+    return (loss + silence) / len(held) + 2 * (1 - accuracy), accuracy
 
 
 def stages_run(features: str, count: int, chosen: Chosen, settings: TrainSettings) -> list[dict[str, Any]]:

@@ -36,12 +36,12 @@ class _Habits(NamedTuple):
 
 
 _HABITS = {
-    "ridge": _Habits(10_000, 0, 0.1),
+    "ridge": _Habits(10_000, 0, 0),
     "nb": _Habits(1000, 0.5, 0.3),
     "knn": _Habits(1000, 0.5, 0.3),
     "svm": _Habits(10_000, 0.85, 0.15),
 }
-RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5}
+RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5, "w_max": 0.3, "w_min": 0.0}
 """Ridge regression knows each term's worth so well that a few long steps will do."""
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6

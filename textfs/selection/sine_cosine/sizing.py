@@ -16,7 +16,7 @@ from textfs.settings import VOCABULARY_SIZES, TrainSettings
 
 _MOST_WEIGHTS = 2**24
 SLOW_FIT = 10**7  # counts times classes
-_LARGEST_CHEAP, _MUCH = 3000, 0.015
+_LARGEST_CHEAP, _MUCH = 3000, 0.025
 _ALWAYS_TRIED = 300  # so that a user sees what a small vocabulary would cost
 
 Judge = Callable[[int], tuple[float, float] | None]
