@@ -27,6 +27,7 @@ def read(source, lines=False, on_skip=pytest.fail, **flags):
     return read_inputs(source, ReadSettings(**flags), lines=lines, on_skip=on_skip)
 
 
+@pytest.mark.filterwarnings("ignore:Standard input is read as one document")
 def test_a_file_or_a_stream_is_one_document(tmp_path):
     content = "第一行\n第二行".encode("gbk")
     (tmp_path / "one.txt").write_bytes(content)

@@ -2,9 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from textfs.errors import TextfsError
+
+
+class Origin(NamedTuple):
+    """The format of a row's table, as `--format` names it, and the Arrow types that it states for its columns."""
+
+    format: str
+    types: Mapping[str, Any] = {}
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one takes five times as long to make
@@ -22,6 +29,7 @@ class Document:
     damaged: bool = False
     row: Mapping[str, Any] | None = None
     error: TextfsError | None = None
+    origin: Origin | None = None
 
     @property
     def labels(self) -> list[str]:

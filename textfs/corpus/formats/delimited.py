@@ -58,6 +58,12 @@ def _sample_lines(lines: Iterator[Line], settings: ReadSettings, is_pipe: bool) 
     return head
 
 
+def is_header(text: str, settings: ReadSettings) -> bool:
+    """Whether a line has several cells, of which one names the text column or the label's."""
+    rows = (cells.values for each in _CANDIDATES for cells in _try_parsing([Line(1, text, "\n", False)], each))
+    return bool(_EXCEL_HINT.fullmatch(text)) or any(len(row) > 1 and names_found(row, settings) for row in rows)
+
+
 def _settles_columns(line: Line, settings: ReadSettings) -> bool:
     typed = _typed_delimiter(settings.delimiter)
     rows = [cells.values for each in ([typed] if typed else _CANDIDATES) for cells in _try_parsing([line], each)]

@@ -10,6 +10,7 @@ from textfs.corpus.document import Document
 from textfs.corpus.formats.lines import repair
 from textfs.corpus.sources.access import is_too_large, parsing, require_unpacked_size, too_large
 from textfs.errors import CorpusError, LimitError, import_extra
+from textfs.runtime.compression import format_suffix
 from textfs.settings import MAX_PDF_PAGES, MAX_WORD_BYTES
 
 PACKED_SUFFIXES = (".docx", ".pdf")
@@ -31,12 +32,12 @@ _WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 
 def file_document(name: str, content: bytes, encoding: str | None) -> Document:
     """Plain text stays bytes, for a worker to decode."""
-    if name.lower().endswith(PACKED_SUFFIXES):
-        text = repair(_pdf_text(name, content) if name.lower().endswith(".pdf") else _word_text(name, content))[0]
+    if (suffix := format_suffix(name)) in PACKED_SUFFIXES:
+        text = repair(_pdf_text(name, content) if suffix == ".pdf" else _word_text(name, content))[0]
         if is_too_large(text):
             raise too_large(name)
         return Document(name, text)
-    if _PAGE_NAME.search(name) or _PAGE_START.match(content):
+    if _PAGE_NAME.search(suffix) or _PAGE_START.match(content):
         text, encoding, damaged = decode(content, encoding)
         return Document(name, html_text(text), None, encoding, damaged)
     return Document(name, content)

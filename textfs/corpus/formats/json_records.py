@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from textfs.corpus.formats.lines import repair
 from textfs.corpus.formats.rows import SAMPLE_ROWS, Row, SpelledFloat, Table, record_table
 from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, matching
 from textfs.corpus.sources.access import too_large
+from textfs.corpus.sources.streams import CutShortError
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH
 
@@ -18,6 +20,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _CONTINUATION = re.compile(r"[ \t]+[^\s{]|\}")
 _SPREAD = re.compile(r"[\[{] *\r?\n")
+_PLAIN_CHARACTERS = 2**14
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
@@ -86,6 +89,7 @@ class _Scanner:
         self._at = 0
         self._line = 1
         self._is_first = True
+        self._cut: CutShortError | None = None
         self._decoder = json.JSONDecoder(parse_float=SpelledFloat, parse_int=_integer, strict=False)
 
     def rows(self) -> Iterator[Row]:
@@ -100,19 +104,36 @@ class _Scanner:
                     in_array = True
                     self._advance(self._at + 1)
                     continue
+                elif not in_array and not self._is_first and (plain := self._plain_lines()):
+                    yield from plain
                 else:
                     yield from [self._record()] if in_array else self._unwrapped(self._record())
                     if in_array and self._peek() not in (",", "]", ""):
                         line = self._line
                         raise self._invalid("a comma is missing", line)
             except (CorpusError, LimitError) as error:
+                if error is self._cut:
+                    break
                 yield Row(line, {}, error=error)
                 self._skip_record()
                 in_array = in_array and bool(self._peek())
             if self._peek() == ",":
                 self._advance(self._at + 1)
-        if in_array:
-            yield Row(self._line, {}, error=self._invalid("the array is never closed", self._line))
+        if self._cut or in_array:
+            yield Row(self._line, {}, error=self._cut or self._invalid("the array is never closed", self._line))
+
+    def _plain_lines(self) -> list[Row]:
+        """The objects that each fill a line and need no care, for as long as they last. The usual case, done fast."""
+        text, at, rows, scan = self._text, self._at, list[Row](), self._decoder.raw_decode
+        with suppress(ValueError, RecursionError):
+            while text.startswith("{", at) and (stop := text.find("\n", at, at + _PLAIN_CHARACTERS)) > 0:
+                value, end = scan(line := text[at:stop].rstrip())
+                if end < len(line) or line.count("[") + line.count("{") > MAX_JSON_DEPTH or _SURROGATE.search(line):
+                    break
+                rows.append(Row(self._line + len(rows), value))
+                at = stop + 1
+        self._advance(at)
+        return rows
 
     def _opens_records(self) -> bool:
         return not self._one_a_line or bool(_ARRAY_OF_OBJECTS.match(self._text, self._at))
@@ -162,6 +183,8 @@ class _Scanner:
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN >= len(self._text)
                 if not cut or not self._widen():
+                    if cut and self._cut:
+                        raise self._cut from None
                     stop = len(self._text[: error.pos].rstrip())
                     # A record written on one line is blamed there: a cut string runs into the next.
                     is_spread = not self._one_a_line and _SPREAD.match(self._text, self._at)
@@ -176,11 +199,14 @@ class _Scanner:
         on_first_line = "\n" not in pending
         added: list[str] = []
         size = 0
-        for piece in self._pieces:
-            added.append(piece)
-            size += len(piece)
-            if size > len(pending) or (on_first_line and "\n" in piece):
-                break
+        try:
+            for piece in self._pieces:
+                added.append(piece)
+                size += len(piece)
+                if size > len(pending) or (on_first_line and "\n" in piece):
+                    break
+        except CutShortError as error:
+            self._cut = error
         if size:
             self._text, self._at = "".join([pending, *added]), 0
         return size > 0

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,6 +12,7 @@ from textfs.corpus.decoding import ASCII, EVIDENCE_BYTES, codec_for, decode, det
 from textfs.corpus.sources.access import is_pipe, is_too_large, opened, readable_name, too_large
 from textfs.corpus.sources.folders import read_content
 from textfs.corpus.sources.litter import MAGIC_BYTES, is_binary
+from textfs.corpus.sources.streams import CutShortError
 from textfs.errors import CorpusError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
@@ -91,16 +93,26 @@ class TextStream:
         gathered = bytearray(block)
         evidence = len(block.translate(None, ASCII))
         block = block.lstrip(ASCII) or block
-        while evidence <= 8 * EVIDENCE_BYTES and len(gathered) < _LOOKAHEAD_BYTES:
-            if (self.is_pipe and (b"\n" in block or b"\r" in block)) or not (block := self._read(_BLOCK_BYTES)):
-                break
-            gathered += block
-            evidence += len(block.translate(None, ASCII))
+        with suppress(CutShortError):  # it comes again
+            while evidence <= 8 * EVIDENCE_BYTES and len(gathered) < _LOOKAHEAD_BYTES:
+                if (self.is_pipe and (b"\n" in block or b"\r" in block)) or not (block := self._read(_BLOCK_BYTES)):
+                    break
+                gathered += block
+                evidence += len(block.translate(None, ASCII))
         return bytes(gathered)
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[Line]:
-    """Only LF, CRLF and CR end a line."""
+    """Only LF, CRLF and CR end a line. Where the stream is cut short, an error takes the place of the half line."""
+    line = Line(0, "", "", False)
+    try:
+        for line in _split_lines(pieces, name):
+            yield line
+    except CutShortError as error:
+        yield Line(line.number + 1, "\ufffd", "\n", False, error)
+
+
+def _split_lines(pieces: Iterable[str], name: str) -> Iterator[Line]:
     number = 1
     started: list[str] = []
     size = 0

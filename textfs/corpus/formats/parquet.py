@@ -1,12 +1,13 @@
 """Parquet files."""
 
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, starmap
 from typing import Any, BinaryIO
 
+from textfs.corpus.document import Origin
 from textfs.corpus.formats.rows import SAMPLE_ROWS, Row, Table, record_table
-from textfs.corpus.sources.access import parsing
-from textfs.corpus.sources.memory import plain_value
+from textfs.corpus.sources.access import parsing, seekable
 from textfs.errors import LimitError, import_extra
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
 
@@ -14,7 +15,7 @@ from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
 def read_parquet(file: BinaryIO, name: str) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet", f"Reading {name}")
     with parsing(name, "a Parquet file", "write it again"):
-        opened = parquet.ParquetFile(file)
+        opened = parquet.ParquetFile(file := seekable(file, name))
         texts = [column.path for column in opened.schema if column.physical_type == "BYTE_ARRAY"]
         packed = parquet.ParquetFile(file, read_dictionary=texts)
         longest = max((_longest_value(packed, group, texts, name) for group in range(opened.num_row_groups)), default=1)
@@ -23,10 +24,10 @@ def read_parquet(file: BinaryIO, name: str) -> Table:
     def rows() -> Iterator[Row]:
         with parsing(name, "a Parquet file", "write it again"):
             records = (record for batch in opened.iter_batches(at_once) for record in batch.to_pylist())
-            for number, record in enumerate(records, 1):
-                yield Row(number, {key: plain_value(value) for key, value in record.items()})
+            yield from starmap(Row, enumerate(records, 1))
 
-    return record_table(every := rows(), list(islice(every, at_once)))
+    origin = Origin("parquet", {field.name: field.type for field in opened.schema_arrow})
+    return replace(record_table(every := rows(), list(islice(every, at_once))), origin=origin)
 
 
 def _longest_value(packed: Any, group: int, texts: list[str], name: str) -> int:

@@ -11,6 +11,7 @@ from itertools import chain
 from textfs.corpus.formats.lines import Line
 from textfs.corpus.formats.rows import MAX_COLUMNS, SAMPLE_ROWS, Cells
 from textfs.corpus.sources.access import too_large
+from textfs.corpus.sources.streams import CutShortError
 from textfs.errors import CorpusError, LimitError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
@@ -83,6 +84,8 @@ class RowParser:
         except LimitError as oversize:
             error = oversize
         except csv.Error:
+            if isinstance(used[-1].error, CutShortError) and (self._is_csv or not self._are_rows(used[:-1])):
+                return Cells(first.number, ["\ufffd"], error=used[-1].error)
             if self._is_csv and len(used) > 1:
                 error = CorpusError(
                     f"The quote that opens a cell on line {first.number} of {self._name} is not closed properly: "

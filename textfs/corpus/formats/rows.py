@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from textfs.corpus.decoding import decode
-from textfs.corpus.document import Skipped
+from textfs.corpus.document import Origin, Skipped
 from textfs.errors import TextfsError
 
 DOUBTFUL_HEADER = "is taken for the header; if it is a document, add --no-header"
@@ -51,6 +51,7 @@ class Table:
     name: str = ""
     title: str = ""
     encoding: Callable[[], str] = lambda: "utf-8"
+    origin: Origin | None = None
 
 
 class Shown(str):

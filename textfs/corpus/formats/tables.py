@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import PurePath
 from typing import BinaryIO
 
-from textfs.corpus.document import Document, Skipped
-from textfs.corpus.formats.delimited import read_delimited
+from textfs.corpus.document import Document, Origin, Skipped
+from textfs.corpus.formats.delimited import is_header, read_delimited
 from textfs.corpus.formats.fasttext import has_label, read_fasttext
 from textfs.corpus.formats.header import names_found
 from textfs.corpus.formats.json_records import read_json
@@ -20,6 +19,7 @@ from textfs.corpus.formats.workbook import read_workbook
 from textfs.corpus.labels.columns import Columns
 from textfs.corpus.sources.access import is_too_large, too_large
 from textfs.errors import CorpusError
+from textfs.runtime.compression import plain_path
 from textfs.settings import ReadSettings
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -32,14 +32,15 @@ _MARKUP_LINE = re.compile(r"\s*<[?!]?[A-Za-z][^\t]*>\s*")
 
 def read_tables(file: BinaryIO, name: str, suffix: str, settings: ReadSettings) -> list[Table]:
     """One pass over a file in whichever format it has. Of a workbook: the best sheet, and those with its columns."""
-    title = unicodedata.normalize("NFC", PurePath(name).stem)
+    title = unicodedata.normalize("NFC", plain_path(name).stem)
     if suffix == ".parquet":
         return [replace(read_parquet(file, name), name=name, title=title)]
     if suffix not in WORKBOOK_SUFFIXES:
         stream = TextStream(file, name, settings.encoding)
         table = _read_text_table(stream, suffix, settings)
         return [replace(table, name=name, title=title, encoding=lambda: stream.encoding)]
-    sheets = read_workbook(file, name, settings) or [Table([], iter(()))]
+    sheets = [replace(sheet, origin=Origin("xlsx")) for sheet in read_workbook(file, name, settings)]
+    sheets = sheets or [Table([], iter(()))]
 
     def names(sheet: Table) -> int:
         return names_found(sheet.columns, settings) if sheet.named else 0
@@ -52,17 +53,26 @@ def read_tables(file: BinaryIO, name: str, suffix: str, settings: ReadSettings) 
     return alike if len(alike) > 1 else [replace(best, name=name, title=title)]
 
 
+def starts_table(head: str, settings: ReadSettings) -> bool:
+    """Whether the first line is that of JSON records or of fastText's format, or is a header."""
+    first = re.split("[\r\n]", head.lstrip(), maxsplit=1)[0]
+    return bool(_JSON_START.match(head.lstrip())) or has_label(first) or is_header(first, settings)
+
+
 def table_documents(table: Table, columns: Columns) -> Iterator[tuple[Document, Row]]:
     """An id is "path:line". Later records on the same line of JSON get "path:line#2" and so on."""
     last_line = on_line = 0
+    only_column = columns.text[0] if len(columns.text) == 1 else ""
     for row in table.rows:
         last_line, on_line = row.line, on_line + 1 if row.line == last_line else 1
-        row_id, row = f"{table.name}:{row.line}" + f"#{on_line}" * (on_line > 1), _rejoined(row, table, columns)
-        text = "\n".join(filter(None, (cell_text(field_of(row.cells, column)) for column in columns.text)))
+        row_id = f"{table.name}:{row.line}#{on_line}" if on_line > 1 else f"{table.name}:{row.line}"
+        row = _rejoined(row, table, columns) if table.delimiter else row
+        if not only_column or type(text := row.cells.get(only_column)) is not str:
+            text = "\n".join(filter(None, (cell_text(field_of(row.cells, column)) for column in columns.text)))
         if row.error or is_too_large(text):
             yield Document(row_id, "", error=row.error or too_large(row_id)), row
         else:
-            yield Document(row_id, text, None, table.encoding(), row.damaged), row
+            yield Document(row_id, text, None, table.encoding(), row.damaged, row.cells, None, table.origin), row
 
 
 def _rejoined(row: Row, table: Table, columns: Columns) -> Row:
@@ -86,7 +96,7 @@ def _read_text_table(stream: TextStream, suffix: str, settings: ReadSettings) ->
             break
     pieces = chain(head, rest)
     if settings.delimiter is None and (suffix in JSON_SUFFIXES or _JSON_START.match(start)):
-        return read_json(pieces, stream.name, suffix, is_pipe=stream.is_pipe)
+        return replace(read_json(pieces, stream.name, suffix, is_pipe=stream.is_pipe), origin=Origin("jsonl"))
     lines = split_lines(pieces, stream.name)
     first = next((line for line in lines if line.text.strip()), None)
     if first is None:
@@ -96,4 +106,5 @@ def _read_text_table(stream: TextStream, suffix: str, settings: ReadSettings) ->
     lines = chain([first], lines)
     if settings.delimiter is None and suffix != ".csv" and has_label(first.text):
         return read_fasttext(lines)
-    return read_delimited(lines, stream.name, suffix, settings, is_pipe=stream.is_pipe)
+    table = read_delimited(lines, stream.name, suffix, settings, is_pipe=stream.is_pipe)
+    return replace(table, origin=Origin("tsv" if table.delimiter == "\t" else "csv"))

@@ -1,7 +1,6 @@
 """Workbooks: xlsx, xls, xlsb and ods."""
 
 import datetime
-import io
 import re
 import warnings
 import zipfile
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO
 
 from textfs.corpus.formats.header import name_columns
 from textfs.corpus.formats.rows import SAMPLE_ROWS, Cells, Shown, Table, is_blank
-from textfs.corpus.sources.access import is_pipe, parsing, require_unpacked_size
+from textfs.corpus.sources.access import parsing, require_unpacked_size, seekable
 from textfs.errors import LimitError
 from textfs.settings import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, ReadSettings
 
@@ -28,7 +27,7 @@ def read_workbook(file: BinaryIO, name: str, settings: ReadSettings) -> list[Tab
 
     tables = []
     with parsing(name, "a workbook", "open it and save it again as CSV or xlsx"):
-        file = io.BytesIO(file.read(MAX_WORKBOOK_BYTES)) if is_pipe(file) else file
+        file = seekable(file, name)
         formats = _number_formats(file, name) if zipfile.is_zipfile(file) else {}
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)

@@ -1,5 +1,6 @@
 """Opening files, with failures that name the cause and the remedy."""
 
+import io
 import os
 import re
 import stat
@@ -10,8 +11,10 @@ from typing import BinaryIO
 from zipfile import ZipFile
 
 from textfs.corpus.decoding import decode
+from textfs.corpus.sources.streams import decompressed
 from textfs.errors import CorpusError, LimitError, TextfsError
-from textfs.settings import MAX_DOCUMENT_BYTES
+from textfs.runtime.compression import compression_of
+from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
 
 STREAM_NAME = "-"
 UNPACKED: dict[str, str] = {}
@@ -72,9 +75,10 @@ def require_unpacked_size(archive: ZipFile, name: str, limit: int, remedy: str) 
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[BinaryIO]:
-    with reading(path), path.open("rb") as file:
-        yield file
+def opened(path: Path, name: str | None = None) -> Iterator[BinaryIO]:
+    """Unpacked, if its name says that it is compressed."""
+    with reading(name or path), path.open("rb") as file:
+        yield decompressed(file, compression_of(path), name or readable_name(path))
 
 
 def is_pipe(file: BinaryIO) -> bool:
@@ -83,6 +87,15 @@ def is_pipe(file: BinaryIO) -> bool:
         return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
     except (OSError, AttributeError):
         return not file.seekable()
+
+
+def seekable(file: BinaryIO, name: str) -> BinaryIO:
+    """For the formats that are read from their end."""
+    if file.seekable() and not is_pipe(file):
+        return file
+    if len(content := file.read(MAX_WORKBOOK_BYTES + 1)) > MAX_WORKBOOK_BYTES:
+        raise LimitError(f"{name} is over the limit of {MAX_WORKBOOK_BYTES >> 20:,} MB: give it as a plain file.")
+    return io.BytesIO(content)
 
 
 def is_too_large(text: str) -> bool:

@@ -66,5 +66,5 @@ def read_content(file: BinaryIO, name: str, *, is_packed: bool = False) -> bytes
         blocks.append(block)
         size += len(block)
         if size > MAX_DOCUMENT_BYTES:
-            raise too_large(name, "Split it; if each line is a document, read it as a table or with --lines.")
+            raise too_large(name, "Split it; if each line is a document, add --lines or --text-column.")
     return None if not blocks and is_binary(name, b"") else b"".join(blocks)

@@ -1,11 +1,14 @@
 """Documents to classify, from a file, a folder or a stream."""
 
+import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,11 +18,14 @@ from textfs.corpus.formats.lines import NotTextError, TextStream, split_lines
 from textfs.corpus.formats.rows import DOUBTFUL_HEADER, SAMPLE_ROWS, Row, Table, field_of
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, read_tables, table_documents
 from textfs.corpus.labels.columns import choose_columns
-from textfs.corpus.sources.access import STREAM_NAME, AccessError, readable_name, reading
+from textfs.corpus.sources.access import STREAM_NAME, AccessError, is_pipe, opened, readable_name, reading
 from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS, NOT_TEXT, OnSkip, read_content, walk
-from textfs.corpus.sources.litter import is_document
-from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError
+from textfs.corpus.sources.litter import is_binary, is_document
+from textfs.corpus.sources.pipes import recognised
+from textfs.corpus.sources.splits import is_about
+from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, TextfsWarning
+from textfs.runtime.compression import compression_of, format_suffix
 from textfs.settings import ReadSettings
 
 
@@ -46,15 +52,9 @@ def read_tolerantly(
     source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip
 ) -> Iterator[Document]:
     """Like `read_inputs`, but what cannot be read comes as a document with an `error`, and the rest follows."""
-    is_table = bool(settings.text_columns or settings.label_column or settings.delimiter)
     source = unpacked(source) if isinstance(source, Path) else source
-    if isinstance(source, Path) and not _is_folder(source):
-        is_table = (
-            is_table or source.suffix.lower() in TABLE_SUFFIXES or (not lines and _is_like_the_corpus(source, settings))
-        )
-        lines = lines or (settings.like.lines and not is_table and source.suffix.lower() in ("", ".txt"))
     if not isinstance(source, Path) or not _is_folder(source):
-        yield from read_file(source, settings, lines, on_skip, is_table=is_table)
+        yield from read_alone(source, settings, lines, on_skip)
         return
     lost: list[Document] = []
 
@@ -65,8 +65,13 @@ def read_tolerantly(
             on_skip(skipped)
 
     try:
-        for path in walk(source, sort_out):
-            for document in read_file(path, settings, lines, on_skip, is_table=is_table):
+        paths, are_shards = files_in(source, sort_out)
+        for path in paths:
+            if are_shards or compression_of(path):
+                documents = read_alone(path, settings, lines, on_skip)
+            else:
+                documents = read_file(path, settings, lines, on_skip, is_table=_is_flagged(settings))
+            for document in documents:
                 if isinstance(document.error, NotTextError) and not is_document(path.name):
                     on_skip(Skipped(document.id, NOT_TEXT))
                 else:
@@ -80,13 +85,51 @@ def _is_folder(source: Path | BinaryIO) -> bool:
     return isinstance(source, Path) and os.path.isdir(source)  # noqa: PTH112 (Path.is_dir can raise)
 
 
-def read_file(
-    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, *, is_table: bool
+def files_in(folder: Path, on_skip: OnSkip) -> tuple[list[Path], bool]:
+    """The files to read, and whether they are shards: most are tables or compressed. Notes on those are left out."""
+    paths = list(walk(folder, on_skip))
+    shards = {path for path in paths if format_suffix(path) in TABLE_SUFFIXES or compression_of(path)}
+    notes = {path for path in paths if path.name[0] == "_" or is_about(path)} if shards else set()
+    notes |= {path for path in paths if is_binary(path.name, b"") and not is_document(path.name)} - shards
+    if 2 * len(shards - notes) <= len(paths) - len(notes):
+        return paths, False
+    for path in sorted(notes):
+        on_skip(Skipped(readable_name(path), "not a shard"))
+    return [path for path in paths if path not in notes], True
+
+
+def _is_flagged(settings: ReadSettings) -> bool:
+    return bool(settings.text_columns or settings.label_column or settings.delimiter)
+
+
+def read_alone(
+    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, name: str | None = None
 ) -> Iterator[Document]:
+    """A file or a pipe, as whatever the flags, its name or the model's corpus say that it is."""
+    is_table = _is_flagged(settings)
+    if isinstance(source, Path):
+        is_table = is_table or format_suffix(source) in TABLE_SUFFIXES
+        with suppress(TextfsError, OSError):
+            if not (is_table or lines) and source.is_file():
+                with opened(source) as file:
+                    is_table = _is_like_the_corpus(file, settings)
+        lines = lines or (settings.like.lines and not is_table and format_suffix(source) in ("", ".txt"))
+    return read_file(source, settings, lines, on_skip, is_table=is_table, name=name, may_guess=True)
+
+
+def read_file(
+    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip,
+    *, is_table: bool, name: str | None = None, may_guess: bool = False,
+) -> Iterator[Document]:  # fmt: skip
     """What cannot be read comes as a document with an `error`."""
-    name, suffix = (readable_name(source), source.suffix.lower()) if isinstance(source, Path) else (STREAM_NAME, "")
+    name = name or (readable_name(source) if isinstance(source, Path) else STREAM_NAME)
+    suffix = format_suffix(source) if isinstance(source, Path) else ""
     try:
-        with reading(name), source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+        with reading(name), opened(source, name) if isinstance(source, Path) else nullcontext(source) as file:
+            is_stream = may_guess and bool(name == STREAM_NAME or compression_of(name) or is_pipe(file))
+            if is_stream and suffix not in (*TABLE_SUFFIXES, *PACKED_SUFFIXES):
+                file, suffix, starts_table = recognised(file, name, settings, lines=lines)
+                is_table = is_table or starts_table
             if lines:
                 stream = TextStream(file, name, settings.encoding)
                 for line in split_lines(stream, name):
@@ -95,20 +138,26 @@ def read_file(
             elif is_table:
                 for table in read_tables(file, name, suffix, settings):
                     yield from _read_rows(table, settings, on_skip)
-            elif (content := read_content(file, name, is_packed=suffix in PACKED_SUFFIXES)) is not None:
-                yield file_document(name, content, settings.encoding)
-            else:
+            elif (content := read_content(file, name, is_packed=suffix in PACKED_SUFFIXES)) is None:
                 raise NotTextError(name)
+            elif is_stream and _is_like_the_corpus(io.BytesIO(content), settings):
+                yield from read_file(io.BytesIO(content), settings, False, on_skip, is_table=True, name=name)
+            else:
+                if is_stream and not format_suffix(name) and len(content.strip().splitlines()) > 1:
+                    advice = "if each line is one, add --lines, and if it is a table, --text-column"
+                    what = "Standard input" if name == STREAM_NAME else name
+                    warnings.warn(f"{what} is read as one document: {advice}.", TextfsWarning, stacklevel=2)
+                yield file_document(name, content, settings.encoding)
     except (CorpusError, LimitError, MissingExtraError) as error:
         yield Document(name, "", error=error)
 
 
-def _is_like_the_corpus(path: Path, settings: ReadSettings) -> bool:
+def _is_like_the_corpus(file: BinaryIO, settings: ReadSettings) -> bool:
     """Whether a file whose name says nothing is a table with the columns that a model was trained on."""
     like = settings.like
-    if len(like.columns) < 2 or not path.is_file():
+    if len(like.columns) < 2:
         return False
-    with suppress(TextfsError, OSError), path.open("rb") as file:
+    with suppress(TextfsError):
         (table,) = read_tables(file, "", "", settings)
         rows = list(islice(table.rows, SAMPLE_ROWS))
         wanted = like.text_columns if like.named else like.columns
@@ -137,9 +186,4 @@ def _read_rows(table: Table, settings: ReadSettings, on_skip: OnSkip) -> Iterato
         return sample
 
     columns = choose_columns(table, first_rows, settings, labelled=False)
-    for document, row in table_documents(replace(table, rows=chain(sample, table.rows)), columns):
-        yield (
-            document
-            if document.error
-            else Document(document.id, document.content, None, document.encoding, document.damaged, row.cells)
-        )
+    yield from map(itemgetter(0), table_documents(replace(table, rows=chain(sample, table.rows)), columns))

@@ -2,6 +2,8 @@
 
 import re
 
+from textfs.runtime.compression import compression_of
+
 MAGIC_BYTES = 16
 
 _SYSTEM_NAMES = frozenset(
@@ -11,7 +13,7 @@ _SYSTEM_NAMES = frozenset(
 _BINARY_SUFFIX = re.compile(
     r"""\.(?: pdf|caj|ofd|rtf|epub|mobi | doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|dps
             | png|jpe?g|gif|bmp|tiff?|webp|ico|heic|psd | mp[34]|m4a|wav|flac|ogg|avi|mov|mkv
-            | zip|rar|7z|gz|tgz|bz2|xz|zst|tar|iso|dmg | exe|dll|dylib|pyc|lnk|ttf|otf
+            | zip|rar|7z|tgz|tar|iso|dmg | exe|dll|dylib|pyc|lnk|ttf|otf
             | npy|npz|pkl|pickle|joblib|parquet|feather|h5|sqlite3?|textfs )\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -42,4 +44,4 @@ def is_litter(name: str) -> bool:
 
 def is_binary(name: str, head: bytes) -> bool:
     """Judge by a file's name and its first `MAGIC_BYTES`. A NUL proves nothing: real documents hold them."""
-    return bool(_BINARY_SUFFIX.search(name) or _MAGIC.match(head))
+    return bool(_BINARY_SUFFIX.search(name[: len(name) - len(compression_of(name))]) or _MAGIC.match(head))

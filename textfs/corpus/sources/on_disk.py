@@ -20,9 +20,19 @@ from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import list_folder, walk
 from textfs.corpus.sources.inputs import passed_over, read_file
 from textfs.corpus.sources.memory import row_text
-from textfs.corpus.sources.splits import bare_name, class_names, find_roles, has_role, is_about, is_held_out
+from textfs.corpus.sources.splits import (
+    are_below_classes,
+    bare_name,
+    class_names,
+    find_roles,
+    has_role,
+    is_about,
+    is_held_out,
+)
+from textfs.corpus.sources.streams import CutShortError
 from textfs.corpus.sources.table import TableSource, labelled_columns, table_sources
 from textfs.errors import CorpusError, listing
+from textfs.runtime.compression import compression_of, format_suffix
 from textfs.settings import ReadSettings
 
 _EXAMPLE = re.compile(r"example|sample|demo|submi|predict|示例|样例|範例", re.IGNORECASE)
@@ -40,8 +50,9 @@ class FileCorpus(Corpus):
         self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
         self._unused: list[str] = []
+        is_below = are_below_classes(paths, self.layout.lines)
         for path in paths:
-            self._add(unpacked(path))
+            self._add_class(path.absolute().parent.name, path) if is_below else self._add(unpacked(path))
         names = class_names([name for name, _ in self._classes])
         self._classes = [(self._named(name), path) for name, (_, path) in zip(names, self._classes, strict=True)]
         self._tables = self._with_columns(self._found)
@@ -56,6 +67,9 @@ class FileCorpus(Corpus):
         self._left_out.append(Skipped(readable_name(path), reason))
         self._unused += [f"{Path(readable_name(path)).name} ({reason})"] * is_told
 
+    def _note_cut(self, error: CutShortError) -> None:
+        self.notes += [str(error)] * (str(error) not in self.notes)
+
     def _add_class(self, name: str, path: Path) -> None:
         self._classes.append((readable_name(name), path))
 
@@ -64,11 +78,13 @@ class FileCorpus(Corpus):
             is_folder = stat.S_ISDIR(path.stat().st_mode)
         if is_folder:
             self._add_folder(path)
-        elif self.layout.lines and path.suffix.lower() not in TABLE_SUFFIXES:
+        elif self.layout.lines and format_suffix(path) not in TABLE_SUFFIXES:
             self._add_class(bare_name(path), path)
         else:
             try:
                 self._found += table_sources(path, self.settings, optional)
+            except CutShortError as error:
+                self._note_cut(error)
             except CorpusError:
                 if not optional:
                     raise
@@ -109,7 +125,7 @@ class FileCorpus(Corpus):
             trains, tests = tests[0], []
         if tests and not (trains and self._training_part):
             train, test = (" ".join(map(readable_name, part)) for part in (filter(has_role, trains), tests[0]))
-            names = listing([each.name for each in chain(trains, *tests)])
+            names = listing([str(each.relative_to(folder)) for each in chain(trains, *tests)])
             raise CorpusError(
                 f"{readable_name(folder)} holds several corpora ({names}), "
                 f"not classes: pass one, such as {train and f'{train} to train on or '}{test} to test on."
@@ -119,8 +135,11 @@ class FileCorpus(Corpus):
             self.path, self.name = trains[0], readable_name(trains[0])
         self._is_several |= len(trains) > 1
         for path in trains:
-            self._add(path, optional=has_role(trains[0]) and not has_role(path))
-        return list(chain(trains, *tests))
+            if path.parent == folder:
+                self._add(path, optional=has_role(trains[0]) and not has_role(path))
+            else:
+                self._add_class(path.parent.name, path)
+        return [folder / path.relative_to(folder).parts[0] for path in chain(trains, *tests)]
 
     def _why_unused(self, source: TableSource, columns: Columns) -> str | None:
         """Why a table that lies beside the named parts is not trained on, if it is not."""
@@ -149,7 +168,7 @@ class FileCorpus(Corpus):
                     self._skip(table.name, "a test sheet, which --test takes as a file of its own")
                     continue
                 if len(sources) > 1 and next(source.rows(), None) is None:
-                    self._skip(table.name, "no rows")
+                    self._skip(table.name, "no rows", is_told=bool(compression_of(table.name)))
                     continue
                 columns = labelled_columns(source, settings, len(sources) > 1)
             except CorpusError:
@@ -185,7 +204,7 @@ class FileCorpus(Corpus):
             for document, levels in self._class_documents(path) if self._is_wanted(name) else ():
                 found, label = True, (self.layout.level_separator or "").join([name, *levels])
                 label = as_set(self.reader.labels_in([label])) if self.layout.label_sets else self.reader.spelled(label)
-                yield replace(document, label=label, row=None)
+                yield replace(document, label=label, row=None, origin=None)
         rows = yield from self._row_documents(present)
         if not (found := found or bool(rows)) and self._tables:
             cause = self.skipped[-1].reason if self.skipped else "none is left"
@@ -202,9 +221,11 @@ class FileCorpus(Corpus):
         found = False
         for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
             folders = path.relative_to(place).parts[:-1]
-            is_table = bool(self.settings.text_columns) and path.suffix.lower() in TABLE_SUFFIXES
+            is_table = bool(self.settings.text_columns) and format_suffix(path) in TABLE_SUFFIXES
             for document in read_file(path, self.settings, self.layout.lines, self.skipped.append, is_table=is_table):
-                if document.error:
+                if isinstance(document.error, CutShortError):
+                    self._note_cut(document.error)
+                elif document.error:
                     self.skipped.append(passed_over(document))
                 elif not self.layout.lines or document.content.strip():
                     found = True
@@ -216,9 +237,12 @@ class FileCorpus(Corpus):
         for source, columns in self._tables:
             with source.open() as table:
                 for document, row in table_documents(table, columns):
-                    if document.error:
+                    if isinstance(document.error, CutShortError):
+                        self._note_cut(document.error)
+                    elif document.error:
                         raise document.error
-                    yield row_entry(document, row, source.table, columns)
+                    else:
+                        yield row_entry(document, row, source.table, columns)
 
 
 def _text_hashes(sources: list[TableSource], columns: Columns) -> set[int]:

@@ -1,12 +1,16 @@
 """Folders that hold a training part and a test part, rather than classes. One name may hold a part and a class."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from textfs.corpus.formats.tables import TABLE_SUFFIXES
 from textfs.corpus.sources.access import readable_name, reading
 from textfs.corpus.sources.folders import list_folder
+from textfs.runtime.compression import format_suffix, plain_path
 
 _TRAIN = ("train", "training", "trainset", "训练", "训练集", "訓練", "訓練集", "训练语料", "训练数据")
 # In order of preference.
@@ -19,6 +23,7 @@ _SET = "(?:训练|訓練|测试|測試|验证|驗證|开发)集"
 _WORD = re.compile(rf"{_SET}|[A-Z]?[a-z]+|[A-Z]+|(?:(?!{_SET})[^\W\d_A-Za-z])+")
 _FILLER = re.compile(r"(?<![a-z])(?:corpus|data|dataset|set)(?![a-z])", re.IGNORECASE)
 _EDGES = " _-.()[]（）【】"
+_SHARD_NUMBER = re.compile(r"(?<!\d)0\d\d+")
 _ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
 
 
@@ -37,7 +42,8 @@ def split_name(name: str) -> tuple[str | None, str]:
 
 def bare_name(path: Path, is_folder: bool = False) -> str:
     """A name without its format. In `news.train`, the suffix is a part."""
-    return readable_name(path.name if is_folder or path.suffix[1:].lower() in _ROLES else path.stem)
+    plain = plain_path(path)
+    return readable_name(path.name if is_folder else plain.name if plain.suffix[1:].lower() in _ROLES else plain.stem)
 
 
 def class_names(names: list[str]) -> list[str]:
@@ -68,9 +74,41 @@ def _has_subfolders(folder: Path) -> bool:
 
 def _hold_classes(parts: dict[Path, str | None]) -> bool:
     """Whether the training part comes under several names, and one of them comes again in another part."""
-    rests = {path: split_name(bare_name(path, path.is_dir()))[1] for path in parts}
+    rests = {path: (path.parent, split_name(bare_name(path, path.is_dir()))[1]) for path in parts}
     trained = {rests[path] for path, role in parts.items() if role in (*_TRAIN, None)}
-    return len(trained) > 1 and any(rests[path] in trained - {""} for path in parts if parts[path] in _TEST + _DEV)
+    is_below = len({parent for parent, _ in trained}) > 1
+    named = {each for each in trained if each[1] or is_below}
+    return len(trained) > 1 and any(rests[path] in named for path in parts if parts[path] in _TEST + _DEV)
+
+
+def _inner_role(path: Path, lines: bool) -> str | None:
+    """Of a folder or a file of lines whose name is only that of a part."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+        return _folder_role(path)
+    return _folder_role(Path(bare_name(path))) if lines and format_suffix(path) not in TABLE_SUFFIXES else None
+
+
+def _parts_below_classes(folders: list[Path], lines: bool) -> dict[Path, str | None]:
+    """CLASS/train and CLASS/test. Whatever else the classes hold is for training."""
+    roles: dict[Path, str | None] = {}
+    for folder in folders:
+        with suppress(OSError), os.scandir(folder) as scan:  # a plain corpus is looked through quickly
+            roles |= {Path(each): _inner_role(Path(each), lines) for each in scan if lines or each.is_dir()}
+    trained = {path.parent for path, role in roles.items() if role in _TRAIN}
+    if 2 * len(trained) <= len(folders) or len(folders) < 2 or not set(roles.values()) & {*_TEST, *_DEV}:
+        return {}
+    parted = {path.parent for path, role in roles.items() if role}
+    inside = ([path for path, _ in list_folder(each)] if each in parted else [each] for each in folders)
+    return {path: roles.get(path) for paths in inside for path in paths if not is_about(path)}
+
+
+def are_below_classes(paths: Sequence[Path], lines: bool) -> bool:
+    """Whether each is named only as a part, in a folder of its own, and holds documents, not classes or tables."""
+    if len({path.parent for path in paths}) < 2 or not all(_inner_role(path, lines) for path in paths):
+        return False
+    held = (each for path in paths for each in (list_folder(path) if path.is_dir() else [(path, False)]))
+    kinds = [is_folder or format_suffix(path) in TABLE_SUFFIXES for path, is_folder in held if not is_about(path)]
+    return 2 * sum(kinds) < len(kinds)
 
 
 def find_parts(root: Path, lines: bool = False) -> dict[Path, str | None]:
@@ -86,14 +124,16 @@ def find_parts(root: Path, lines: bool = False) -> dict[Path, str | None]:
             return dict(parts)
         if all((named := {path: _file_role(path) for path in folders}).values()) and _hold_classes(named):
             return named
+        if below := _parts_below_classes(list(folders), lines):
+            return below
         # Two classes take two folders, so with one the corpus can only be a table beside it.
-        tables = {path: _file_role(path) for path, _ in entries if path.suffix.lower() in TABLE_SUFFIXES}
+        tables = {path: _file_role(path) for path, _ in entries if format_suffix(path) in TABLE_SUFFIXES}
         return tables if len(folders) == 1 and any(role in _TRAIN for role in tables.values()) else {}
     files = {path: _file_role(path) for path, _ in entries if not is_about(path)}
-    texts = {path: role for path, role in files.items() if path.suffix.lower() in ("", ".txt", f".{role}")}
+    texts = {path: role for path, role in files.items() if format_suffix(path) in ("", ".txt", f".{role}")}
     if lines and not set(files.values()) & set(_TRAIN) and list(texts.values()).count(None) > 1:
         return texts if _hold_classes(texts) else {}  # "driving test.txt" is a class like the others
-    return {path: role for path, role in files.items() if path.suffix.lower() in TABLE_SUFFIXES or texts.get(path)}
+    return {path: role for path, role in files.items() if format_suffix(path) in TABLE_SUFFIXES or texts.get(path)}
 
 
 def is_held_out(name: str) -> bool:
@@ -110,6 +150,7 @@ def find_roles(root: Path, lines: bool = False) -> tuple[list[Path], list[list[P
     for roles in (_TEST, _DEV):
         group = [part for part, role in parts.items() if role in roles]
         is_one = _hold_classes({part: parts[part] for part in trains + group}) or (lines and not trains and group)
+        is_one = is_one or (len(group) > 1 and len({_SHARD_NUMBER.sub("", part.name) for part in group}) == 1)
         tests += [group] if is_one else [[part] for part in group]
     return trains, tests
 

@@ -14,7 +14,9 @@ from textfs.corpus.formats.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read
 from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
 from textfs.corpus.sources.access import is_pipe, opened, readable_name
 from textfs.corpus.sources.splits import split_name
+from textfs.corpus.sources.streams import CutShortError
 from textfs.errors import CorpusError
+from textfs.runtime.compression import format_suffix
 from textfs.settings import ReadSettings
 
 _UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
@@ -30,13 +32,14 @@ class TableSource(NamedTuple):
     def rows(self) -> Iterator[Row]:
         with self.open() as table:
             for row in table.rows:
-                if row.error:
+                if not row.error:
+                    yield row
+                elif not isinstance(row.error, CutShortError):
                     raise row.error
-                yield row
 
 
 def table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[TableSource]:
-    name, suffix = readable_name(path), path.suffix.lower()
+    name, suffix = readable_name(path), format_suffix(path)
     with opened(path) as file:
         if suffix in WORKBOOK_SUFFIXES:
             sheets = read_tables(file, name, suffix, settings)
@@ -67,7 +70,7 @@ def labelled_columns(source: TableSource, settings: ReadSettings, is_one_of_seve
     except NoLabelError as error:
         if not is_titled:
             raise
-        if table.delimiter and Path(table.name).suffix.lower() not in TABLE_SUFFIXES:
+        if table.delimiter and format_suffix(table.name) not in TABLE_SUFFIXES:
             raise ColumnError(f"{error} If each file is a class with a document a line, add --lines.") from None
         return choose_columns(table, source.rows, replace(settings, label_column=BY_NAME), labelled=True)
     if (is_titled or (is_one_of_several and settings.like.columns)) and columns.guessed and table.named:

@@ -1,0 +1,44 @@
+"""gzip, bzip2, xz and zstd, as a file's name asks for them."""
+
+import importlib
+import os
+import sys
+from pathlib import PurePath
+from typing import Any
+
+from textfs.errors import import_extra
+
+_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd", ".zstd": "compression.zstd"}
+
+
+def compression_of(path: PurePath | str) -> str:
+    """The suffix that names it, or nothing."""
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (several times faster, and called for every file)
+    return suffix if suffix in _MODULES else ""
+
+
+def plain_path(path: PurePath | str) -> PurePath:
+    """The name that a file would have if it were unpacked."""
+    path = path if isinstance(path, PurePath) else PurePath(path)
+    return path.with_suffix("") if compression_of(path) else path
+
+
+def format_suffix(path: PurePath | str) -> str:
+    """The suffix of what a file holds.
+
+    >>> format_suffix("a.JSONL.gz"), format_suffix("a.csv"), format_suffix("a.gz")
+    ('.jsonl', '.csv', '')
+    """
+    return plain_path(path).suffix.lower()
+
+
+def open_compressed(file: Any, compression: str, mode: str) -> Any:
+    """Closing the result leaves `file` open."""
+    if compression == ".gz":
+        import gzip
+
+        # With no name or time in the header, the same rows give the same bytes. Level 6 is the gzip command's.
+        return gzip.GzipFile("", mode, 6, file, mtime=0)
+    if compression.startswith(".zst") and sys.version_info < (3, 14):
+        return import_extra("backports.zstd", "zstd", "A zstd file").open(file, mode)
+    return importlib.import_module(_MODULES[compression]).open(file, mode)
