@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import time
 
@@ -59,3 +60,11 @@ def test_a_chore_is_done_once_after_tasks_are_handed_out_and_before_any_result(w
         events.append("result")
     assert events.count("chore") == 1
     assert events.index("task") < events.index("chore") < events.index("result")
+
+
+@pytest.mark.filterwarnings("error")
+def test_abandoned_tasks_end_in_silence():
+    for _ in range(3):
+        with Workers(RunSettings(jobs=2)) as workers:
+            workers.as_completed(abs, range(50))
+        assert not multiprocessing.active_children()

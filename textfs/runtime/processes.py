@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -47,8 +47,13 @@ class Processes:
         self._running = True
         # Without max_nbytes, joblib would pass the counts through files, which a killed run leaves behind.
         options |= {"max_nbytes": None, "initializer": _follow_parent, "initargs": _lifeline()[:1]}
-        with _POOL, _signals_deferred(), parallel_config("loky", inner_max_num_threads=1):
-            return Parallel(self.width(), **options)(delayed(function)(task, *shared) for task in tasks)
+        _excuse_abandoned_tasks()
+        with ExitStack() as on_signal:
+            with _POOL, _signals_deferred(), parallel_config("loky", inner_max_num_threads=1):
+                results = Parallel(self.width(), **options)(delayed(function)(task, *shared) for task in tasks)
+                on_signal.callback(abandon, results)
+            on_signal.pop_all()
+        return results
 
     @contextmanager
     def failures(self) -> Iterator[None]:
@@ -64,6 +69,24 @@ class Processes:
             self._running = False
             with _POOL:
                 get_reusable_executor(reuse=True).shutdown()
+
+
+def abandon(results: Any) -> None:
+    with warnings.catch_warnings(action="ignore"):  # joblib warns of the results that nobody took
+        results.close()
+
+
+@cache
+def _excuse_abandoned_tasks() -> None:
+    """Told to stop, loky forgets its tasks and ends its workers, and then looks up those that it had not handed out."""
+    earlier = threading.excepthook
+
+    def report(event: Any) -> None:
+        flags = getattr(event.thread, "executor_flags", None)
+        if not (event.exc_type is KeyError and getattr(flags, "kill_workers", False)):
+            earlier(event)
+
+    threading.excepthook = report
 
 
 @cache

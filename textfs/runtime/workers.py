@@ -1,6 +1,5 @@
 """Run independent tasks through joblib: here, in local processes, or on a Dask cluster."""
 
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -8,7 +7,7 @@ from itertools import chain, islice
 from typing import Any, Self, TypeVar
 
 from textfs.runtime.cluster import Cluster
-from textfs.runtime.processes import Processes
+from textfs.runtime.processes import Processes, abandon
 from textfs.runtime.progress import Observer, observing
 from textfs.settings import RunSettings
 
@@ -103,10 +102,9 @@ class Workers:
             self._abandon([results])
 
     def _abandon(self, runs: list[Any]) -> None:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the results that nobody took
-            for results in runs:
-                self._unfinished.discard(results)
-                results.close()
+        for results in runs:
+            self._unfinished.discard(results)
+            abandon(results)
 
 
 def _quietly(function: Callable[..., Result], *arguments: Any) -> Result:
