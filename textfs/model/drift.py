@@ -36,6 +36,13 @@ class Drift:
             self._unknown.update(word for word in words if word not in self._familiarity.steps_of)
         self._documents, self._strange = self._documents + int(has_terms.sum()), self._strange + len(strange)
 
+    def tallies(self) -> tuple[int, int, dict[str, int]]:
+        return self._documents, self._strange, dict(self._unknown.most_common(100))
+
+    def add_tallies(self, documents: int, strange: int, unknown: dict[str, int]) -> None:
+        self._documents, self._strange = self._documents + documents, self._strange + strange
+        self._unknown.update(unknown)
+
     def warn(self) -> None:
         if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
             words = listing([word for word, _ in self._unknown.most_common(8)]) or "none"

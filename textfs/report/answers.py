@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document
+from textfs.corpus.document import Origin
 from textfs.corpus.formats.rows import Shown
 from textfs.model.results import Prediction, Word, best_words
+from textfs.report.rows import Batch
+from textfs.report.sieve import Answered, Sieve
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings
 from textfs.text.summary import ReadSummary
@@ -18,7 +22,10 @@ _SHOWN_ROWS = 20
 
 @dataclass(repr=False, eq=False)
 class Answers(Result, Sequence[Prediction]):
-    """A prediction for each of `documents`, in order. `unreadable` counts those that could not be read."""
+    """A prediction for each of `documents`, in order. `unreadable` counts those that could not be read.
+
+    With `only`, they are those that the `sieve` let through, and it counts the `kept` and the `dropped`.
+    """
 
     wanted: AnswerSettings
     frame_index: Any = None
@@ -28,6 +35,8 @@ class Answers(Result, Sequence[Prediction]):
     unreadable: int = 0
     separator: str = "|"
     has_rules: bool = False
+    sieve: Sieve | None = None
+    example: tuple[Document, Prediction] | None = None
 
     def __len__(self) -> int:
         return len(self.predictions)
@@ -45,13 +54,18 @@ class Answers(Result, Sequence[Prediction]):
     def to_frame(self, library: str = "pandas") -> Any:
         """The rows of `classify -o FILE.csv`. A pandas input's index is kept, so that columns can be assigned back."""
         frame = super().to_frame(library)
-        return frame.set_axis(self.frame_index) if library == "pandas" and self.frame_index is not None else frame
+        if library != "pandas" or self.frame_index is None:
+            return frame
+        return frame.set_axis(
+            self.frame_index[[int(each.id) for each in self.documents] if self.sieve else slice(None)]
+        )
 
     def blocks(self) -> Iterator[Block]:
         if rows := list(map(AnswerRows(self, "table").row, self.documents[:_SHOWN_ROWS], self.predictions)):
             yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
         if len(rows) != len(self) or not rows:
             yield f"{len(self):,} answers in all."
+        yield from self.sieve.blocks() if self.sieve else ()
 
 
 class AnswerRows:
@@ -61,10 +75,16 @@ class AnswerRows:
         self._answers, self._format = answers, format
         self._columns: Collection[str] | None = None
 
-    def batch(self, answers: list[tuple[Document, Prediction]]) -> list[dict[str, Any]]:
+    def batch(self, answers: Answered) -> Batch:
         if self._columns is None:
             self._columns = next((document.row for document, _ in answers if not document.error), None)
-        return [self.row(*answer) for answer in answers]
+        rows = Batch(self.row(*answer) for answer in answers)
+        if not answers and self._answers.example:
+            rows.examples = [self.row(*(answers := [self._answers.example])[0])]
+        if self._format == "parquet":
+            tables = {id(document.origin): document for document, _ in answers if not document.error}
+            rows.types = list(map(_stated_types, tables.values()))
+        return rows
 
     def row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
         if not document.error:
@@ -72,6 +92,20 @@ class AnswerRows:
         elif self._columns is not None and self._format != "jsonl":
             document = replace(document, row=dict.fromkeys(self._columns))
         return answer_row(document, prediction, self._answers, self._format)
+
+
+def _stated_types(document: Document) -> dict[str, Any]:
+    """Ours are stated too, since a shard may have no label or score to tell them by."""
+    own = {"label": "string", "score": "double"}
+    stated = (document.origin or Origin("")).types
+    return {**stated, **{_free(name, "predicted_", document.row or ()): kind for name, kind in own.items()}}
+
+
+def _sheet_value(cell: Any, format: str) -> Any:
+    """Parquet has dates, and one type to a column, so there an empty cell is no text."""
+    if not isinstance(cell, Shown):
+        return None if cell == "" and format == "parquet" else cell
+    return cell.value if format == "parquet" and isinstance(cell.value, date | time | timedelta) else cell.plain
 
 
 def answer_row(document: Document, prediction: Prediction, answers: Answers, format: str) -> dict[str, Any]:
@@ -83,8 +117,8 @@ def answer_row(document: Document, prediction: Prediction, answers: Answers, for
     score = None if prediction.score is None else round(prediction.score, _DECIMALS)
     answer: dict[str, Any] = {"label": prediction.label, "score": score}
     cells = document.row or {}
-    if cells and format != "xlsx":
-        cells = {name: cell.plain if isinstance(cell, Shown) else cell for name, cell in cells.items()}
+    if document.origin and document.origin.format == "xlsx" != format:
+        cells = {name: _sheet_value(cell, format) for name, cell in cells.items()}
     if format == "jsonl":
         answer = {"id": document.id, **answer, "matched": prediction.matched}
         answer["familiarity"] = None if prediction.familiarity is None else round(prediction.familiarity, _DECIMALS)

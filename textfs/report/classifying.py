@@ -3,9 +3,10 @@
 import os
 import sys
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,9 @@ from textfs.corpus.sources.memory import documents_from_texts
 from textfs.errors import TextfsWarning
 from textfs.model.drift import Drift
 from textfs.model.model import Model
-from textfs.model.results import Prediction
 from textfs.model.streaming import arrivals, classify_documents
 from textfs.report.answers import Answers
+from textfs.report.sieve import Answered
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings
@@ -60,6 +61,18 @@ def checked(documents: Iterable[Document], strict: bool) -> Iterator[Document]:
         yield document
 
 
+def with_format(documents: Iterator[Document], format: str | None, default: str) -> tuple[Iterator[Document], str]:
+    """Where no flag or name says what to write, it is the text format of the first document's table."""
+    first = [] if format else list(islice(documents, 1))
+    if first and (origin := first[0].origin):
+        format = {"xlsx": "csv", "parquet": "jsonl"}.get(origin.format, origin.format)
+    return chain(first, documents), format or default
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, TextfsWarning, stacklevel=3)
+
+
 def answer_all(
     model: Model,
     documents: Iterable[Document],
@@ -67,28 +80,33 @@ def answer_all(
     workers: Workers,
     encoding: str | None,
     *,
-    piped: bool,
-    keep: bool,
-    staged: bool,
-) -> Generator[list[tuple[Document, Prediction]], None, None]:
-    """Yield each batch once it is noted in `answers`."""
+    piped: bool = False,
+    keep: bool = False,
+    staged: bool = False,
+    drift: Drift | None = None,
+    on_error: Callable[[str], None] = _warn,
+) -> Generator[Answered, None, None]:
+    """Yield what is wanted of each batch, once it is noted in `answers`. Whoever gives a `drift` warns of it."""
     with ExitStack() as stack:
-        progress, summary, drift = None, answers.reading, Drift(model.familiarity)
+        progress, summary, own_drift = None, answers.reading, Drift(model.familiarity)
         for group in arrivals(documents) if piped else [documents]:
-            for batch in classify_documents(model, group, answers.wanted, workers, encoding, drift):
+            for batch in classify_documents(model, group, answers.wanted, workers, encoding, drift or own_drift):
                 if progress is None and staged and summary.documents:  # one batch is not worth importing the bars
                     progress = stack.enter_context(stage("Classifying"))
                     progress.advance(summary.documents)
                 if progress is not None:
                     progress.advance(len(batch))
-                for document, prediction in batch:
+                for document, _ in batch:
                     if document.error:
                         answers.unreadable += 1
-                        warnings.warn(str(document.error), TextfsWarning, stacklevel=2)
+                        on_error(str(document.error))
                     else:
                         summary.add(document.id, document.encoding, document.damaged)
-                    if keep:
-                        answers.documents.append(replace(document, content=document.content[:_KEPT_CHARACTERS]))
-                        answers.predictions.append(prediction)
+                if answers.sieve:
+                    answers.example = answers.example or next((each for each in batch if not each[0].error), None)
+                    batch = answers.sieve.sift(batch)
+                for document, prediction in batch if keep else ():
+                    answers.documents.append(replace(document, content=document.content[:_KEPT_CHARACTERS]))
+                    answers.predictions.append(prediction)
                 yield batch
-    drift.warn()
+    own_drift.warn()

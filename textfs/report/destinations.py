@@ -12,27 +12,33 @@ from textfs.corpus.sources.folders import list_folder, walk
 from textfs.corpus.sources.litter import is_binary, is_litter
 from textfs.corpus.sources.splits import find_parts
 from textfs.errors import CorpusError, SettingsError
+from textfs.runtime.compression import compression_of, format_suffix
 from textfs.runtime.files import check_writable, identity
 
 STANDARD_INPUT, STANDARD_OUTPUT = 0, 1
 
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".xlsx": "xlsx"}
+_SUFFIXES |= {".parquet": "parquet"}
 _OTHER_TEXT_FORMAT = re.compile(r"\.(?:html?|xml|svg|tex)", re.IGNORECASE)
 
 
 def format_for(path: Path | None) -> str | None:
     """The format that a file's name asks for, if any."""
-    return None if path is None else _SUFFIXES.get(path.suffix.lower())
+    return None if path is None else _SUFFIXES.get(format_suffix(path))
 
 
 def result_format(given: str | None, output: Path | None, default: str, *, whole: bool = False) -> str:
     """The format given, or else the one that the name asks for. A `whole` result can be one JSON array."""
     if output is None:
         return given or default
-    format = given or ("json" if whole and output.suffix.lower() == ".json" else format_for(output)) or default
-    if format != "xlsx" and (is_binary(output.name, b"") or _OTHER_TEXT_FORMAT.fullmatch(output.suffix)):
+    format = given or ("json" if whole and format_suffix(output) == ".json" else format_for(output)) or default
+    if format in ("xlsx", "parquet"):
+        if compression_of(output):
+            raise SettingsError(f"{format} is compressed already: drop {output.suffix} from the name {output}.")
+    elif is_binary(output.name, b"") or _OTHER_TEXT_FORMAT.fullmatch(format_suffix(output)):
         raise SettingsError(
-            f"{output} promises another format than {format}: end the name in .csv, .tsv, .jsonl or .txt."
+            f"{output} promises another format than {format or 'can be written'}: "
+            "end the name in .csv, .tsv, .jsonl or .txt."
         )
     return format
 
@@ -61,6 +67,14 @@ def check_destinations(outputs: Iterable[Path | int | None], inputs: Iterable[Pa
             earlier.add(place)
         for source in inputs:
             _require_apart(output, source)
+
+
+def require_outside(outputs: list[Path], inputs: list[Path]) -> None:
+    """For many files at once: none is an input, or lies in a folder of inputs."""
+    sources = {path.resolve() for path in inputs}
+    for output in outputs:
+        if inside := sources & {real := output.resolve(), *real.parents}:
+            raise SettingsError(f"Writing {output} would change the input {inside.pop()}: name a folder outside it.")
 
 
 def _require_apart(output: Path | int, source: Path | int) -> None:

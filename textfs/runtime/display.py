@@ -1,5 +1,6 @@
 """Results as text and as HTML. Whatever comes from a user's files passes through `safe`, and so stays text."""
 
+import base64
 import html
 import json
 import math
@@ -7,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +17,9 @@ from textfs.errors import import_extra
 # Control characters, line separators, and the marks that reverse the direction of text.
 _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ACTIVE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# The json module writes no decimals, so they pass through it as strings, under a mark that no decoded text holds.
+_NUMBER_MARK = "\udfff"
+_MARKED_NUMBER = re.compile(f'"{_NUMBER_MARK}(-?[0-9.]+)"')
 _ASCII_OR_IDEOGRAPHS = re.compile(r"[\x00-\x7f\u4e00-\u9fa5]+")
 _NUMBER = re.compile(r"[-+]?[\d,.]*( ± [\d.]+)?%?")
 
@@ -95,9 +100,31 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _for_json(value: Any) -> str | None:
+    if isinstance(value, Decimal):
+        return f"{_NUMBER_MARK}{value:f}" if value.is_finite() else None
+    return value_text(value)
+
+
+def value_text(value: Any) -> str:
+    """A cell of any type as text. Bytes that are not UTF-8 go in Base64."""
+    if type(value) is str:
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return base64.b64encode(value).decode()
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return to_json(value) if isinstance(value, list | dict | bool) else str(value)
+
+
 @cache
 def _encoder(indent: int | None) -> json.JSONEncoder:
-    return json.JSONEncoder(ensure_ascii=False, allow_nan=False, indent=indent, default=str)
+    return json.JSONEncoder(ensure_ascii=False, allow_nan=False, indent=indent, default=_for_json)
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
@@ -105,7 +132,7 @@ def to_json(value: Any, indent: int | None = None) -> str:
         text = _encoder(indent).encode(value)
     except ValueError:
         text = _encoder(indent).encode(_finite(value))
-    return _ACTIVE_IN_JSON.sub(_escape, text)
+    return _ACTIVE_IN_JSON.sub(_escape, _MARKED_NUMBER.sub(r"\1", text) if _NUMBER_MARK in text else text)
 
 
 def percent(fraction: float | None) -> str:

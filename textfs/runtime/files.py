@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,7 +31,7 @@ def check_writable(path: Path) -> None:
     if not os.access(path if os.path.exists(path) else path.parent, os.W_OK):  # noqa: PTH110
         raise OutputError(f"Cannot write {path}: permission denied. Change its permissions, or choose another path.")
     if identity(path):
-        with _writing(path):
+        with writing(path):
             os.close(os.open(path, os.O_WRONLY))  # on Windows, only trying shows that a program holds it
 
 
@@ -38,13 +39,13 @@ def check_writable(path: Path) -> None:
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only once every byte is written; if `durable`, is on the disk."""
     check_writable(path)
-    with _writing(path):
+    with writing(path):
         if stream := _as_stream(path):
             with stream:
                 yield stream
             return
         target = path.resolve()
-        partial = target.with_name(f".{os.urandom(6).hex()}.partial")
+        partial = target.with_name(f"{_partial_prefix(target)}{os.urandom(6).hex()}.partial")
         earlier = target.stat() if target.exists() else None
         try:
             # The earlier file may be private, so its successor is until it has the same owners and mode.
@@ -63,6 +64,18 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 partial.unlink()
 
 
+def clear_partials(path: Path) -> None:
+    """Remove what killed runs had written of `path`."""
+    with suppress(OSError):
+        for partial in (target := path.resolve()).parent.glob(f"{_partial_prefix(target)}*.partial"):
+            partial.unlink()
+
+
+def _partial_prefix(target: Path) -> str:
+    """The name itself may be too long to add to."""
+    return f".{zlib.crc32(os.fsencode(target.name)):08x}-"
+
+
 def _as_stream(path: Path) -> BinaryIO | None:
     """A device, a pipe, or a file that the shell has opened for us is written to, and never replaced."""
     for descriptor in _STANDARD_STREAMS:
@@ -73,7 +86,7 @@ def _as_stream(path: Path) -> BinaryIO | None:
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

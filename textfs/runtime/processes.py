@@ -1,5 +1,6 @@
 """joblib's local processes, made to ignore Ctrl-C and to end with their parent, however that ends."""
 
+import gc
 import os
 import signal
 import sys
@@ -104,6 +105,7 @@ def _follow_parent(lifeline: Any) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # by default, each batch of rows would be searched for cycles several times over
     threading.Thread(target=wait, daemon=True).start()
 
 

@@ -17,7 +17,7 @@ from textfs.corpus.formats.extracting import PACKED_SUFFIXES, file_document
 from textfs.corpus.formats.lines import NotTextError, TextStream, split_lines
 from textfs.corpus.formats.rows import DOUBTFUL_HEADER, SAMPLE_ROWS, Row, Table, field_of
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, read_tables, table_documents
-from textfs.corpus.labels.columns import choose_columns
+from textfs.corpus.labels.columns import ColumnError, choose_columns
 from textfs.corpus.sources.access import STREAM_NAME, AccessError, is_pipe, opened, readable_name, reading
 from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS, NOT_TEXT, OnSkip, read_content, walk
@@ -27,6 +27,8 @@ from textfs.corpus.sources.splits import is_about
 from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, TextfsWarning
 from textfs.runtime.compression import compression_of, format_suffix
 from textfs.settings import ReadSettings
+
+_ROW_FLAGS = "if each line is a document, add --lines, and if it is a table, --text-column"
 
 
 def read_inputs(source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
@@ -70,7 +72,7 @@ def read_tolerantly(
             if are_shards or compression_of(path):
                 documents = read_alone(path, settings, lines, on_skip)
             else:
-                documents = read_file(path, settings, lines, on_skip, is_table=_is_flagged(settings))
+                documents = read_file(path, settings, lines, on_skip, is_table=is_flagged(settings))
             for document in documents:
                 if isinstance(document.error, NotTextError) and not is_document(path.name):
                     on_skip(Skipped(document.id, NOT_TEXT))
@@ -88,7 +90,7 @@ def _is_folder(source: Path | BinaryIO) -> bool:
 def files_in(folder: Path, on_skip: OnSkip) -> tuple[list[Path], bool]:
     """The files to read, and whether they are shards: most are tables or compressed. Notes on those are left out."""
     paths = list(walk(folder, on_skip))
-    shards = {path for path in paths if format_suffix(path) in TABLE_SUFFIXES or compression_of(path)}
+    shards = {path for path in paths if is_shard(path)}
     notes = {path for path in paths if path.name[0] == "_" or is_about(path)} if shards else set()
     notes |= {path for path in paths if is_binary(path.name, b"") and not is_document(path.name)} - shards
     if 2 * len(shards - notes) <= len(paths) - len(notes):
@@ -98,15 +100,19 @@ def files_in(folder: Path, on_skip: OnSkip) -> tuple[list[Path], bool]:
     return [path for path in paths if path not in notes], True
 
 
-def _is_flagged(settings: ReadSettings) -> bool:
+def is_shard(path: Path) -> bool:
+    return format_suffix(path) in TABLE_SUFFIXES or (bool(compression_of(path)) and not is_binary(path.name, b""))
+
+
+def is_flagged(settings: ReadSettings) -> bool:
     return bool(settings.text_columns or settings.label_column or settings.delimiter)
 
 
 def read_alone(
-    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, name: str | None = None
+    source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip, shard: str | None = None
 ) -> Iterator[Document]:
-    """A file or a pipe, as whatever the flags, its name or the model's corpus say that it is."""
-    is_table = _is_flagged(settings)
+    """A file or a pipe, as the flags, its name or the model's corpus say. What is named as a `shard` must hold rows."""
+    is_table = is_flagged(settings)
     if isinstance(source, Path):
         is_table = is_table or format_suffix(source) in TABLE_SUFFIXES
         with suppress(TextfsError, OSError):
@@ -114,15 +120,15 @@ def read_alone(
                 with opened(source) as file:
                     is_table = _is_like_the_corpus(file, settings)
         lines = lines or (settings.like.lines and not is_table and format_suffix(source) in ("", ".txt"))
-    return read_file(source, settings, lines, on_skip, is_table=is_table, name=name, may_guess=True)
+    return read_file(source, settings, lines, on_skip, is_table=is_table, shard=shard, may_guess=True)
 
 
 def read_file(
     source: Path | BinaryIO, settings: ReadSettings, lines: bool, on_skip: OnSkip,
-    *, is_table: bool, name: str | None = None, may_guess: bool = False,
+    *, is_table: bool, shard: str | None = None, may_guess: bool = False,
 ) -> Iterator[Document]:  # fmt: skip
     """What cannot be read comes as a document with an `error`."""
-    name = name or (readable_name(source) if isinstance(source, Path) else STREAM_NAME)
+    name = shard or (readable_name(source) if isinstance(source, Path) else STREAM_NAME)
     suffix = format_suffix(source) if isinstance(source, Path) else ""
     try:
         with reading(name), opened(source, name) if isinstance(source, Path) else nullcontext(source) as file:
@@ -138,15 +144,16 @@ def read_file(
             elif is_table:
                 for table in read_tables(file, name, suffix, settings):
                     yield from _read_rows(table, settings, on_skip)
+            elif shard:
+                raise ColumnError(f"{name} is not known to hold rows: {_ROW_FLAGS}.")
             elif (content := read_content(file, name, is_packed=suffix in PACKED_SUFFIXES)) is None:
                 raise NotTextError(name)
             elif is_stream and _is_like_the_corpus(io.BytesIO(content), settings):
-                yield from read_file(io.BytesIO(content), settings, False, on_skip, is_table=True, name=name)
+                yield from read_file(io.BytesIO(content), settings, False, on_skip, is_table=True, shard=name)
             else:
                 if is_stream and not format_suffix(name) and len(content.strip().splitlines()) > 1:
-                    advice = "if each line is one, add --lines, and if it is a table, --text-column"
                     what = "Standard input" if name == STREAM_NAME else name
-                    warnings.warn(f"{what} is read as one document: {advice}.", TextfsWarning, stacklevel=2)
+                    warnings.warn(f"{what} is read as one document: {_ROW_FLAGS}.", TextfsWarning, stacklevel=2)
                 yield file_document(name, content, settings.encoding)
     except (CorpusError, LimitError, MissingExtraError) as error:
         yield Document(name, "", error=error)

@@ -1,0 +1,262 @@
+"""Shards to a folder of shards of the same names. Each is one worker's task, and a run can be taken up again.
+
+A shard's receipt says what made it, and is in place before the shard is. So every shard of ours has one.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from textfs.corpus import Document, Skipped
+from textfs.corpus.labels.columns import ColumnError
+from textfs.corpus.sources.access import readable_name, reading
+from textfs.corpus.sources.archives import unpacked
+from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS
+from textfs.corpus.sources.inputs import files_in, is_flagged, is_shard, read_alone
+from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, TextfsWarning, WorkerError, listing
+from textfs.model.drift import Drift
+from textfs.model.model import Model
+from textfs.report.answers import AnswerRows, Answers
+from textfs.report.classifying import PIPE, answer_all, checked, with_format
+from textfs.report.destinations import format_for, require_outside, result_format
+from textfs.report.rows import write_rows
+from textfs.report.sieve import Sieve
+from textfs.runtime.compression import compression_of
+from textfs.runtime.display import plural
+from textfs.runtime.files import writing
+from textfs.runtime.progress import stage
+from textfs.runtime.versions import versions
+from textfs.runtime.workers import Workers
+from textfs.settings import ReadSettings, RunSettings
+from textfs.text.summary import ReadSummary
+
+_RECEIPTS = ".textfs"
+_NAMED_ERRORS = 20  # of one shard
+
+
+class _Shard(NamedTuple):
+    """`name` is the source as the user knows it, `place` its path below the output, and `stamp` its size and time."""
+
+    source: Path
+    name: str
+    place: str
+    format: str | None
+    stamp: list[int]
+
+
+class _Job(NamedTuple):
+    """`answers` is empty, and says what is wanted. `recipe` is a digest of all that decides a shard but its source."""
+
+    model: Model
+    answers: Answers
+    read: ReadSettings
+    strict: bool
+    folder: Path
+    staging: Path
+    recipe: str
+
+
+def is_shard_folder(output: Any, paths: list[Path], read: ReadSettings) -> bool:
+    """Whether `output` names a folder: it is one, it ends in a slash, or it is a new bare name for one of shards."""
+    if output is None or os.path.isdir(output) or str(output).endswith(("/", os.sep)):  # noqa: PTH112
+        return output is not None
+    if Path(output).suffix or os.path.lexists(output) or len(paths) != 1 or not os.path.isdir(paths[0]):  # noqa: PTH112
+        return False
+    with suppress(CorpusError):
+        files, are_shards = files_in(paths[0], lambda _: None)
+        # With a flag, plain tables have always gone to one file.
+        return are_shards and (not (read.lines or is_flagged(read)) or any(map(compression_of, files)))
+    return False
+
+
+def classify_shards(
+    model: Model, paths: list[Path], output: Path, answers: Answers, read: ReadSettings, run: RunSettings,
+    *, format: str | None, strict: bool,
+) -> Answers:  # fmt: skip
+    """Fill in `answers` for all the shards, whichever run made them."""
+    blank, drift, resumed = _emptied(answers), Drift(model.familiarity), 0
+    shards = _shards_in(paths, output, answers, read, format)
+    with Workers(run) as workers, _staging(output) as staging:
+        model.save(staging / "model")
+        options = versions(), _file_digest(staging / "model"), blank.wanted, blank.sieve, read, format, strict
+        job = _Job(model, blank, read, strict, output.absolute(), staging, _digest(repr(options)))
+        _remove_stale(shards, job)
+        receipts = {}
+        with stage("Classifying shards", len(shards)) as progress:
+            for shard, receipt, is_old in workers.as_completed(_answer_shard, shards, job):
+                if not isinstance(receipt, dict) and (strict or (shard == shards[0] and type(receipt) is ColumnError)):
+                    raise receipt
+                receipts[shard.place], resumed = receipt, resumed + is_old
+                progress.advance()
+    for shard in shards:
+        _add(receipts[shard.place], answers, drift)
+    written = sum(isinstance(receipt, dict) for receipt in receipts.values())
+    answers.reading.notes.append(f"{plural(written, 'shard')} in {output}, of which {resumed:,} were done before.")
+    drift.warn()
+    return answers
+
+
+def _shards_in(
+    paths: list[Path], output: Path, answers: Answers, read: ReadSettings, format: str | None
+) -> list[_Shard]:
+    def sort_out(skipped: Skipped) -> None:
+        if skipped.reason in (BROKEN_LINK, NO_ACCESS):
+            _add(CorpusError(f"{skipped.id}: {skipped.reason}. Check the path."), answers, Drift(None))
+        else:
+            answers.reading.skipped.append(skipped)
+
+    shards, takes_any = [], read.lines or read.like.lines or is_flagged(read)
+    for path in map(unpacked, paths if PIPE not in paths else []):
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        for source in files_in(path, sort_out)[0] if is_folder else [path]:
+            with reading(source):
+                status = source.stat()
+            if not (takes_any or is_shard(source)):
+                sort_out(Skipped(readable_name(source), "not a shard"))
+                continue
+            place = source.relative_to(path if is_folder else path.parent).as_posix()
+            if format and format_for(source) not in (None, format):
+                raise SettingsError(f"{place} keeps its name, so it cannot be written as {format}: drop --format.")
+            own, stamp = result_format(format, output / place, ""), [status.st_size, status.st_mtime_ns]
+            shards.append(_Shard(source.absolute(), readable_name(source), place, own or None, stamp))
+    if not shards:
+        raise OutputError(f"Cannot write {output}: it is a folder, which takes tables or --lines. Give a file name.")
+    if repeated := [place for place, count in Counter(each.place.casefold() for each in shards).items() if count > 1]:
+        raise SettingsError(f"Several inputs are named {repeated[0]}: give the folder that holds them all.")
+    require_outside([output / shard.place for shard in shards], paths)
+    return shards
+
+
+@contextmanager
+def _staging(output: Path) -> Iterator[Path]:
+    """A folder for what is unfinished. Workers that outlive a killed run lose theirs, and so can finish nothing."""
+    with writing(output):
+        (receipts := output.absolute() / _RECEIPTS).mkdir(parents=True, exist_ok=True)
+        for left in receipts.glob("*.partial"):
+            shutil.rmtree(left, ignore_errors=True)
+        (staging := receipts / f"{os.urandom(6).hex()}.partial").mkdir()
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _remove_stale(shards: list[_Shard], job: _Job) -> None:
+    """Before any work, so that the folder never holds the shards of two models."""
+    receipts = {each["place"]: each for each in map(_load, (job.folder / _RECEIPTS).glob("*.receipt")) if each}
+    others = receipts.keys() - {shard.place for shard in shards}
+    odd = [place for place in sorted(others) if receipts[place]["recipe"] != job.recipe]
+    odd += [shard.place for shard in shards if not _receipt_path(shard, job).exists()]
+    if odd := [place for place in odd if (job.folder / place).exists()]:
+        raise OutputError(
+            f"{job.folder} holds {listing(odd, 3)}, which this command did not make: remove that, or name a new folder."
+        )
+    for shard in shards:
+        if not _origin(shard, job).items() <= receipts.get(shard.place, {}).items():
+            with writing(job.folder / shard.place):
+                (job.folder / shard.place).unlink(missing_ok=True)
+
+
+def _answer_shard(shard: _Shard, job: _Job) -> tuple[_Shard, dict[str, Any] | TextfsError, bool]:
+    """Its receipt, or why it cannot be done; and whether it was done before."""
+    if not job.staging.is_dir():
+        raise WorkerError(
+            f"A worker cannot see {job.folder}, or another run writes there: "
+            "give every worker the same disk and paths, and each run its own folder."
+        )
+    target, receipt = job.folder / shard.place, _load(_receipt_path(shard, job))
+    with writing(target):
+        if target.exists() and receipt.get("digest") == _file_digest(target):
+            return shard, receipt, True
+        target.unlink(missing_ok=True)
+        own = Path(tempfile.mkdtemp(dir=job.staging))  # a cluster may run one task twice
+        try:
+            receipt = _origin(shard, job) | _write(shard, job, staged := own / target.name)
+        except OutputError as error:
+            raise OutputError(f"{shard.place}: {str(error).replace(str(staged), str(target))}") from error
+        except TextfsError as error:
+            return shard, (ColumnError if isinstance(error, ColumnError) else CorpusError)(str(error)), False
+        receipt["digest"] = _file_digest(staged)
+        (own / ".receipt").write_text(json.dumps(receipt), encoding="utf-8")
+        (own / ".receipt").replace(_receipt_path(shard, job))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(target)
+    return shard, receipt, False
+
+
+def _write(shard: _Shard, job: _Job, path: Path) -> dict[str, Any]:
+    answers, drift, errors = _emptied(job.answers), Drift(job.model.familiarity), list[str]()
+
+    def documents() -> Iterator[Document]:
+        on_skip = answers.reading.skipped.append
+        for document in read_alone(shard.source, job.read, job.read.lines, on_skip, shard.name):
+            if document.error and document.id == shard.name:  # not one row's error, but the whole file's
+                raise document.error
+            yield document
+
+    def note(message: str) -> None:
+        errors[_NAMED_ERRORS - 1 :] = [message]  # the last says if the shard is cut short
+
+    rows, format = with_format(checked(documents(), job.strict), shard.format, "tsv")
+    with Workers(RunSettings(jobs=1)) as here:
+        batches = answer_all(job.model, rows, answers, here, job.read.encoding, drift=drift, on_error=note)
+        write_rows(map(AnswerRows(answers, format).batch, batches), format, path)
+    summary, sieve = answers.reading, answers.sieve or Sieve(())
+    return {
+        "documents": summary.documents, "encodings": summary.encodings, "damaged": summary.damaged,
+        "skipped": [(each.id, each.reason) for each in summary.skipped], "unreadable": answers.unreadable,
+        "errors": errors, "kept": sieve.kept, "dropped": sieve.dropped, "drift": drift.tallies(),
+    }  # fmt: skip
+
+
+def _add(receipt: dict[str, Any] | TextfsError, answers: Answers, drift: Drift) -> None:
+    for message in receipt["errors"] if isinstance(receipt, dict) else [str(receipt)]:
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    if not isinstance(receipt, dict):
+        answers.unreadable += 1
+        return
+    answers.unreadable += receipt["unreadable"]
+    answers.reading.documents += receipt["documents"]
+    answers.reading.encodings.update(receipt["encodings"])
+    answers.reading.damaged += receipt["damaged"]
+    answers.reading.skipped += [Skipped(*each) for each in receipt["skipped"]]
+    drift.add_tallies(*receipt["drift"])
+    if answers.sieve:
+        answers.sieve.kept.update(receipt["kept"])
+        answers.sieve.dropped.update(receipt["dropped"])
+
+
+def _emptied(answers: Answers) -> Answers:
+    return replace(answers, reading=ReadSummary(), sieve=answers.sieve and Sieve(answers.sieve.labels))
+
+
+def _origin(shard: _Shard, job: _Job) -> dict[str, Any]:
+    return {"place": shard.place, "recipe": job.recipe, "source": shard.name, "stamp": shard.stamp}
+
+
+def _receipt_path(shard: _Shard, job: _Job) -> Path:
+    return job.folder / _RECEIPTS / f"{_digest(shard.place)[:32]}.receipt"
+
+
+def _load(receipt: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return json.loads(receipt.read_bytes())
+    return {}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
