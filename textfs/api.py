@@ -127,9 +127,10 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     """Label a list of texts, a data frame, a file or folder, or a list of `Path`s.
 
     Without `keep`, the answers are only written, to `output` or standard output, and memory stays flat.
+    So are those that go to a folder of shards.
     """
     from textfs.report.answers import AnswerRows, Answers
-    from textfs.report.classifying import PIPE, answer_all, checked, input_documents, input_paths
+    from textfs.report.classifying import PIPE, answer_all, checked, input_documents, input_paths, with_format
     from textfs.report.destinations import (
         STANDARD_INPUT,
         STANDARD_OUTPUT,
@@ -138,17 +139,20 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
         result_format,
     )
     from textfs.report.rows import write_rows
+    from textfs.report.shards import classify_shards, is_shard_folder
+    from textfs.report.sieve import sieve_for
     from textfs.runtime.workers import Workers
 
     given, paths = Given("classify", options), input_paths(inputs)
-    output, read, lines = given["output"], given.reading(), bool(given["lines"])
+    output, read, lines = Path(given["output"]) if given["output"] else None, given.reading(), bool(given["lines"])
+    is_sharded, strict = not given["text"] and is_shard_folder(given["output"], paths, read), bool(given["strict"])
     like_input = format_for(paths[0]) if paths and not lines else None
-    like_input = (
-        "csv" if like_input == "xlsx" or (not like_input and (read.text_column or read.delimiter)) else like_input
-    )
-    format = result_format(given["format"], output, like_input or "table")
+    if like_input in (None, "xlsx", "parquet"):
+        like_input = "csv" if read.text_column or read.delimiter else None
+    format = result_format(given["format"], None if is_sharded else output, like_input or "")
     sources = [STANDARD_INPUT if path == PIPE else path for path in paths]
-    check_destinations([output or (None if keep else STANDARD_OUTPUT)], [*_model_file(model), *sources])
+    if not is_sharded:
+        check_destinations([output or (None if keep else STANDARD_OUTPUT)], [*_model_file(model), *sources])
     index = getattr(inputs, "index", None)
     wanted = AnswerSettings(**given.among("top", "threshold", "explain", "precision", "min_familiarity"))
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
@@ -156,10 +160,16 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     loaded.check(wanted)
     answers.has_rules = bool(loaded.user_rules)
     answers.separator = loaded.layout.label_separator or answers.separator
+    answers.sieve = sieve_for(loaded, given["only"])
+    if output and is_sharded:
+        return classify_shards(
+            loaded, paths, output, answers, read, given.running(), format=given["format"], strict=strict
+        )
     documents = input_documents(inputs, given["text"] or (), read, lines, answers.reading.skipped.append)
     piped = any(path == PIPE or (path.exists() and not path.is_file() and not path.is_dir()) for path in paths)
     with Workers(given.running()) as workers:
-        documents, printed = checked(documents, bool(given["strict"])), not keep and not output
+        documents, format = with_format(checked(documents, strict), format, "table")
+        printed = not keep and not output
         batches = answer_all(
             loaded, documents, answers, workers, read.encoding, piped=piped, keep=keep, staged=not printed
         )

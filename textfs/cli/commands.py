@@ -13,7 +13,7 @@ from textfs.cli.terminal import note, say, say_json
 from textfs.cli.watching import watching
 from textfs.errors import SettingsError, listing
 from textfs.recipe.options import Given
-from textfs.runtime.display import Block, Table, plural, safe
+from textfs.runtime.display import Block, Table, as_text, plural, safe
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder with a subfolder per class, or a table file.")]
@@ -58,6 +58,8 @@ def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, 
         answers = textfs.classify(model, inputs, keep=False, **options)
     if verbose or (inputs and answers.reading.documents != 1) or not answers.reading.is_clean:
         note(*answers.reading.lines("the input", verbose))
+    if answers.sieve:
+        note(*as_text(answers.sieve.blocks()).splitlines())
     if answers.unreadable:
         note(f"Error: {plural(answers.unreadable, 'document')} could not be read. The others are answered.")
         raise Exit(1)

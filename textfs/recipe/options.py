@@ -151,7 +151,8 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
     },
     "classify": {
         "Results": {
-            **_OUTPUT,
+            "output": Option(str, "FILE|FOLDER/", "Write here, not to standard output. Shards can go to a folder."),
+            "only": Option(Several, "LABEL", "Keep only the rows of this class; repeatable."),
             "format": Option(str, "table|tsv|csv|jsonl", "", "by -o's name or the input's, or table"),
             "top": Option(int, "K", "Also give the K best labels with their scores."),
             "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),

@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import count, islice, repeat
 from typing import Any
 
 from textfs.corpus.formats.lines import repair
@@ -16,11 +15,13 @@ from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
-_SURROGATE = re.compile(r"[\ud800-\udfff]|\\u[dD][89a-fA-F]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile(rf"[\ud800-\udfff]|{_ESCAPED_SURROGATE.pattern}")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _CONTINUATION = re.compile(r"[ \t]+[^\s{]|\}")
 _SPREAD = re.compile(r"[\[{] *\r?\n")
-_PLAIN_CHARACTERS = 2**14
+_LONGEST_INTEGER = 600
+_MINUS_ZERO = re.compile(r"-0(?![\d.])")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 
@@ -52,7 +53,7 @@ def _records_in(whole: dict[str, Any]) -> list[Any]:
 
 def _integer(spelling: str) -> int | float:
     # Python takes quadratic time over a huge integer, and refuses one.
-    return int(spelling) if len(spelling) < 600 and spelling != "-0" else SpelledFloat(spelling)
+    return int(spelling) if len(spelling) < _LONGEST_INTEGER and spelling != "-0" else SpelledFloat(spelling)
 
 
 def _repaired(value: Any) -> Any:
@@ -88,6 +89,7 @@ class _Scanner:
         self._text = ""
         self._at = 0
         self._line = 1
+        self._tried_to = 0
         self._is_first = True
         self._cut: CutShortError | None = None
         self._decoder = json.JSONDecoder(parse_float=SpelledFloat, parse_int=_integer, strict=False)
@@ -123,17 +125,33 @@ class _Scanner:
             yield Row(self._line, {}, error=self._cut or self._invalid("the array is never closed", self._line))
 
     def _plain_lines(self) -> list[Row]:
-        """The objects that each fill a line and need no care, for as long as they last. The usual case, done fast."""
-        text, at, rows, scan = self._text, self._at, list[Row](), self._decoder.raw_decode
-        with suppress(ValueError, RecursionError):
-            while text.startswith("{", at) and (stop := text.find("\n", at, at + _PLAIN_CHARACTERS)) > 0:
-                value, end = scan(line := text[at:stop].rstrip())
-                if end < len(line) or line.count("[") + line.count("{") > MAX_JSON_DEPTH or _SURROGATE.search(line):
-                    break
-                rows.append(Row(self._line + len(rows), value))
-                at = stop + 1
-        self._advance(at)
-        return rows
+        """The window's whole lines in one call, if each is one object that needs no care. That is the usual case."""
+        if self._line <= self._tried_to:
+            return []
+        block = self._text[self._at : self._text.rfind("\n") + 1].replace("\r\n", "\n")
+        lines = block.split("\n")[:-1]
+        self._tried_to = self._line + len(lines)
+        if not lines or block.count("}\n{") != len(lines) - 1 or len(block) > MAX_DOCUMENT_BYTES:
+            return []
+        longest = max(map(len, lines))
+        try:
+            block.encode()  # which fails on damage
+            is_spelled = longest >= _LONGEST_INTEGER or _MINUS_ZERO.search(block)
+            values = json.loads(
+                "[" + ",\n".join(lines) + "]", parse_float=SpelledFloat, parse_int=_integer if is_spelled else None
+            )
+        except (ValueError, RecursionError):
+            return []
+        if len(values) != len(lines) or set(map(type, values)) != {dict} or _ESCAPED_SURROGATE.search(block):
+            return []
+        if longest > 2 * MAX_JSON_DEPTH and any(
+            line.count("[") + line.count("{") > MAX_JSON_DEPTH and _too_deep(value)
+            for line, value in zip(lines, values, strict=True)
+        ):
+            return []
+        fields = zip(count(self._line), values, repeat(False), repeat(None), repeat(None))
+        self._at, self._line, self._tried_to = self._text.rfind("\n") + 1, self._line + len(lines), 0
+        return list(map(tuple.__new__, repeat(Row), fields))
 
     def _opens_records(self) -> bool:
         return not self._one_a_line or bool(_ARRAY_OF_OBJECTS.match(self._text, self._at))
