@@ -19,7 +19,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textfs.errors import CorpusError, SettingsError, import_extra
 from textfs.recipe.options import Given, comma_list, options_of, sizes, varied
-from textfs.settings import HOST, PORT, AnswerSettings, Layout, ReadSettings, RunSettings, TrainSettings, require_number
+from textfs.settings import (
+    HOST,
+    MAX_SUGGESTIONS,
+    PORT,
+    SUGGESTIONS,
+    AnswerSettings,
+    Layout,
+    ReadSettings,
+    RunSettings,
+    TrainSettings,
+    require_number,
+    require_whole,
+)
 
 if TYPE_CHECKING:
     from textfs.auditing import Audit
@@ -28,6 +40,7 @@ if TYPE_CHECKING:
     from textfs.experiments.evaluation import Evaluation
     from textfs.experiments.ranking import Ranking
     from textfs.experiments.stability_runs import Stability
+    from textfs.experiments.suggesting import Suggestions
     from textfs.experiments.trained import TrainedModel
     from textfs.model.model import Model
     from textfs.report.answers import Answers
@@ -50,12 +63,15 @@ def _with_options(function: Function) -> Function:
 
 
 @_with_options
-def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
-    """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`."""
-    from textfs.corpus.opening import corpus_paths, open_parts
+def train(corpus: Any = None, labels: Any = None, **options: Any) -> TrainedModel:
+    """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`.
+
+    With no corpus, it learns from the keywords of `rules` and the texts of `unlabelled`.
+    """
+    from textfs.corpus.opening import corpus_paths, open_any, open_parts
     from textfs.experiments.evaluation import evaluate_counts
-    from textfs.experiments.trained import TrainedModel, all_terms_baseline
-    from textfs.recipe.deciding import decide, plain_command
+    from textfs.experiments.trained import TrainedModel, all_terms_baseline, is_small_and_short
+    from textfs.recipe.deciding import decide, plain_command, without_vectors
     from textfs.recipe.retraining import reading_like
     from textfs.report.classifying import input_paths
     from textfs.runtime.workers import Workers
@@ -71,44 +87,63 @@ def train(corpus: Any, labels: Any = None, **options: Any) -> TrainedModel:
     if "teacher" in given and "unlabelled" not in given:
         raise SettingsError("--teacher labels a pile: add --unlabelled. Rows of the corpus without a label will do.")
     _check_destinations(given, [corpus, given["test"]], input_paths(given["unlabelled"]))
-    source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
+    if corpus is None:
+        from textfs.training.keywords import keyword_corpus
+
+        recipe = decide(given, like, label_sets=False, keywords=True)
+        if "test" not in given and (unread := given.among("label_column", "label_names")):
+            raise SettingsError(f"--{min(unread).replace('_', '-')} has no labels to read: drop it, or give a CORPUS.")
+        source, pile = keyword_corpus(recipe.rules, read.encoding), _pile(given, given["unlabelled"], read)
+        test_source = open_any(given["test"], None, replace(read, is_test=True)) if "test" in given else None
+    else:
+        source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
+        recipe = decide(given, like, source.layout.label_sets)
+        pile = _pile(given, given["unlabelled"], ReadSettings(given["encoding"], like=source.layout))
     if "errors" in given and "holdout" not in given and test_source is None:
         raise SettingsError("--errors lists held-out documents: add --holdout 0.2 or --test CORPUS.")
-    recipe = decide(given, like, source.layout.label_sets)
     with Workers(given.running()) as workers:
         model, reading, tuning, learned, held_out = run_pipeline(
-            source, recipe, workers, given["output"], test_source, _pile(given, source.layout)
+            source, recipe, workers, given["output"], test_source, pile
         )
-    if like:
+    if like and not recipe.keywords:
         warn_of_changes(like, model, learned)
     scores = baseline = None
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
         _list_mistakes(given, model, test_source or source, held_out, scores)
-        baseline = all_terms_baseline(learned, held_out, scores, recipe.settings)
+        baseline = None if recipe.keywords else all_terms_baseline(learned, held_out, scores, recipe.settings)
     command = (
         plain_command(corpus_paths(corpus), given, like, source.layout.label_sets, tuning.choice) if tuning else None
     )
+    is_open = "vectors" not in given and not recipe.vectors and not without_vectors(given, recipe.text, recipe.settings)
     return TrainedModel(
         **{each.name: getattr(model, each.name) for each in fields(model)},
         reading=reading, path=given["output"], tuning=tuning, command=command,
         remedies=_remedies(given, model.describe()["classifier"]), test=scores, baseline=baseline,
+        wants_vectors=is_open and is_small_and_short(learned),
     )  # fmt: skip
 
 
-def _pile(given: Given, layout: Layout) -> Pile | None:
+def _pile(given: Given, inputs: Any, read: ReadSettings) -> Pile | None:
     """It is read as `classify` would read it, but one text file is of no use as one document, so it is lines."""
     from textfs.corpus.sources.access import require_present
     from textfs.report.classifying import PIPE, input_documents, input_paths
 
-    if "unlabelled" not in given:
+    if inputs is None:
         return None
     from textfs.training.pile import Pile
 
-    inputs, skipped = given["unlabelled"], list[Any]()
-    read = ReadSettings(given["encoding"], like=replace(layout, lines=True))
+    skipped, layout = list[Any](), read.like
+    read = replace(read, like=replace(layout, lines=True))
+    is_table = bool(read.text_columns or read.delimiter)
     parts = [
-        input_documents(each, (), read, each == PIPE or (layout.lines and each.is_dir()), skipped.append)
+        input_documents(
+            each,
+            (),
+            read,
+            read.lines or (each == PIPE and not is_table) or (layout.lines and each.is_dir()),
+            skipped.append,
+        )
         for each in input_paths(inputs)
     ]
     require_present(*(path for path in input_paths(inputs) if path != PIPE))
@@ -178,6 +213,31 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
                 write_rows(map(AnswerRows(answers, format).batch, batches), format, output)
             deque(batches, maxlen=0)
     return answers
+
+
+@_with_options
+def suggest(inputs: Any, **options: Any) -> Suggestions:
+    """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
+    from textfs.experiments.suggesting import suggest_texts
+    from textfs.report.classifying import input_paths
+    from textfs.report.destinations import result_format
+    from textfs.report.rows import write_records
+    from textfs.runtime.workers import Workers
+
+    given = Given("suggest", options)
+    require_whole("-n", count := given.get("n", SUGGESTIONS))
+    require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
+    _check_destinations(given, [], [*input_paths(inputs), *_model_file(given["model"])])
+    format, model = result_format(given["format"], given["output"], "csv"), _model(given["model"])
+    read = replace(given.reading(), like=model.layout if model else Layout())
+    if (pile := _pile(given, inputs, read)) is None:
+        raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")
+    text, seed = model.text if model else given.text(), TrainSettings(**given.among("seed")).seed
+    with Workers(given.running()) as workers:
+        found = suggest_texts(pile, count, model, given["vectors"], text, read.encoding, seed, workers)
+    if "output" in given:
+        write_records(found.records(format), format, given["output"])
+    return found
 
 
 @_with_options

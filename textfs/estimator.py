@@ -56,6 +56,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     keep_duplicates: bool = False
     unlabelled: Any = None
     teacher: Any = None
+    vectors: str | Path | None = None
     rules: Any = None
     textbook: bool = False
     auto: bool = False

@@ -51,7 +51,7 @@ def _help_all(ctx: typer.Context, asked: bool) -> None:
 
 
 def _flag(name: str, option: Option, required: bool) -> inspect.Parameter:
-    spellings = ["--" + name.replace("_", "-"), *["-o"] * (name == "output")]
+    spellings = ["-n"] if name == "n" else ["--" + name.replace("_", "-"), *["-o"] * (name == "output")]
     help = option.help + f"  [default: {option.default}]" * (option.default is not None)
     flag = typer.Option(*spellings, metavar=option.metavar, help=help.strip())
     default = inspect.Parameter.empty if required else False if option.kind is bool else None
@@ -75,7 +75,19 @@ def _add(command: Callable[..., None]) -> None:
 
 
 _add(demo)
-for _name in ("train", "classify", "evaluate", "vocab", "info", "diff", "serve", "audit", "compare", "stability"):
+for _name in (
+    "train",
+    "classify",
+    "evaluate",
+    "suggest",
+    "vocab",
+    "info",
+    "diff",
+    "serve",
+    "audit",
+    "compare",
+    "stability",
+):
     _add(getattr(commands, _name))
 
 

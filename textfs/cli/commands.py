@@ -27,11 +27,19 @@ Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List everything that was skipped or found, not only a few.")]
 
 
-def train(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
+def train(
+    corpus: Annotated[
+        list[Path] | None,
+        Argument(metavar="[CORPUS]...", help="Folders with a subfolder per class, tables, or zip archives."),
+    ] = None,
+    as_json: Json = False,
+    verbose: Verbose = False,
+    **options: Any,
+) -> None:
     """Train a model on labelled documents: a folder per class, or a table."""
     options.pop("help_all", None)
     with watching(verbose) as observer:
-        model = textfs.train(corpus, **options)
+        model = textfs.train(corpus or None, **options)
     if left_out := model.training["left_out"]:
         note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
     if copies := model.training["near_copies"]:
@@ -43,8 +51,28 @@ def train(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, 
         say_json(model.to_dict() | {"stage_seconds": observer.seconds})
         return
     say(model.summary())
+    if model.wants_vectors:
+        note("With few and short texts, word vectors often gain several points: try --vectors zh_core_web_md.")
     if model.test is None:
-        note("For a score, add --holdout 0.2 or --test CORPUS.")
+        note(f"For a score, add {'--holdout 0.2 or ' * bool(corpus)}--test CORPUS.")
+
+
+def suggest(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Lines, tables or folders of texts; - is standard input.")
+    ],
+    verbose: Verbose = False,
+    **options: Any,
+) -> None:
+    """Pick the texts that are most worth labelling next."""
+    from textfs.report.rows import write_records
+
+    with watching(verbose):
+        found = textfs.suggest(inputs, **options)
+    if output := options["output"]:
+        note(f"Wrote {plural(len(found.documents), 'text')} to {output}. Fill in the column label, and train on it.")
+    else:
+        write_records(found.records(format := options["format"] or "csv"), format, None)
 
 
 def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, **options: Any) -> None:
@@ -152,14 +180,15 @@ def vocab(model: ModelPath, **options: Any) -> None:
 
     given = Given("vocab", options)
     check_destinations([output := given["output"]], [model])
-    format, loaded = result_format(given["format"], output, "tsv" if given["weights"] else "txt"), textfs.load(model)
-    if format == "txt" and given["weights"]:
-        raise SettingsError("--weights needs a table: write a .csv or .xlsx file, or give --format tsv.")
+    extras = given.among("weights", "borrowed")
+    format, loaded = result_format(given["format"], output, "tsv" if extras else "txt"), textfs.load(model)
+    if format == "txt" and extras:
+        raise SettingsError(f"--{min(extras)} needs a table: write a .csv or .xlsx file, or give --format tsv.")
     if format == "txt":
         with text_output(output) as stream:
             stream.writelines(safe(term) + "\n" for term in loaded.terms)
     else:
-        write_rows([loaded.records(bool(given["weights"]))], format, output)
+        write_rows([loaded.records(**extras)], format, output)
 
 
 def info(model: ModelPath, as_json: Json = False) -> None:
@@ -181,6 +210,7 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         "user_rules",
         "doubted_stopwords",
         "spared_stopwords",
+        *(name for name in ("borrowed", "keywords") if not facts[name]),
         *["voting"] * (not facts["settings"].get("ensemble")),
     }
     for name, classifier in CLASSIFIERS.items():

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from textfs.training.tuning import Tuning
 
 _CLEAR_GAP = 0.01
+_FEW_DOCUMENTS, _FEW_TERMS = 20_000, 100  # in a document, which is then of about 60 characters
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Baseline:
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.evaluation.headlines(), "terms": self.terms, "model_trails": self.model_trails}
+
+
+def is_small_and_short(corpus: CountedCorpus) -> bool:
+    """Where word vectors gain most."""
+    return len(corpus) <= _FEW_DOCUMENTS and corpus.counts.nnz <= _FEW_TERMS * len(corpus)
 
 
 def all_terms_baseline(
@@ -68,6 +74,7 @@ class TrainedModel(Model):
     remedies: list[str]
     test: Evaluation | None = None
     baseline: Baseline | None = None
+    wants_vectors: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
@@ -78,8 +85,8 @@ class TrainedModel(Model):
             facts["auto"] = {"command": self.command, "stopped_early": tuning.stopped_early, "folds": tuning.folds}
             facts["auto"]["left_out"] = tuning.left_out
             facts["auto"]["trials"] = [{"features": self.text.features} | trial.to_dict() for trial in tuning.trials]
-        if self.test and self.baseline:
-            facts |= {"test": self.test.to_dict(), "baseline": self.baseline.to_dict()}
+        if self.test:
+            facts |= {"test": self.test.to_dict(), "baseline": self.baseline and self.baseline.to_dict()}
         return facts
 
     def summary(self) -> Iterator[Block]:
@@ -99,6 +106,8 @@ class TrainedModel(Model):
             yield from (table, f"The baseline is an SVM on all {self.baseline.terms:,} terms.", *remarks)
             if self.baseline.model_trails:
                 yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
+        elif self.test:
+            yield from self.test.summary()
         yield from history.lines(self.training)
 
     def blocks(self) -> Iterator[Block]:

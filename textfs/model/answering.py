@@ -30,7 +30,7 @@ def predictions(model: Model, counted: TermCounts, wanted: AnswerSettings, texts
             Prediction.plain,
             map(model.labels.__getitem__, judged.scores.argmax(axis=1).tolist()),
             judged.probabilities.max(axis=1).tolist(),
-            np.diff(judged.rows.indptr).tolist(),
+            judged.matched.tolist(),
             [None] * len(judged.scores) if judged.familiarity is None else judged.familiarity.tolist(),
             [None if number < 0 else model.user_rules[number].term for number in judged.ruling.tolist()],
         )

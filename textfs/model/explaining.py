@@ -10,18 +10,30 @@ import numpy as np
 
 from textfs.model.calibration import SCORE_DECIMALS
 from textfs.model.judging import Judged
+from textfs.model.negation import negated_parts
 from textfs.model.results import Contribution, Neighbor, Word
 from textfs.model.rules import ALWAYS, HINT
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.text.analyzer import analyzer_for
 from textfs.text.places import Places, places_in
 from textfs.text.seeking import SOUGHT_PREFIX
+from textfs.text.weighting import SparseRows
 
 if TYPE_CHECKING:
     from textfs.model.model import Model
 
 _EXPLAINING_TERMS = 8
 _LONGEST_EXPLAINED = 200_000  # characters; their places take hundreds of times their memory
+
+
+def _entries(row: int, plain: SparseRows, turned: SparseRows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row's columns in order, with their values before and after negation."""
+    places = plain.indptr[row] + np.argsort(plain.indices[plain.indptr[row] : plain.indptr[row + 1]])
+    return plain.indices[places], plain.data[places], turned.data[places]
+
+
+def _leads(weights: np.ndarray, label: int, rival: int | None) -> np.ndarray:
+    return weights[:, label] - (0 if rival is None else weights[:, rival])
 
 
 class Explainer:
@@ -67,11 +79,9 @@ class Explainer:
         rules = [model.user_rules[number] for number in np.sort(fired.numbers)]
         if always := [rule for rule in rules if (rule.rule, rule.label) == (ALWAYS, model.labels[label])]:
             return {SOUGHT_PREFIX + rule.term: 1 / len(always) for rule in always}, {}
-        span = slice(judged.rows.indptr[row], judged.rows.indptr[row + 1])
-        order = np.argsort(judged.rows.indices[span])
-        columns, plain, turned = (each[span][order] for each in (*judged.plain[1::-1], judged.rows.data))
+        columns, plain, turned = _entries(row, judged.plain, judged.rows)
         if isinstance(scorer := model.scorer, LinearScorer):
-            weights = scorer.weights[columns, label] - (0 if rival is None else scorer.weights[columns, rival])
+            weights = _leads(scorer.weights[columns], label, rival)
         else:
             weights = scorer.mean_row([voter for voter, _ in self._votes[row] if scorer.targets[voter] == label])[
                 columns
@@ -79,20 +89,27 @@ class Explainer:
             columns, plain, turned, weights = (each[weights > 0] for each in (columns, plain, turned, weights))
         terms = [model.terms[column] for column in columns.tolist()]
         pushes = dict(zip(terms, (plain * weights).tolist(), strict=True))
+        turns = dict(zip(terms, ((turned - plain) * weights).tolist(), strict=True))
+        if model.borrowed and judged.borrowed:  # a word may be a term as well
+            columns, plain, turned = _entries(row, *judged.borrowed)
+            weights = _leads(model.borrowed.weights(columns), label, rival)
+            for totals, values in ((pushes, plain), (turns, turned - plain)):
+                for column, push in zip(columns.tolist(), (values * weights).tolist(), strict=True):
+                    word = model.borrowed.words[column]
+                    totals[word] = totals.get(word, 0) + push
         signs = {model.labels[label]: 1} | ({} if rival is None else {model.labels[rival]: -1})
         for term, name, kind, weight in rules:
             if kind == HINT and name in signs and weight:
                 pushes[SOUGHT_PREFIX + term] = pushes.get(SOUGHT_PREFIX + term, 0) + signs[name] * weight
-        turns = zip(terms, ((turned - plain) * weights).tolist(), strict=True)
-        return pushes, {term: turn for term, turn in turns if turn}
+        return pushes, {term: turn for term, turn in turns.items() if turn}
 
     def _credits(self, places: Places, pushes: dict[str, float], turns: dict[str, float]) -> dict[int, float]:
         """A push is shared evenly by the term's occurrences, and then by their words. Negated words take the turns."""
         negated: dict[str, list[range]] = defaultdict(list)
-        if turns and (negation := self._model.negating):
+        if turns:
             for term, occurrences in places.terms.items():
-                for column in negation.columns_negated_by(term):
-                    negated[self._model.terms[column]] += [words[-1:] for words in occurrences]
+                for part in negated_parts(term):
+                    negated[part] += [words[-1:] for words in occurrences]
         credits: dict[int, float] = defaultdict(float)
         for shared, where in ((pushes, places.terms), (turns, negated)):
             for term, push in shared.items():

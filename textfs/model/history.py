@@ -40,6 +40,7 @@ def is_sound(training: dict[str, Any]) -> bool:
         is_typed = all(type(getattr(settings, name)) is type(getattr(usual, name)) for name in typed)
         counts = (training.get(name) or 0 for name in ("candidates", "left_out", "near_copies"))
         is_typed &= type(training.get("stopped_early", False)) is bool
+        is_typed &= type(training.get("keywords", 0)) is int and isinstance(training.get("vectors", ""), str)
         return (
             is_typed
             and all(type(each) is int for each in counts)
@@ -58,7 +59,8 @@ def facts(training: dict[str, Any]) -> dict[str, Any]:
 
 def headline(facts: dict[str, Any]) -> str:
     """From `Model.describe`."""
-    counts = (facts["terms"], "term"), (len(facts["labels"]), "class"), (facts["documents"], "document")
+    given = (facts["keywords"], "keyword") if facts["keywords"] else (facts["documents"], "document")
+    counts = (facts["terms"], "term"), (len(facts["labels"]), "class"), given
     return ", ".join(plural(*each) for each in counts) + "."
 
 
@@ -67,10 +69,14 @@ def lines(training: dict[str, Any]) -> Iterator[str]:
     if "stages" not in training:
         yield "The model is from an earlier release, which did not record the stages that ran."
         return
+    if "keywords" in training:
+        yield "Its scores rest on no labelled text, so they are no probabilities. Label some texts to check it."
     if sizes := training["sizes"]:
         tried = ", ".join(f"{percent(each['accuracy'])}% with {each['terms']:,}" for each in sizes)
         yield f"Held-out accuracy by the number of terms: {tried}. The same folds chose the size."
     count, *selections, classify = training["stages"]
     steps = [f"{each['terms']:,} by {_IN_WORDS.get(each['method'], each['method'])}" for each in selections]
     classifier = _IN_WORDS.get(classify["method"], classify["method"])
+    if "vectors" in classify:
+        classifier += f", and {plural(classify['borrowed'], 'word')} borrowed from {classify['vectors']}"
     yield f"{plural(count['terms'], 'term')}, {', '.join(steps) or 'every candidate kept'}, then {classifier}."

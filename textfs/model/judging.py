@@ -21,6 +21,7 @@ class Judged(NamedTuple):
     """An entry or a row for each text. `rows` are `plain` after negation, and `decisions` are as `decide` gives them.
 
     `chosen` has the labels before any threshold. `ruling` is the number of the rule that decided, or -1.
+    `borrowed` is `plain` and `rows` for the borrowed words, and `matched` counts the terms and words that were found.
     """
 
     plain: SparseRows
@@ -32,15 +33,20 @@ class Judged(NamedTuple):
     familiarity: np.ndarray | None
     fired: Fired
     ruling: np.ndarray
+    borrowed: tuple[SparseRows, SparseRows] | None
+    matched: np.ndarray
 
 
 def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_familiarity: bool = False) -> Judged:
     plain, rows = model.vectors(counted)
-    scores, familiarity = model.scorer.scores(rows), None
+    scores, matched, familiarity = model.scorer.scores(rows), np.diff(rows.indptr), None
+    if (borrowed := model.borrowed_vectors(counted)) and model.borrowed:
+        scores += model.borrowed.scores(words := borrowed[1])
+        matched += np.diff(np.r_[0, np.cumsum(model.is_only_borrowed[words.indices])][words.indptr])
     if model.familiarity and (with_familiarity or wanted.min_familiarity):
         familiarity = model.familiarity.of(counted.terms, counted, scores.argmax(axis=1))
     fired = model.rule_table.fired(counted)
-    hints, is_bare = fired.of_kind(HINT), np.diff(rows.indptr) == 0
+    hints, is_bare = fired.of_kind(HINT), matched == 0
     np.add.at(scores, (hints.rows, hints.labels), hints.weights)
     is_bare[hints.rows[hints.weights > 0]] = False
     probabilities, sizes = model.calibration.probabilities(scores), np.array(model.training["class_sizes"])
@@ -72,7 +78,7 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
         first, deciding = np.full(len(scores), len(model.user_rules)), rules.where(decided[rules.rows, rules.labels])
         np.minimum.at(first, deciding.rows, deciding.numbers)
         ruling[deciding.rows] = first[deciding.rows]
-    return Judged(plain, rows, scores, probabilities, chosen, decisions, familiarity, fired, ruling)
+    return Judged(plain, rows, scores, probabilities, chosen, decisions, familiarity, fired, ruling, borrowed, matched)
 
 
 def _bests(scores: np.ndarray, favoured: np.ndarray) -> np.ndarray:

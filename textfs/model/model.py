@@ -13,6 +13,7 @@ from textfs.corpus.sources.memory import documents_from_texts
 from textfs.errors import ModelError, TextfsWarning, listing
 from textfs.model import history, vocabulary
 from textfs.model.answering import predictions
+from textfs.model.borrowed import Borrowed
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
@@ -25,7 +26,7 @@ from textfs.model.trust import Familiarity, TrackRecord
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.batches import count_contents, runs
-from textfs.text.packing import TermIndex
+from textfs.text.packing import TermIndex, Terms
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
@@ -36,8 +37,9 @@ _SHOWN_TERMS = 8
 class Model(Result):
     """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
 
-    `fingerprints` identify the training documents, `training` records how the model was made, and `layout` how its
-    corpus was read. `negation` is how far a negated word is turned against what it says alone.
+    `fingerprints` identify the training documents, and `pile_fingerprints` those of them that had no label. `training`
+    records how the model was made, and `layout` how its corpus was read. `negation` is how far a negated word is
+    turned against what it says alone. `borrowed` holds the words that word vectors lent.
     """
 
     labels: list[str]
@@ -56,6 +58,8 @@ class Model(Result):
     familiarity: Familiarity | None = field(default=None, kw_only=True)
     negation: float = field(default=0.0, kw_only=True)
     user_rules: tuple[Rule, ...] = field(default=(), kw_only=True)
+    borrowed: Borrowed | None = field(default=None, kw_only=True)
+    pile_fingerprints: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64), kw_only=True)
 
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """This model with these rules in place of its own."""
@@ -108,7 +112,7 @@ class Model(Result):
         settings, sizes = self.training["settings"], self.training["class_sizes"]
         text = {name: value for name, value in vars(self.text).items() if name != "sought_terms"}
         return {
-            "documents": self.training.get("documents", sum(sizes)),
+            "documents": 0 if "keywords" in self.training else self.training.get("documents", sum(sizes)),
             "model_labelled": self.training.get("model_labelled", 0),
             "teacher": self.training.get("teacher"),
             "labels": self.labels,
@@ -129,6 +133,9 @@ class Model(Result):
             "spared_stopwords": sorted(set(self.text.doubted_stopwords) - set(self.text.stopwords)),
             "negation": self.negation,
             "user_rules": [rule._asdict() for rule in self.user_rules],
+            "vectors": self.training.get("vectors"),
+            "borrowed": len(self.borrowed.words) if self.borrowed else 0,
+            "keywords": self.training.get("keywords", 0),
         }
 
     def headline(self) -> str:
@@ -149,9 +156,9 @@ class Model(Result):
         yield from (f"A model with {self.headline()}", self.class_table())
         yield from history.lines(self.training)
 
-    def records(self, weights: bool = False) -> list[dict[str, Any]]:
+    def records(self, weights: bool = False, borrowed: bool = False) -> list[dict[str, Any]]:
         """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""
-        return vocabulary.records(self, weights)
+        return vocabulary.records(self, weights, borrowed)
 
     @cached_property
     def _index(self) -> TermIndex:
@@ -161,9 +168,23 @@ class Model(Result):
     def rule_table(self) -> RuleTable:
         return RuleTable(self.user_rules, self.labels)
 
+    def _negating(self, terms: list[str]) -> Negation:
+        return Negation(self.negation, terms, dict(zip(self.terms, self.document_frequency.tolist(), strict=True)))
+
     @cached_property
     def negating(self) -> Negation | None:
-        return Negation(self.negation, self.terms, self.document_frequency) if self.negation else None
+        return self._negating(self.terms) if self.negation else None
+
+    @cached_property
+    def negating_borrowed(self) -> Negation | None:
+        return self._negating(self.borrowed.words) if self.negation and self.borrowed else None
+
+    @cached_property
+    def is_only_borrowed(self) -> np.ndarray:
+        """For each borrowed word, whether it is no term as well."""
+        assert self.borrowed
+        places = self.borrowed.index.find(Terms.of(self.terms))
+        return np.bincount(places[places >= 0], minlength=len(self.borrowed.words)) == 0
 
     def _counted(self, texts: Iterable[str]) -> Iterator[tuple[TermCounts, list[Any]]]:
         for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
@@ -172,13 +193,15 @@ class Model(Result):
 
     def vectors(self, counted: TermCounts) -> tuple[SparseRows, SparseRows]:
         """A counted batch as TF-IDF rows over the model's terms, before and after negation."""
-        columns = self._index.find(counted.terms)[counted.indices]
-        known = np.flatnonzero(columns >= 0)
         # In double precision, the order of a sum cannot show in a score. KNN must weigh as it did its own rows.
         idf = self.idf.astype(float) if isinstance(self.scorer, LinearScorer) else self.idf
-        counts = SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr))
-        rows = tfidf(counts, idf)
-        return rows, self.negating.turned(rows, counts.data, counted) if self.negating else rows
+        return _weighed(counted, self._index, idf, self.negating)
+
+    def borrowed_vectors(self, counted: TermCounts) -> tuple[SparseRows, SparseRows] | None:
+        """The same over the borrowed words."""
+        if not (borrowed := self.borrowed):
+            return None
+        return _weighed(counted, borrowed.index, borrowed.rarity.astype(float), self.negating_borrowed)
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -190,6 +213,9 @@ class Model(Result):
 
     def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
         """The least probability for each class. It raises if the model lacks what `wanted` needs."""
+        if "keywords" in self.training and (wanted.precision or wanted.min_familiarity):
+            flag = "--precision" if wanted.precision else "--min-familiarity"
+            raise ModelError(f"The model rests on no labelled text, so it cannot keep {flag}: train with some labels.")
         if (wanted.precision and self.record is None) or (wanted.min_familiarity and self.familiarity is None):
             cause = "is from an earlier release" if self.record is None else "has no words, or too few documents"
             flag = "--precision" if wanted.precision and self.record is None else "--min-familiarity"
@@ -209,3 +235,13 @@ class Model(Result):
 
     def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str]) -> list[Prediction]:
         return predictions(self, counted, wanted, texts)
+
+
+def _weighed(
+    counted: TermCounts, index: TermIndex, idf: np.ndarray, negation: Negation | None
+) -> tuple[SparseRows, SparseRows]:
+    columns = index.find(counted.terms)[counted.indices]
+    known = np.flatnonzero(columns >= 0)
+    counts = SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr))
+    rows = tfidf(counts, idf)
+    return rows, negation.turned(rows, counts.data, counted) if negation else rows

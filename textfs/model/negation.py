@@ -1,6 +1,6 @@
 """A negated word counts against what it says alone, until training has seen it negated often enough to know better."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,21 +11,26 @@ from textfs.text.weighting import SparseRows
 _HALVING_DOCUMENTS = 10
 
 
-class Negation:
-    """Each negated occurrence of a word, and of its ideographs, loses `turn` times its share of that term's value."""
+def negated_parts(term: str) -> list[str]:
+    """The word that it negates, if any, and that word's ideographs."""
+    return [word, *word * (len(word) > 1)] if (word := negated_word(term)) else []
 
-    def __init__(self, strength: float, terms: Sequence[str], frequencies: np.ndarray) -> None:
+
+class Negation:
+    """Each negated occurrence of a word, and of its ideographs, loses `turn` times its share of that term's value.
+
+    It turns rows over `terms`. `frequencies` has the number of training documents that hold each term of the model.
+    """
+
+    def __init__(self, strength: float, terms: Sequence[str], frequencies: Mapping[str, int]) -> None:
         self._strength, self._frequencies = strength, frequencies
         self._columns = {term: column for column, term in enumerate(terms)}
 
     def turn(self, term: str) -> float:
-        seen = int(self._frequencies[self._columns[term]]) if term in self._columns else 0
-        return self._strength / (1 + seen / _HALVING_DOCUMENTS)
+        return self._strength / (1 + self._frequencies.get(term, 0) / _HALVING_DOCUMENTS)
 
     def columns_negated_by(self, term: str) -> list[int]:
-        if (word := negated_word(term)) is None:
-            return []
-        return [self._columns[part] for part in [word, *word * (len(word) > 1)] if part in self._columns]
+        return [self._columns[part] for part in negated_parts(term) if part in self._columns]
 
     def turned(self, rows: SparseRows, counts: np.ndarray, counted: TermCounts) -> SparseRows:
         """`rows` are the vectors of `counted`, and `counts` what each of their values was made from."""

@@ -12,6 +12,7 @@ import numpy as np
 from textfs import __version__
 from textfs.errors import LimitError, ModelError, TextfsError
 from textfs.model import history
+from textfs.model.borrowed import Borrowed
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.model import Model
 from textfs.model.rules import KINDS, Rule
@@ -42,6 +43,10 @@ _TYPES = {
     "right": "|u1",
     "steps": "|u1",
     "usual": "<f4",
+    "pile_fingerprints": "<u8",
+    "rarity": "<f4",
+    "word_rows": "<i4",
+    "shared_weights": "<f4",
 }
 
 
@@ -69,12 +74,14 @@ def save(model: Model, path: Path) -> None:
         "familiarity": model.familiarity and {"words": model.familiarity.words, "usual": len(model.familiarity.usual)},
         "negation": model.negation,
         "user_rules": [rule._asdict() for rule in model.user_rules],
+        "pile_fingerprints": len(model.pile_fingerprints),
+        "borrowed": model.borrowed and {"words": model.borrowed.words, "rows": len(model.borrowed.shared_weights)},
     }
     # A file name can hold lone surrogates; backslashreplace writes them as the JSON escapes that they are.
     encoded = json.dumps(header, ensure_ascii=False, default=_plain).encode(errors="backslashreplace")
     parts = {
         name: part
-        for each in (model, scorer, model.record, model.familiarity)
+        for each in (model, scorer, model.record, model.familiarity, model.borrowed)
         if each
         for name, part in vars(each).items()
     }
@@ -189,6 +196,8 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
     calibration = _calibration(header["calibration"], len(labels))
     idf = _array(archive, "idf", len(terms))
     _require(((idf >= 1) & (idf < 100)).all(), "values of idf")  # as the formula gives; others overflow the weights
+    piled = header.get("pile_fingerprints")
+    _require(not header.get("borrowed") or header["scorer"]["kind"] == "linear", "borrowed words")
     _require(0 <= (negation := header.get("negation", 0.0)) < 10, "negation")
     model = Model(
         labels=labels,
@@ -206,6 +215,8 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         familiarity=_familiarity(header.get("familiarity"), archive, len(labels)),
         layout=_layout(header.get("layout", {})),
         negation=negation,
+        borrowed=_borrowed(header.get("borrowed"), archive, len(labels)),
+        pile_fingerprints=_array(archive, "pile_fingerprints", piled) if piled else np.empty(0, np.uint64),
     )
     try:
         return model.with_rules(list(map(_rule, header.get("user_rules", []))))
@@ -231,6 +242,16 @@ def _familiarity(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classe
         return None
     _require(_are_strings(words := stored["words"]) and words and stored["usual"], "familiarity")
     return Familiarity(words, _array(archive, "steps", len(words), classes), _array(archive, "usual", stored["usual"]))
+
+
+def _borrowed(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: int) -> Borrowed | None:
+    if stored is None:
+        return None
+    _require(isinstance(words := stored["words"], list) and set(map(type, words)) == {str}, "borrowed words")
+    _require(min(map(len, words)) > 1 and len(set(words)) == len(words), "borrowed words")
+    _require(((rarity := _array(archive, "rarity", len(words), below=100)) >= 1).all(), "values of rarity")
+    weights = _array(archive, "shared_weights", stored["rows"], classes)
+    return Borrowed(words, rarity, _array(archive, "word_rows", len(words), below=len(weights)), weights)
 
 
 def _calibration(stored: dict[str, Any], labels: int) -> Calibration | SetCalibration:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -67,8 +67,25 @@ def entries(model: Model) -> list[VocabularyEntry]:
     return found
 
 
-def records(model: Model, weights: bool) -> list[dict[str, Any]]:
-    """A row for each term, and then one for each rule that found no room in its term's row."""
+def _borrowed_records(model: Model, blank: dict[str, Any], names: list[str]) -> Iterator[dict[str, Any]]:
+    """The strongest first. Training need not have seen them, so most cells are empty."""
+    if not (borrowed := model.borrowed):
+        raise SettingsError("The model has no borrowed words: drop --borrowed, or train with --vectors.")
+    scorer = LinearScorer(borrowed.shared_weights, np.empty(0))
+    pushes = term_pushes(scorer, not isinstance(model.calibration, Calibration)).round(5)
+    votes, strongest, rarity = pushes.argmax(axis=1), pushes.max(axis=1), borrowed.rarity.astype(float).round(5)
+    shared = [
+        blank
+        | {"kind": "borrowed", "votes_for": model.labels[vote], "weight": most}
+        | dict(zip(names, own, strict=False))
+        for vote, most, own in zip(votes, strongest.tolist(), pushes.tolist(), strict=True)
+    ]
+    for place in np.argsort(-strongest[borrowed.word_rows], kind="stable").tolist():
+        yield shared[borrowed.word_rows[place]] | {"term": borrowed.words[place], "idf": float(rarity[place])}
+
+
+def records(model: Model, weights: bool, borrowed: bool = False) -> list[dict[str, Any]]:
+    """A row for each term, each `borrowed` word, and then each rule that found no room in its term's row."""
     if weights and not isinstance(model.scorer, LinearScorer):
         raise SettingsError("KNN has no weights: drop --weights, or train with another --classifier.")
     names, rows = [f"weight:{label}" for label in model.labels], []
@@ -76,7 +93,9 @@ def records(model: Model, weights: bool) -> list[dict[str, Any]]:
         cells = entry.to_dict() | (dict(zip(names, pushes.tolist(), strict=True)) if weights else {})
         later = {name: cells.pop(name) for name in ("votes_for", "weight", "seen_in")}  # the older keep their places
         rows.append(cells | later | {"label": "", "rule": ""})
-    free = {row["term"]: row for row in rows}
+    if borrowed:
+        rows += _borrowed_records(model, dict.fromkeys(rows[0]) | {"label": "", "rule": ""}, names * weights)
+    free = {row["term"]: row for row in reversed(rows)}
     for rule in model.user_rules:
         if (row := free.pop(rule.term, None)) is None:
             rows.append(row := dict.fromkeys(rows[0]) | {"term": rule.term, "kind": "rule"})

@@ -19,9 +19,14 @@ from textfs.text.analyzer import analyzer_for
 
 _SELECTING = {"selector", "terms", "min_df", *TrainSettings.OF_THE_SELECTOR}
 
+_OF_A_CORPUS = ("holdout", "auto", "classes", "label_separator", "level_separator", "keep_duplicates")
+
 
 class Recipe(NamedTuple):
-    """`asked` names the `settings` that the user gave. With `auto`, the others are chosen by cross-validation."""
+    """`asked` names what the user gave. With `auto`, the other `settings` are chosen by cross-validation.
+
+    With `keywords`, the `rules` stand in for a corpus.
+    """
 
     text: TextSettings
     settings: TrainSettings
@@ -29,9 +34,13 @@ class Recipe(NamedTuple):
     auto: bool = False
     asked: Collection[str] = ()
     rules: tuple[Rule, ...] = ()
+    vectors: str | None = None
+    keywords: bool = False
 
 
-def decide(given: Given, like: Model | None, label_sets: bool) -> Recipe:
+def decide(given: Given, like: Model | None, label_sets: bool, keywords: bool = False) -> Recipe:
+    if keywords:
+        _require_keywords(given, like)
     if label_sets and "unlabelled" in given:
         raise SettingsError("--unlabelled needs one label for each document, and these have sets: drop it.")
     if like and "model_labelled" in like.training and "unlabelled" not in given:
@@ -63,7 +72,39 @@ def decide(given: Given, like: Model | None, label_sets: bool) -> Recipe:
         settings = replace(run, terms=settings.terms)
     rules = _rules(given, like, text := text_like(like, given) if like else given.text())
     text = replace(text, sought_terms=sought_terms(rules))
-    return Recipe(text, settings, given["holdout"], bool(given["auto"]), asked, rules)
+    vectors, named = _vectors(given, like, text, settings), {*asked, *given.among("vectors")}
+    return Recipe(text, settings, given["holdout"], bool(given["auto"]), named, rules, vectors, keywords)
+
+
+def _require_keywords(given: Given, like: Model | None) -> None:
+    if "unlabelled" not in given or not ("rules" in given or (like and like.user_rules)):
+        raise SettingsError("Give a CORPUS of labelled documents; or with no labels, both --rules and --unlabelled.")
+    flags = ["--" + name.replace("_", "-") for name in given.among(*_OF_A_CORPUS)]
+    if flags := flags + ["--strip boilerplate"] * ("boilerplate" in str(given["strip"])):
+        raise SettingsError(f"{flags[0]} needs labelled documents, and keywords are none: drop it, or give a CORPUS.")
+
+
+def without_vectors(given: Given, text: TextSettings, settings: TrainSettings) -> str | None:
+    """Why word vectors cannot serve, if they cannot."""
+    obstacles = {
+        "--textbook runs the paper's pipeline, which has none": given["textbook"],
+        "--classifier knn has no weights that borrowed words could add to": settings.classifier == "knn",
+        "--features chars cuts no words to look up": text.features == "chars",
+        "--vocabulary allows no words but its own": settings.only_forced_terms,
+    }
+    return next(filter(obstacles.get, obstacles), None)
+
+
+def _vectors(given: Given, like: Model | None, text: TextSettings, settings: TrainSettings) -> str | None:
+    source = given.get("vectors", like and like.training.get("vectors"))
+    if source is None or source == "none":
+        return None
+    if not isinstance(source, str | Path) or not source:
+        raise SettingsError(f"--vectors takes a name or a path, such as zh_core_web_md, not {source!r}.")
+    if obstacle := without_vectors(given, text, settings):
+        remedy = "drop one of them" if "vectors" in given else "the --like model has them, so add --vectors none"
+        raise SettingsError(f"--vectors cannot be used, as {obstacle}: {remedy}.")
+    return str(source)
 
 
 def _rules(given: Given, like: Model | None, text: TextSettings) -> tuple[Rule, ...]:
@@ -132,6 +173,6 @@ def plain_command(paths: list[Path], given: Given, like: Model | None, label_set
         "max_time": None,
     }
     with warnings.catch_warnings(action="ignore"):
-        if like and decide(Given("train", options), like, label_sets).settings != choice:
+        if like and decide(Given("train", options | {"rules": ()}), like, label_sets).settings != choice:
             options["like"] = options["output"]  # no flag takes back what the earlier model would bring with it
     return Given("train", options).command_line("train", *(list(map(str, paths)) or ["CORPUS"]))

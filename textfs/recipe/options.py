@@ -126,6 +126,11 @@ _TRUST = {
     "min_familiarity": Option(float, "P", "Give no label to a text stranger than all but this share of training's."),
 }
 _ERRORS = {"errors": Option(Path, "FILE", "List the documents that seem wrong: .xlsx, .csv, .tsv or .jsonl.")}
+_VECTORS = {
+    "vectors": Option(
+        str, "NAME|FOLDER|FILE", "Word vectors: a spaCy package, a name on huggingface.co, or word2vec text."
+    )
+}
 _CORPUS = {"Reading": _READING, "Making terms": _TERMS}
 
 COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
@@ -144,6 +149,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         "Few labels": {
             "unlabelled": Option(Inputs, "INPUT", "Also learn from these documents without labels; repeatable."),
             "teacher": Option(str, "NAME|FOLDER", "A sentence encoder that helps to label them (the teacher extra)."),
+            **_VECTORS,
         },
         "Selecting terms": _SELECTOR,
         "Classifier": _CLASSIFIER,
@@ -165,6 +171,17 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             **_TABLES,
         },
         "Running": _WORKERS,
+    },
+    "suggest": {
+        "Results": {
+            "n": Option(int, "N", "How many texts to pick.", settings.SUGGESTIONS),
+            **_OUTPUT,
+            "format": Option(str, "csv|tsv|jsonl|table", "", "by -o's name, or csv"),
+            "model": Option(Path, "MODEL", "Pick texts that this model is unsure of, and has no label for."),
+            **_VECTORS,
+        },
+        "Reading": {name: option for name, option in _TABLES.items() if name != "label_column"},
+        "Running": _RUNNING,
     },
     "evaluate": {
         "Results": _REPORT
@@ -226,6 +243,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
         | {
             "format": Option(str, "txt|tsv|csv|jsonl", "txt is the terms alone.", "by -o's name, or txt"),
             "weights": _switch("Add each term's weight for each class."),
+            "borrowed": _switch("Add the words that were borrowed from --vectors."),
         }
     },
 }
@@ -248,6 +266,7 @@ EVERYDAY = {
     "text_column": "A table's text, by name or number.",
     "label_column": "A table's label, by name or number.",
     "unlabelled": "Also learn from text without labels.",
+    "vectors": "Know unseen words by their vectors.",
     "terms": "Keep at most this many terms.",
     "vocabulary": "Use exactly the terms in this file.",
     "rules": "Terms that decide a label, or hint at it.",
@@ -333,6 +352,7 @@ class Given(dict[str, Any]):
         )
         lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "rules", "label_names").values()
         yield from (each for each in lists if isinstance(each, Path))
+        yield from (Path(each) for each in [self["vectors"]] if isinstance(each, str | Path) and Path(each).is_file())
 
     def command_line(self, *words: str) -> str:
         """The command with these options. What exists only in memory is named in capitals."""

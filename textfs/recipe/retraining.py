@@ -108,7 +108,10 @@ def command_of(model: Model) -> str:
         "label_names": layout.label_names and "FILE",
     }
     options |= {"unlabelled": "model_labelled" in model.training and "INPUT", "teacher": model.training.get("teacher")}
+    options["vectors"] = model.training.get("vectors")
     options["rules"] = model.user_rules and "FILE"
     flags = {name: value for name, value in options.items() if name in options_of("train") and value}
     flags |= setting_flags(settings, layout.label_sets)
-    return Given("train", {"output": "MODEL", **flags}).command_line("train", "CORPUS")
+    return Given("train", {"output": "MODEL", **flags}).command_line(
+        "train", *["CORPUS"] * ("keywords" not in model.training)
+    )

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from itertools import groupby, islice
@@ -83,6 +83,10 @@ def _dictionary_counts() -> tuple[dict[str, int], int]:
     fields = _dictionary().decode().lower().split()
     counts = dict(zip(fields[::3], map(int, fields[1::3]), strict=True))
     return counts, sum(counts.values())
+
+
+def dictionary_words() -> Collection[str]:
+    return _dictionary_counts()[0].keys()
 
 
 def general_frequencies(words: Iterable[str]) -> np.ndarray:

@@ -1,17 +1,28 @@
 """Stopword lists, user dictionaries and term lists, read into the words that a model stores."""
 
+import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
+from textfs.corpus.sources.access import opened
 from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
-from textfs.settings import DEFAULT_STOPWORDS, ReadSettings, TextSettings, named_stopwords, stopword_lists
+from textfs.settings import (
+    DEFAULT_STOPWORDS,
+    MAX_DOCUMENT_BYTES,
+    ReadSettings,
+    TextSettings,
+    named_stopwords,
+    stopword_lists,
+)
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, described, spelling
 from textfs.text.normalizing import normalize
 from textfs.text.segmenting import UserWords
@@ -67,8 +78,25 @@ def load_user_words(path: str | Path | None) -> UserWords:
     return tuple(words)
 
 
+@contextmanager
+def _rereadable(path: Path) -> Iterator[Path]:
+    """A list is looked at before it is read, and a pipe gives its content only once."""
+    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
+        yield path
+        return
+    with TemporaryDirectory() as folder, opened(path) as pipe:
+        (copy := Path(folder, path.name)).write_bytes(pipe.read(MAX_DOCUMENT_BYTES + 1))
+        yield copy
+
+
 def table_rows(path: Path) -> list[tuple[str, dict[str, Any]]] | None:
     """Each row's place, and its cells by lower-case column name; None unless it is a table with a column `term`."""
+    with _rereadable(path) as file:
+        rows = _table_rows(file)
+    return rows and [(place.replace(str(file), str(path)), cells) for place, cells in rows]
+
+
+def _table_rows(path: Path) -> list[tuple[str, dict[str, Any]]] | None:
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
         first = list(islice(filter(str.strip, read_lines(path)), _TITLE_LINES))
         if not any(map(_TERM_COLUMN.search, first[:1] + [line for line in first if re.search("[,;\t]", line)])):
@@ -87,8 +115,9 @@ def unguarded(cell: str) -> str:
 
 def _listed_terms(path: Path) -> list[str]:
     """One term a line, or the columns `term` and `kind` of a table."""
-    if (rows := table_rows(path)) is None:
-        return _entries(path)
+    with _rereadable(path) as file:
+        if (rows := _table_rows(file)) is None:
+            return _entries(file)
     kinds = ((str(cells.get("kind")).strip().lower(), cells["term"]) for _, cells in rows)
     return [CHARACTER_PREFIX * (kind == "chars") + term for kind, term in kinds if kind != "rule"]
 

@@ -45,7 +45,7 @@ def warn_of_shortages(corpus: CountedCorpus, model: Model, recipe: Recipe) -> No
     sizes, candidates, terms = model.describe()["classes"], model.training["candidates"], recipe.settings.terms
     if lost := sorted(set(encode(corpus.labels)[0]) - set(sizes)):
         _warn(f"Classes with only empty documents are left out: {listing(lost)}.")
-    if tiny := [label for label, size in sizes.items() if size < TINY_CLASS]:
+    if tiny := [label for label, size in sizes.items() if size < TINY_CLASS and not recipe.keywords]:
         _warn(f"Classes with under {TINY_CLASS} documents are hard to learn, so add some: {listing(tiny)}.")
     if "terms" in recipe.asked and candidates < (terms or 0):
         _warn(f"There are only {candidates:,} candidate terms, fewer than the {terms:,} asked for.")

@@ -12,6 +12,7 @@ from textfs.runtime.cache import Cache
 from textfs.runtime.progress import stage
 from textfs.settings import TEACHER_CHARACTERS
 
+_FEWEST_CHARACTERS = 8
 _SHELVES = 64  # cache entries for each encoder
 _PROBES = ["今天的比赛很精彩。", "The bank raised its rates by 0.25%."]
 
@@ -48,14 +49,27 @@ def load_encoder(teacher: Any) -> Any:
             raise ModelError(f"Cannot load the teacher {name} ({cause}): {remedy}.") from error
 
 
-def excerpt(text: str) -> str:
+def excerpt(text: str, characters: int = TEACHER_CHARACTERS) -> str:
     """Of a long text, its opening and two later passages."""
     text = " ".join(text.split())
-    if len(text) <= TEACHER_CHARACTERS:
+    if len(text) <= characters:
         return text
-    passage = TEACHER_CHARACTERS // 4 - 1
+    passage = characters // 4 - 1
     starts = (2 * passage + (len(text) - 2 * passage) * third // 3 for third in (1, 2))
     return " ".join([text[: 2 * passage], *(text[start : start + passage] for start in starts)])
+
+
+def fitted_excerpt(text: str, encoder: Any) -> str:
+    """Within the encoder's `max_seq_length`, or it would cut off the later passages unseen."""
+    limit, tokenizer = getattr(encoder, "max_seq_length", None), getattr(encoder, "tokenizer", None)
+    shown, characters = excerpt(text), TEACHER_CHARACTERS
+    while isinstance(limit, int) and characters > _FEWEST_CHARACTERS:
+        # With no tokenizer to ask, each character is a token, and two more mark the ends.
+        tokens = len(tokenizer(shown, verbose=False)["input_ids"]) if callable(tokenizer) else len(shown) + 2
+        if tokens <= limit:
+            break
+        shown = excerpt(text, characters := max(min(characters, len(shown)) * limit // tokens, _FEWEST_CHARACTERS))
+    return shown
 
 
 def embed(encoder: Any, texts: Sequence[str], cache: Cache) -> np.ndarray:

@@ -10,11 +10,12 @@ from textfs.learners.examples import Examples
 from textfs.learners.products import using_cores
 from textfs.model.model import Model
 from textfs.model.rules import Rule
-from textfs.model.scorers import NeighborScorer
+from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
 from textfs.text.targets import class_sizes
+from textfs.training.borrowing import blended, borrow
 from textfs.training.calibrating import calibrate
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.held_out import Folds
@@ -38,8 +39,14 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
         del candidates  # as large as the counts
         space, scorer = chosen.space, chosen.fit(settings)
         with stage("Calibrating scores"):
-            _, rows, held_out = folds.scores(settings, len(space.columns))
+            (_, rows, held_out), factor = blended(folds, settings, len(space.columns))
             calibration = calibrate(held_out, y, rows)
+        stages, borrowed = stages_run(documents.settings.features, count, chosen, settings), None
+        if folds.vectors and isinstance(scorer, LinearScorer):
+            with stage("Borrowing words"):
+                scorer, borrowed = borrow(folds, factor, scorer, chosen.examples)
+            stages[-1] |= {"borrowed": len(borrowed.words), "vectors": folds.vectors.source} if borrowed else {}
+    piled = np.setdiff1d((lesson.pile if lesson else documents).fingerprints, documents.fingerprints)
     model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),
@@ -54,10 +61,12 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
         record=track_record(calibration, held_out, y[rows]),
         familiarity=learn_familiarity(documents.terms, examples.X, examples.y, rows, held_out.argmax(axis=1)),
         text=documents.settings,
-        fingerprints=np.union1d(documents.fingerprints, (lesson.pile if lesson else documents).fingerprints),
+        fingerprints=np.union1d(documents.fingerprints, piled),
+        pile_fingerprints=piled,
+        borrowed=borrowed,
         training={
             "settings": asdict(settings) | {"selector": str(settings.selector)},  # a name, and none of its code
-            "stages": stages_run(documents.settings.features, count, chosen, settings),
+            "stages": stages,
             "sizes": [{"terms": size, "accuracy": round(accuracy, 4)} for size, accuracy in sizes.items()],
             "documents": len(documents),
             "near_copies": len(np.unique(documents.fingerprints)) - len(np.unique(documents.groups)),
@@ -66,6 +75,7 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
             "convergence": [round(float(fitness), 6) for fitness in getattr(chosen.selector, "convergence_", [])],
             "stopped_early": is_cut_short or bool(getattr(chosen.selector, "stopped_early_", False)),
             **({"model_labelled": len(lesson.pile), "teacher": lesson.teacher} if lesson else {}),
+            **({"vectors": folds.vectors.source} if folds.vectors else {}),
         },
     )
     model = replace(model, negation=learn_negation(model, documents, y))

@@ -3,7 +3,7 @@
 import math
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -23,6 +23,7 @@ from textfs.selection.sine_cosine.sizing import SLOW_FIT
 from textfs.settings import DEFAULT_FOLDS, FILTERS, TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.targets import class_sizes, encode
+from textfs.text.word_vectors import WordVectors
 from textfs.training.folds import Split, stratified_folds
 from textfs.training.metrics import is_unanswered
 from textfs.training.selecting import Candidates
@@ -135,26 +136,43 @@ class Folds:
         lesson: Lesson | None = None,
         jobs: int | None = 1,
         count: int = DEFAULT_FOLDS,
+        vectors: WordVectors | None = None,
     ) -> None:
-        self.documents, self.lesson, self._jobs = documents, lesson, jobs
+        self.documents, self.lesson, self.vectors, self._jobs = documents, lesson, vectors, jobs
         self.labels, self.y = encode(documents.labels)
-        self.splits = stratified_folds(documents, count, seed)
+        self.splits = stratified_folds(documents, count, seed) if count else []
         self._open: tuple[int, Fold] | None = None  # one at a time, as each is as large as the counts
         self._outcomes: dict[tuple[int, str], Outcome] = {}
 
+    @cached_property
+    def bags(self) -> sparse.csr_array:
+        """`WordVectors.bags` of the documents, and then of the pile. They learn nothing, so all folds share them."""
+        assert self.vectors
+        corpora = [self.documents, self.lesson.pile] if self.lesson else [self.documents]
+        return sparse.vstack(list(map(self.vectors.bags, corpora)), format="csr")
+
+    def outcomes(
+        self, settings: TrainSettings, terms: int, enough: float = _ENOUGH
+    ) -> Iterator[tuple[Split, Outcome | None]]:
+        """With `terms` terms, on as many folds as hold `enough` documents."""
+        y, settings, held = self.y, _stand_in(settings, terms), 0
+        for number, split in enumerate(self.splits):
+            if held < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
+                held, outcome = held + len(split.test), None
+                with suppress(CorpusError):  # a tiny fold can be left with no term
+                    outcome = self._outcome(number, settings)
+                yield split, outcome
+
     def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = _ENOUGH) -> OutOfFold:
-        """With `terms` terms, on as many folds as hold `enough` documents; `briefly`, on fewer if the fits are slow."""
-        y, settings = self.y, _stand_in(settings, terms)
+        """Those of `outcomes`; `briefly`, of fewer if the fits are slow."""
         if briefly and self.documents.counts.nnz * len(self.labels) > SLOW_FIT:
             enough = _ENOUGH_IF_SLOW
         held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(self.labels)))]
-        for number, (train, test) in enumerate(self.splits):
-            if sum(map(len, held)) < enough and (y.ndim == 2 or len(np.unique(y[train])) > y.max()):
-                held.append(test)
-                with suppress(CorpusError):  # a tiny fold can be left with no term
-                    outcome = self._outcome(number, settings)
-                    rows.append(test[answered := ~is_unanswered(outcome.predicted)])
-                    scores.append(outcome.scores[answered])
+        for (_, test), outcome in self.outcomes(settings, terms, enough):
+            held.append(test)
+            if outcome:
+                rows.append(test[answered := ~is_unanswered(outcome.predicted)])
+                scores.append(outcome.scores[answered])
         return OutOfFold(np.concatenate(held), np.concatenate(rows), np.concatenate(scores))
 
     def _outcome(self, number: int, settings: TrainSettings) -> Outcome:

@@ -1,7 +1,6 @@
 """From unlabelled input to a lesson, and whether that lesson helps."""
 
 import hashlib
-import heapq
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,14 +14,18 @@ from textfs.errors import CorpusError, TextfsWarning
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
-from textfs.settings import MAX_PILE, UNJUDGED_TERMS, TextSettings, TrainSettings
+from textfs.settings import MAX_PILE, UNJUDGED_TERMS, TrainSettings
 from textfs.text.batches import decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.normalizing import normalize
+from textfs.text.seeking import SOUGHT_PREFIX
 from textfs.text.targets import encode
-from textfs.training.encoding import embed, excerpt, load_encoder, teacher_name
+from textfs.text.word_vectors import WordVectors
+from textfs.training.borrowing import blended
+from textfs.training.encoding import embed, fitted_excerpt, load_encoder, teacher_name
 from textfs.training.held_out import Folds
+from textfs.training.hinting import without_sought
 from textfs.training.metrics import paired_error
 from textfs.training.teaching import Lesson
 
@@ -43,11 +46,19 @@ def prepare_lesson(
     documents: CountedCorpus,
     labelled: Sequence[CountedCorpus],
     workers: Workers,
+    vectors: WordVectors | None = None,
+    sought_terms: tuple[str, ...] = (),
 ) -> Lesson | None:
     """Copies and near copies of `labelled` documents leave the pile, so none that is ever held out teaches."""
     encoding = source.settings.encoding
-    sampled, total = _sample(pile)
-    unlabelled, summary = count_documents(sampled, documents.settings, workers, encoding)
+    sampled, total = sample(pile)
+    marked, summary = count_documents(
+        sampled, replace(documents.settings, sought_terms=sought_terms), workers, encoding
+    )
+    found = frozenset(sought_terms).intersection(
+        term[len(SOUGHT_PREFIX) :] for term in marked.terms if term.startswith(SOUGHT_PREFIX)
+    )
+    unlabelled = without_sought(marked)
     is_new = np.diff(unlabelled.counts.indptr) > 0
     for each in labelled:
         is_new &= ~unlabelled.nearly_in(each)
@@ -65,54 +76,54 @@ def prepare_lesson(
     documents, unlabelled = (
         replace(each, terms=terms, counts=each.over_terms(terms)) for each in (documents, unlabelled.take(rows))
     )
-    lesson = Lesson(documents, encode(documents.labels)[1], unlabelled)
+    lesson = Lesson(documents, encode(documents.labels)[1], unlabelled, found_terms=found)
+    if vectors:
+        meanings = np.vstack([vectors.bags(each) @ vectors.table for each in (documents, unlabelled)])
+        lesson = replace(lesson, embeddings=(meanings,))
     if pile.teacher is None:
         return lesson
     encoder, wanted = load_encoder(pile.teacher), set(documents.ids)
-    own = {each.id: _for_teacher(each, documents.settings, encoding) for each in source if each.id in wanted}
-    texts = [
-        *map(own.__getitem__, documents.ids),
-        *(_for_teacher(sampled[row], documents.settings, encoding) for row in rows),
-    ]
-    return replace(
-        lesson, teacher=teacher_name(pile.teacher), embeddings=embed(encoder, texts, Cache(workers.run.cache))
-    )
+
+    def shown(document: Document) -> str:
+        return fitted_excerpt(normalize(cleaned(decoded(document, encoding)[0], documents.settings)), encoder)
+
+    own = {each.id: shown(each) for each in source if each.id in wanted}
+    texts = [*map(own.__getitem__, documents.ids), *(shown(sampled[row]) for row in rows)]
+    embeddings = (*lesson.embeddings, embed(encoder, texts, Cache(workers.run.cache)))
+    return replace(lesson, teacher=teacher_name(pile.teacher), embeddings=embeddings)
 
 
-def _sample(pile: Pile) -> tuple[list[Document], int]:
-    """At most `MAX_PILE` of the documents, drawn by their content; and how many there were."""
-    total = 0
+def sample(pile: Pile, to_show: bool = False) -> tuple[list[Document], int]:
+    """At most `MAX_PILE` of the documents, drawn by their content; and how many there were.
 
-    def readable() -> Iterable[Document]:
-        nonlocal total
+    Those `to_show` keep their rows, and their repeats take no room.
+    """
+    drawn, faults, total, highest = dict[tuple[bytes, int], Document](), list[Exception](), 0, b"\xff" * 32
+    with stage("Reading the pile"):
         for document in pile.documents:
             if document.error:
                 pile.skipped.append(passed_over(document))
-                faults.append(document.error)
-            else:
-                total += 1
-                yield replace(document, label="", row=None)
-
-    def lot(document: Document) -> bytes:
-        content = document.content
-        return hashlib.sha256(content if isinstance(content, bytes) else content.encode(errors="replace")).digest()
-
-    faults: list[Exception] = []
-    with stage("Reading the pile"):
-        sampled = heapq.nsmallest(MAX_PILE, readable(), key=lot)
-    if not sampled:
-        raise faults[0] if faults else CorpusError("--unlabelled holds no documents: give files, a folder or a table.")
-    return sampled, total
-
-
-def _for_teacher(document: Document, text: TextSettings, encoding: str | None) -> str:
-    return excerpt(normalize(cleaned(decoded(document, encoding)[0], text)))
+                faults = faults or [document.error]
+                continue
+            content, total = document.content, total + 1
+            lot = hashlib.sha256(content if isinstance(content, bytes) else content.encode(errors="replace")).digest()
+            if lot <= highest:
+                drawn.setdefault((lot, 0 if to_show else total), document)
+            if len(drawn) > 1.25 * MAX_PILE:
+                drawn = {key: drawn[key] for key in sorted(drawn)[:MAX_PILE]}
+                highest = max(drawn)[0]
+    if not drawn:
+        name = "The input" if to_show else "--unlabelled"
+        raise faults[0] if faults else CorpusError(f"{name} holds no documents: give files, a folder or a table.")
+    documents = map(drawn.__getitem__, sorted(drawn)[:MAX_PILE])
+    return [replace(each, label="", row=each.row if to_show else None) for each in documents], total
 
 
 def clearly_hurts(with_pile: Folds, without: Folds, settings: TrainSettings) -> bool:
     """If so, it warns."""
     taught, untaught = (
-        each.scores(settings, settings.terms or UNJUDGED_TERMS).right(each.y) for each in (with_pile, without)
+        blended(each, settings, settings.terms or UNJUDGED_TERMS).held_out.right(each.y)
+        for each in (with_pile, without)
     )
     if not len(taught) or untaught.mean() - taught.mean() <= _CLEARLY * paired_error(taught, untaught):
         return False

@@ -15,14 +15,18 @@ import numpy as np
 
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels
+from textfs.errors import CorpusError
 from textfs.model.model import Model
 from textfs.recipe.deciding import Recipe
+from textfs.recipe.effects import without_unread
 from textfs.runtime.workers import Workers
-from textfs.settings import TrainSettings
+from textfs.settings import DEFAULT_FOLDS, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.stopwords import with_stopwords
 from textfs.text.summary import ReadSummary
+from textfs.text.targets import encode
+from textfs.text.word_vectors import load_vectors
 from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.folds import holdout_split, learnable
 
@@ -48,11 +52,15 @@ def run_pipeline(
     pile: Pile | None = None,
 ) -> Training:
     workers.meanwhile(partial(_check, recipe.settings))
+    vectors = None
+    if recipe.vectors:  # first, as a wrong name or a broken file is better found before the reading
+        vectors = load_vectors(recipe.vectors, recipe.text, may_download="vectors" in recipe.asked)
     marked, held_out, reading = _read(corpus, recipe, workers)
 
     from textfs.training.fitting import fit_model
     from textfs.training.held_out import Folds
     from textfs.training.hinting import believed_rules, without_sought
+    from textfs.training.keywords import from_keywords
     from textfs.training.pile import clearly_hurts, prepare_lesson
     from textfs.training.tuning import tune
 
@@ -60,22 +68,35 @@ def run_pipeline(
     documents = learnable(counted := without_sought(marked), settings.keep_duplicates)
     rules = believed_rules(recipe.rules, marked)
     del marked  # with rules, a second copy of the counts
+    if vectors:
+        vectors = vectors.narrowed(counted.settings, len(encode(documents.labels)[0]))
     if pile:
         text = replace(counted.settings, sought_terms=recipe.text.sought_terms)
         held_out = count_corpus(test, text, workers)[0] if test else held_out
-        lesson = prepare_lesson(pile, corpus, documents, [counted, *filter(None, [held_out])], workers)
+        labelled = [*[counted] * (not recipe.keywords), *filter(None, [held_out])]
+        lesson = prepare_lesson(
+            pile, corpus, documents, labelled, workers, vectors, text.sought_terms * recipe.keywords
+        )
+    if vectors:
+        vectors.require_language(lesson.pile if lesson and recipe.keywords else documents)
+    count = 0 if recipe.keywords else DEFAULT_FOLDS  # keywords are no documents to be scored on
     # No fit reads the sketches, and a copy of them is as large as the counts.
-    folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, jobs)
-    if lesson and not clearly_hurts(taught := Folds(lesson.documents, settings.seed, lesson, jobs), folds, settings):
-        folds = taught
+    folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, jobs, count, vectors)
+    if lesson:
+        taught = Folds(lesson.documents, settings.seed, lesson, jobs, count, vectors)
+        folds = folds if clearly_hurts(taught, folds, settings) else taught
+    elif recipe.keywords:
+        raise CorpusError("--unlabelled has no text with a term, so the keywords have nothing to teach: check it.")
     del documents
     check_forced_terms(folds.documents, settings)
     if recipe.auto:
         tuning = tune(folds.documents, settings, recipe.asked, workers, folds.lesson)
-        settings = tuning.choice
+        settings = (tuning := _linear(tuning) if vectors else tuning).choice
     workers.release()
     model = fit_model(folds, settings, jobs, rules)
     model = replace(model, layout=corpus.layout, fingerprints=np.union1d(model.fingerprints, counted.fingerprints))
+    if lesson and recipe.keywords:
+        model = from_keywords(model, rules, lesson)
     model.training["left_out"] = len(counted) - len(folds.documents)
     model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
     warn_of_shortages(counted, model, recipe)
@@ -85,6 +106,14 @@ def run_pipeline(
     if test and held_out is None:
         held_out = count_corpus(test, model.text, workers)[0]
     return Training(model, reading, tuning, counted, held_out)
+
+
+def _linear(tuning: Tuning) -> Tuning:
+    """KNN has no weights for borrowed words to add to, so if it won, the best of the others does."""
+    if tuning.choice.classifier != "knn":
+        return tuning
+    others = sorted((each for each in tuning.trials if each.choice.classifier != "knn"), key=lambda each: -each.score)
+    return replace(tuning, choice=without_unread(others[0].choice))
 
 
 def _check(settings: TrainSettings) -> None:

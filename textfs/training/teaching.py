@@ -33,13 +33,17 @@ class Taught(NamedTuple):
 
 @dataclass(frozen=True)
 class Lesson:
-    """`documents` are labelled `y`, and `pile` has the same terms. `embeddings` has the rows of both, in that order."""
+    """`documents` are labelled `y`, and `pile` has the same terms. `found_terms` are the rules' terms that it holds.
+
+    Each of `embeddings`, from the teacher or from word vectors, has the rows of both, in that order.
+    """
 
     documents: CountedCorpus
     y: np.ndarray
     pile: CountedCorpus
     teacher: str | None = None
-    embeddings: np.ndarray | None = None
+    embeddings: tuple[np.ndarray, ...] = ()
+    found_terms: frozenset[str] = frozenset()
     _taught: dict[bytes, Taught] = field(default_factory=dict)
 
     def teach(self, rows: np.ndarray) -> Taught:
@@ -49,9 +53,8 @@ class Lesson:
             counts = sparse.vstack([self.documents.counts[rows], self.pile.counts], format="csr")
             space = learn_space(counts, TrainSettings())
             space = space.keep(np.sort(best_first(space.frequency, min(_MOST_TERMS, _MOST_WEIGHTS // (y.max() + 1)))))
-            embeddings = self.embeddings
-            if embeddings is not None:
-                embeddings = np.vstack([embeddings[rows], embeddings[len(self.y) :]])
-                embeddings = normalize(embeddings - embeddings.mean(axis=0))
+            parts = [np.vstack([each[rows], each[len(self.y) :]]) for each in self.embeddings]
+            parts = [normalize(each - each.mean(axis=0)) / len(parts) ** 0.5 for each in parts]
+            embeddings = np.hstack(parts) if parts else None
             self._taught[key] = Taught(self.pile.counts, spread_labels(space.vectors(counts), y, embeddings))
         return self._taught[key]

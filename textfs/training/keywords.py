@@ -1,0 +1,54 @@
+"""Training with no labelled text: each keyword stands in for a document of its class, and the pile does the rest."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from textfs.corpus import Corpus
+from textfs.corpus.labelled import MemoryCorpus
+from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.model.calibration import Calibration
+from textfs.model.judging import judge
+from textfs.model.model import Model
+from textfs.model.rules import NEVER, Rule
+from textfs.settings import AnswerSettings, ReadSettings
+from textfs.text.tallying import term_counts
+from textfs.training.borrowing import spread
+from textfs.training.hinting import in_score_units
+from textfs.training.teaching import Lesson
+
+_SHARPNESS = 1.5
+_ALMOST_NOTHING, _FEW_DOCUMENTS = 0.1, 3  # of an even share; and in any pile
+
+
+def keyword_corpus(rules: Sequence[Rule], encoding: str | None) -> Corpus:
+    keywords = [rule for rule in rules if rule.rule != NEVER]
+    if len({rule.label for rule in keywords}) < 2:
+        raise SettingsError(
+            "With no corpus, --rules needs keywords for at least two labels: add some, as hint or always."
+        )
+    return MemoryCorpus([rule.term for rule in keywords], [rule.label for rule in keywords], ReadSettings(encoding))
+
+
+def from_keywords(model: Model, rules: Sequence[Rule], lesson: Lesson) -> Model:
+    """The model without what it took the keywords for. Nothing can calibrate it, so the pile sets its scale."""
+    scores = judge(model, term_counts(lesson.pile), AnswerSettings()).scores
+    drawn = np.bincount(scores.argmax(axis=1), minlength=len(model.labels))
+    training = {name: value for name, value in model.training.items() if name != "documents"}
+    training |= {"keywords": len(lesson.documents), "class_sizes": np.maximum(drawn, 1).tolist()}
+    model = replace(model, calibration=Calibration(_SHARPNESS / spread(scores)), record=None, training=training)
+    model = replace(model, fingerprints=model.pile_fingerprints)
+    if absent := list(dict.fromkeys(each.term for each in rules if each.term not in lesson.found_terms)):
+        message = f"These keywords never occur in the pile, so check them or add others: {listing(absent, 30)}."
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    least = max(_FEW_DOCUMENTS, _ALMOST_NOTHING * drawn.mean())
+    matched = {rule.label for rule in rules if rule.rule != NEVER and rule.term in lesson.found_terms}
+    sizes = zip(model.labels, drawn.tolist(), strict=True)
+    if starved := [label for label, size in sizes if size < least or label not in matched]:
+        message = (
+            f"These classes drew almost nothing from the pile, so give them more keywords: {listing(starved, 30)}."
+        )
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    return model.with_rules(in_score_units(rules, model, scores))
