@@ -66,9 +66,9 @@ def test_a_threshold_is_where_the_wilson_bound_last_reaches_the_precision():
     rng = np.random.default_rng(0)
     confidence = np.sort(rng.random(300, dtype=np.float32))[::-1] ** 0.3
     right = rng.random(300) < confidence
-    level = 2 * norm.cdf(1.96) - 1
+    level = 2 * norm.cdf(1.28) - 1
     bounds = [binomtest(int(right[:n].sum()), n).proportion_ci(level, "wilson").low for n in range(1, 301)]
-    found = TrackRecord(np.zeros(300, int), confidence, right).thresholds(0.85, 2)
+    found = TrackRecord(np.zeros(300, int), confidence, right, np.zeros(300, int), confidence).thresholds(0.85, 2)
     assert found == pytest.approx([confidence[np.flatnonzero(np.array(bounds) >= 0.85)[-1]], np.inf])
 
 

@@ -24,7 +24,6 @@ from textfs.settings import (
     MAX_SUGGESTIONS,
     PORT,
     SUGGESTIONS,
-    AnswerSettings,
     Layout,
     ReadSettings,
     RunSettings,
@@ -189,7 +188,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
     if not is_sharded:
         check_destinations([output or (None if keep else STANDARD_OUTPUT)], [*_model_file(model), *sources])
     index = getattr(inputs, "index", None)
-    wanted = AnswerSettings(**given.among("top", "threshold", "explain", "precision", "min_familiarity"))
+    wanted = given.answering()
     answers = Answers(wanted, None if callable(index) or given["text"] else index)
     read = replace(read, like=(loaded := _model(model)).layout)
     loaded.check(wanted)
@@ -256,7 +255,7 @@ def evaluate(
     read, labels = (labels, None) if isinstance(labels, ReadSettings) else (read, labels)
     given = Given("evaluate", options)
     _check_destinations(given, [corpus, given["train"]], _model_file(model))
-    loaded, wanted = _model(model), AnswerSettings(**given.among("precision", "min_familiarity"))
+    loaded, wanted = _model(model), given.answering()
     loaded.check(wanted)
     read = replace(read or given.reading(), like=loaded.layout, is_test=True)
     sources = [open_any(corpus, labels, read)]

@@ -247,8 +247,14 @@ class AnswerSettings:
     explain: bool = False
     precision: float | None = None
     min_familiarity: float = 0.0
+    recall: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """For a label, the share of its documents to find. Where two of them qualify, the earlier wins."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.recall, Mapping):
+            raise SettingsError(f"recall must map labels to shares, as {{'spam': 0.9}} does, not {self.recall!r}.")
+        for label, share in self.recall.items():
+            require_number(f"The recall of {label}", "none" if share is None else share, 0, 1)
         require_number("precision", self.precision, 0, 1)
         require_number("min_familiarity", self.min_familiarity, 0, 1, closed=True)
         require_whole("top", self.top)

@@ -12,6 +12,7 @@ from textfs.model.decision import NO_TERMS
 from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
 from textfs.model.model import Model
+from textfs.model.promises import missed_classes
 from textfs.model.rules import NEVER, Fired
 from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.settings import AnswerSettings
@@ -89,8 +90,10 @@ class Evaluation(Result):
         def quality(rights: np.ndarray) -> dict[str, Any]:
             return {"answers": len(rights), "precision": float(rights.mean()) if len(rights) else None}
 
+        scores = metrics.class_scores(self.truth[self.trusted], predicted, len(self.labels))
         classes = {
             label: {"threshold": None if np.isinf(least) else least, **quality(right[given == number])}
+            | {"recall": scores.recall[number].item() if scores.support[number] else None}
             for number, (label, least) in enumerate(zip(self.labels, thresholds.tolist(), strict=False))
         }
         return {"answered": len(np.unique(judged)) / len(predicted), **quality(right), "classes": classes}
@@ -160,6 +163,13 @@ class Evaluation(Result):
         if unanswered := int(np.count_nonzero(self.predicted.reshape(len(self.truth), -1)[:, 0] == NO_TERMS)):
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
 
+    def _missed(self, classes: dict[str, dict[str, Any]]) -> str | None:
+        if self.thresholds is not None:  # then the user has chosen what to miss
+            return None
+        known = {label: row for label, row in classes.items() if label not in self.unknown_labels}
+        recall, sizes = (np.array([row[key] for row in known.values()]) for key in ("recall", "support"))
+        return missed_classes(list(known), recall * sizes, sizes)
+
     def blocks(self) -> Iterator[Block]:
         scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
         yield from (*self.summary(), "")
@@ -172,10 +182,11 @@ class Evaluation(Result):
                     "never" if row["threshold"] is None else f"{row['threshold']:.3f}",
                     row["answers"],
                     percent(row["precision"]),
+                    percent(row["recall"]),
                 ]
                 for label, row in answers["classes"].items()
             ]
-            yield from (Table(["class", "threshold", "answers", "precision"], shown), "")
+            yield from (Table(["class", "threshold", "answers", "precision", "recall"], shown), "")
         if "levels" in scores:
             keys = metrics.measures(self.truth)
             lines = [[depth, *(percent(row[key]) for key in keys)] for depth, row in enumerate(scores["levels"], 1)]
@@ -187,7 +198,7 @@ class Evaluation(Result):
                 for label, row in scores["classes"].items()
             ],
         )
-        yield ""
+        yield from (*filter(None, [self._missed(scores["classes"])]), "")
         confusion = scores["confusion"].items()
         if self.truth.ndim == 2:
             yield "Below, accuracy is the share of the labels given that are right."
@@ -244,7 +255,7 @@ def evaluate_counts(
         labels=labels,
         truth=truth,
         predicted=predicted,
-        confidence=confidence if truth.ndim == 2 else confidence.max(axis=1),
+        confidence=confidence if truth.ndim == 2 else confidence[judged.chosen],
         unseen=unseen,
         unknown_labels=unknown,
         far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],

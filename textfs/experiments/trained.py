@@ -13,6 +13,7 @@ from scipy import sparse
 from textfs.experiments.evaluation import Evaluation
 from textfs.model import history
 from textfs.model.model import Model
+from textfs.model.promises import missed_classes
 from textfs.runtime.display import Block, plural
 from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
@@ -108,6 +109,11 @@ class TrainedModel(Model):
                 yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
         elif self.test:
             yield from self.test.summary()
+        if record := self.record:
+            found, sizes = (
+                np.bincount(each, minlength=len(self.labels)) for each in (record.given[record.right > 0], record.truth)
+            )
+            yield from filter(None, [missed_classes(self.labels, found, sizes)])
         yield from history.lines(self.training)
 
     def blocks(self) -> Iterator[Block]:

@@ -25,17 +25,19 @@ def predictions(model: Model, counted: TermCounts, wanted: AnswerSettings, texts
     """Only an explanation needs the `texts`."""
     judged = judge(model, counted, wanted, with_familiarity=True)
     judged = judged._replace(probabilities=judged.probabilities.round(SCORE_DECIMALS))
+    is_sets = isinstance(model.calibration, SetCalibration)
+    best = (judged.scores if is_sets else judged.chosen).argmax(axis=1)
     found = list(
         map(
             Prediction.plain,
-            map(model.labels.__getitem__, judged.scores.argmax(axis=1).tolist()),
-            judged.probabilities.max(axis=1).tolist(),
+            map(model.labels.__getitem__, best.tolist()),
+            (judged.probabilities.max(axis=1) if is_sets else judged.probabilities[judged.chosen]).tolist(),
             judged.matched.tolist(),
             [None] * len(judged.scores) if judged.familiarity is None else judged.familiarity.tolist(),
             [None if number < 0 else model.user_rules[number].term for number in judged.ruling.tolist()],
         )
     )
-    details = _label_sets if isinstance(model.calibration, SetCalibration) else _single_labels
+    details = _label_sets if is_sets else _single_labels
     for row, changes in details(model, judged, wanted, Explainer(model, judged, texts) if wanted.explain else None):
         found[row] = replace(found[row], **changes)
     return found
@@ -51,7 +53,8 @@ def _single_labels(
         ranking, chances = np.argsort(-judged.scores[row], kind="stable"), judged.probabilities[row]
         changes: dict[str, Any] = {"top": _candidates(model, chances, ranking[: wanted.top or 0])}
         if explainer:
-            (terms,), (words,) = explainer.evidence(row, [ranking[0]], ranking[1])
+            given = judged.chosen[row].argmax()
+            (terms,), (words,) = explainer.evidence(row, [given], ranking[int(given == ranking[0])])
             changes |= {"terms": terms, "words": words, "neighbors": explainer.neighbors(row)}
         if verdict < 0:
             parent = _parent(model, chances, ranking[0], wanted) if verdict == LOW_SCORE else None

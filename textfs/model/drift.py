@@ -16,6 +16,13 @@ _STRANGE = 0.05
 _DRIFTED = 0.25  # five times the usual share
 _ENOUGH_DOCUMENTS = 20
 _MOST_READ = 2000
+_JUDGED_WORDS, _TRADITIONAL = 50, 0.5
+
+
+def _traditional_share(words: Sequence[str]) -> float:
+    """Of the words with an ideograph that Big5 has and GB2312 lacks."""
+    lengths = ((len(word.encode(each, "ignore")) for each in ("big5", "gb2312")) for word in words)
+    return sum(big5 > gb for big5, gb in lengths) / max(len(words), 1)
 
 
 class Drift:
@@ -45,11 +52,14 @@ class Drift:
 
     def warn(self) -> None:
         if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
-            words = listing([word for word, _ in self._unknown.most_common(8)]) or "none"
+            unknown = [word for word, _ in self._unknown.most_common(_JUDGED_WORDS)]
+            known = self._familiarity.words[:_JUDGED_WORDS] if self._familiarity else []
+            remedy = "Train again with such texts, or use --min-familiarity."
+            if _traditional_share(unknown) > _TRADITIONAL > _traditional_share(known):
+                remedy = "They are in traditional script: train again with --simplify."
             warnings.warn(
                 f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
-                f"{_STRANGE:.0%} in training. The commonest unknown words: {words}. "
-                "Train again with such texts, or use --min-familiarity.",
+                f"{_STRANGE:.0%} in training. The commonest unknown words: {listing(unknown[:8]) or 'none'}. {remedy}",
                 TextfsWarning,
                 stacklevel=2,
             )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Judged(NamedTuple):
     """An entry or a row for each text. `rows` are `plain` after negation, and `decisions` are as `decide` gives them.
 
-    `chosen` has the labels before any threshold. `ruling` is the number of the rule that decided, or -1.
+    `chosen` has the labels before any is held back. `ruling` is the number of the rule that decided, or -1.
     `borrowed` is `plain` and `rows` for the borrowed words, and `matched` counts the terms and words that were found.
     """
 
@@ -56,12 +56,15 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
         refusals[(familiarity < wanted.min_familiarity) & ~is_bare] = UNFAMILIAR
     always, never = fired.of_kind(ALWAYS), fired.of_kind(NEVER)
     barred = never.marked(scores.shape)
-    forced, least = always.marked(scores.shape) & ~barred, model.thresholds(wanted)
+    forced, (least, recall_cuts) = always.marked(scores.shape) & ~barred, model.cuts(wanted)
     if isinstance(model.calibration, SetCalibration):
         unbarred = model.calibration.chosen(probabilities) & (refusals == 0)[:, None]
         probabilities[forced], probabilities[barred] = 1, 0
-        chosen = (unbarred & ~barred) | forced
-        decisions = (forced | (chosen & (probabilities >= least))).astype(np.int8)
+        recalled = np.zeros_like(barred)
+        for label, cut in recall_cuts.items():
+            recalled[:, label] = (probabilities[:, label] >= cut) & (refusals == 0) & ~barred[:, label]
+        chosen = (unbarred & ~barred) | forced | recalled
+        decisions = (forced | recalled | (chosen & (probabilities >= least))).astype(np.int8)
         refused = (refusals < 0) & ~forced.any(axis=1)
         decisions[refused] = refusals[refused, None]
     else:
@@ -69,7 +72,11 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
         _narrow(scores, probabilities, forced, barred, np.union1d(always.rows, never.rows))
         texts, best = np.arange(len(scores)), scores.argmax(axis=1)
         refusals[barred[texts, best]] = RULED_OUT
-        refusals[(refusals == 0) & (probabilities[texts, best] < least[best])] = LOW_SCORE
+        is_open = refusals == 0
+        for label, cut in recall_cuts.items():
+            is_recalled = is_open & (probabilities[:, label] >= cut) & np.isfinite(scores[:, label])
+            best[is_recalled], is_open[is_recalled] = label, False
+        refusals[is_open & (probabilities[texts, best] < least[best])] = LOW_SCORE
         chosen, decisions = np.zeros_like(barred), np.where((refusals < 0) & ~forced[texts, best], refusals, best)
         chosen[texts, best] = True
         unbarred = unbarred & (decisions != NO_TERMS)[:, None]

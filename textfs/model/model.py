@@ -1,7 +1,6 @@
 """The trained model."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from textfs.corpus.sources.memory import documents_from_texts
-from textfs.errors import ModelError, TextfsWarning, listing
 from textfs.model import history, vocabulary
 from textfs.model.answering import predictions
 from textfs.model.borrowed import Borrowed
@@ -19,6 +17,7 @@ from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
 from textfs.model.negation import Negation
 from textfs.model.one_text import answer_a_few
+from textfs.model.promises import Cuts, cuts_for, warn_of_broken_promises
 from textfs.model.results import Prediction, VocabularyEntry
 from textfs.model.rules import Rule, RuleTable, check_rules, sought_terms
 from textfs.model.scorers import LinearScorer, Scorer
@@ -31,6 +30,7 @@ from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows, tfidf
 
 _SHOWN_TERMS = 8
+_REMEMBERED_CUTS = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,12 +90,13 @@ class Model(Result):
         explain: bool = False,
         precision: float | None = None,
         min_familiarity: float = 0.0,
+        recall: Mapping[str, float] | None = None,
     ) -> list[Prediction]:
         """A prediction for each text, with the `top` best labels and the evidence if asked."""
         is_plain = (top, threshold, explain, precision, min_familiarity) == (None, 0, False, None, 0)
-        if is_plain and (answers := answer_a_few(self, texts)) is not None:
+        if is_plain and not recall and (answers := answer_a_few(self, texts)) is not None:
             return answers
-        wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity)
+        wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity, recall or {})
         return [each for counted, run in self._counted(texts) for each in self.answer(counted, wanted, run)]
 
     def vocabulary(self) -> list[VocabularyEntry]:
@@ -208,30 +209,23 @@ class Model(Result):
         return levels_of(self.labels, self.layout.level_separator)
 
     @cached_property
-    def _precise(self) -> dict[float, np.ndarray]:
+    def _cuts(self) -> dict[str, Cuts]:
         return {}
+
+    def cuts(self, wanted: AnswerSettings) -> Cuts:
+        if (found := self._cuts.get(key := repr(wanted))) is None:
+            if len(self._cuts) >= _REMEMBERED_CUTS:
+                self._cuts.clear()
+            found = self._cuts[key] = cuts_for(self, wanted)
+        return found
 
     def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
         """The least probability for each class. It raises if the model lacks what `wanted` needs."""
-        if "keywords" in self.training and (wanted.precision or wanted.min_familiarity):
-            flag = "--precision" if wanted.precision else "--min-familiarity"
-            raise ModelError(f"The model rests on no labelled text, so it cannot keep {flag}: train with some labels.")
-        if (wanted.precision and self.record is None) or (wanted.min_familiarity and self.familiarity is None):
-            cause = "is from an earlier release" if self.record is None else "has no words, or too few documents"
-            flag = "--precision" if wanted.precision and self.record is None else "--min-familiarity"
-            raise ModelError(f"The model {cause}, so for {flag} it must be retrained, as with train --like.")
-        if not wanted.precision or self.record is None:
-            return np.full(len(self.labels), wanted.threshold)
-        if (found := self._precise.get(wanted.precision)) is None:
-            self._precise.clear()
-            found = self._precise[wanted.precision] = self.record.thresholds(wanted.precision, len(self.labels))
-        return np.maximum(found, wanted.threshold)
+        return self.cuts(wanted).lowest
 
     def check(self, wanted: AnswerSettings) -> None:
-        """Before any document is read: refuse what cannot be done, and name the classes that will never be given."""
-        if never := [self.labels[number] for number in np.flatnonzero(np.isinf(self.thresholds(wanted)))]:
-            message = f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given"
-            warnings.warn(f"{message}: {listing(never, 30)}.", TextfsWarning, stacklevel=3)
+        """Before any document is read: refuse what cannot be done, and name the promises that cannot be kept."""
+        warn_of_broken_promises(self, wanted, self.cuts(wanted))
 
     def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str]) -> list[Prediction]:
         return predictions(self, counted, wanted, texts)

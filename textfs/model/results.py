@@ -43,7 +43,7 @@ class Neighbor(NamedTuple):
 
 @dataclass(frozen=True)
 class Prediction:
-    """`score` is the calibrated probability of the best class, and `matched` the number of model terms found.
+    """`score` is the calibrated probability of the chosen class, and `matched` the number of model terms found.
 
     Where `label` is None, `reason` says why: "low-score", "unfamiliar", "ruled-out", "no-terms" or "unreadable".
     A model of label sets gives `labels`, best first, and if asked to explain, each one's `label_terms` and

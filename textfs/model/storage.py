@@ -41,6 +41,8 @@ _TYPES = {
     "given": "<i4",
     "confidence": "<f4",
     "right": "|u1",
+    "truth": "<i4",
+    "chance": "<f4",
     "steps": "|u1",
     "usual": "<f4",
     "pile_fingerprints": "<u8",
@@ -71,6 +73,7 @@ def save(model: Model, path: Path) -> None:
         "fingerprints": len(model.fingerprints),
         "training": model.training,
         "record": model.record and len(model.record.given),
+        "held_out_labels": model.record and len(model.record.truth),
         "familiarity": model.familiarity and {"words": model.familiarity.words, "usual": len(model.familiarity.usual)},
         "negation": model.negation,
         "user_rules": [rule._asdict() for rule in model.user_rules],
@@ -211,7 +214,7 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         text=_text_settings(header["text"]),
         fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
         training=training,
-        record=_record(header.get("record"), archive, len(labels)),
+        record=_record(header.get("record"), header.get("held_out_labels"), archive, len(labels)),
         familiarity=_familiarity(header.get("familiarity"), archive, len(labels)),
         layout=_layout(header.get("layout", {})),
         negation=negation,
@@ -230,11 +233,13 @@ def _rule(stored: dict[str, Any]) -> Rule:
     return rule
 
 
-def _record(answers: int | None, archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
+def _record(answers: int | None, held: int | None, archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
     if answers is None:
         return None
     bounds = {"given": classes, "confidence": 2, "right": 2}
-    return TrackRecord(*(_array(archive, name, answers, below=bound) for name, bound in bounds.items()))
+    arrays = [_array(archive, name, answers, below=bound) for name, bound in bounds.items()]
+    arrays += [_array(archive, "truth", held, below=classes), _array(archive, "chance", held)] if held else []
+    return TrackRecord(*arrays)
 
 
 def _familiarity(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: int) -> Familiarity | None:

@@ -1,7 +1,7 @@
 """What held-out training documents say about when an answer can be trusted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from textfs.text.packing import TermIndex, Terms
 
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
-_MARGIN = 1.96  # standard errors
+_MARGIN, _MARGIN_OF_FORMAT_2 = 1.28, 1.96  # standard errors
 _ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
 
 
@@ -52,24 +52,42 @@ class Familiarity:
 
 @dataclass(frozen=True)
 class TrackRecord:
-    """For each label given to a held-out training document: its class, its probability, and whether it was right."""
+    """For each label given to a held-out training document: its class, its probability, and whether it was right.
+
+    For each label that such a document has: its class, `truth`, and its `chance`, the probability that it got, or -1
+    if the document had no term. A model of format 2 lacks these two.
+    """
 
     given: np.ndarray
     confidence: np.ndarray
     right: np.ndarray
+    truth: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    chance: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+
+    def recall_cut(self, label: int, share: float) -> tuple[float, float]:
+        """The probability that `share` of the class's new documents should reach, and the most that can be promised.
+
+        A new document is as likely to fall in any of the n + 1 gaps between the n that were held out.
+        """
+        chances = np.sort(self.chance[self.truth == label])[::-1]
+        if not (known := np.count_nonzero(chances >= 0)):
+            return np.inf, 0.0
+        needed = min(math.ceil(round(share * (len(chances) + 1), 9)), known)
+        return float(np.nextafter(chances[max(needed, 1) - 1], -1)), known / (len(chances) + 1)
 
     def thresholds(self, precision: float, classes: int) -> np.ndarray:
         """For each class, the lowest probability above which it is that precise; infinite if there is none.
 
         Precision is taken at the low end of its Wilson interval, so a class with few answers must do better.
         """
+        margin = _MARGIN if len(self.truth) else _MARGIN_OF_FORMAT_2
         found = np.full(classes, np.inf)
         for label in np.unique(self.given):
             rows = np.flatnonzero(self.given == label)
             rows = rows[np.argsort(-self.confidence[rows], kind="stable")]
             confidence, answers = self.confidence[rows], np.arange(1, len(rows) + 1)
             spare = np.cumsum(self.right[rows]) / answers - precision
-            is_precise = spare >= _MARGIN * np.sqrt(precision * (1 - precision) / answers)
+            is_precise = spare >= margin * np.sqrt(precision * (1 - precision) / answers)
             if len(cuts := np.flatnonzero(is_precise & np.append(np.diff(confidence) < 0, True))):
                 found[label] = np.nextafter(confidence[cuts[-1]], 0)
         return found

@@ -122,6 +122,8 @@ _OUTPUT = {"output": Option(Path, "FILE", "Write here, not to standard output.")
 _REPORT = {"report": Option(Path, "FILE.html", "Also write a page with charts (the report extra).")}
 _RESULTS = _OUTPUT | _REPORT | {"format": Option(str, "table|csv|tsv|json|jsonl", "", "by -o's name, or table")}
 _TRUST = {
+    "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),
+    "recall": Option(Several, "LABEL=R", "Give this label readily enough to find this share of it; repeatable."),
     "precision": Option(float, "P", "Give each class only where it is this often right."),
     "min_familiarity": Option(float, "P", "Give no label to a text stranger than all but this share of training's."),
 }
@@ -161,7 +163,6 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "only": Option(Several, "LABEL", "Keep only the rows of this class; repeatable."),
             "format": Option(str, "table|tsv|csv|jsonl", "", "by -o's name or the input's, or table"),
             "top": Option(int, "K", "Also give the K best labels with their scores."),
-            "threshold": Option(float, "P", "Give no label under this score.", AnswerSettings.threshold),
             **_TRUST,
             "explain": _switch("Give the deciding words; for KNN, also the neighbours."),
         },
@@ -342,6 +343,15 @@ class Given(dict[str, Any]):
 
             self["selector"] = selector_name(self["selector"])
         return implied | self.among(*(field.name for field in fields(TrainSettings))) | parameters
+
+    def answering(self) -> AnswerSettings:
+        recall = self["recall"] or {}
+        if not isinstance(recall, Mapping):
+            if bare := [each for each in recall if "=" not in str(each)]:
+                raise SettingsError(f"--recall {bare[0]} lacks a label or a share: write LABEL=0.9.")
+            recall = {label: _value(share) for label, share in (each.rsplit("=", 1) for each in recall)}
+        shares = {str(label): share for label, share in recall.items()}
+        return AnswerSettings(**self.among(*(field.name for field in fields(AnswerSettings))) | {"recall": shares})
 
     def running(self) -> RunSettings:
         return RunSettings(self["jobs"], not self["no_cache"], self["scheduler"])

@@ -13,7 +13,7 @@ from textfs.learners.logistic import fit_logistic, log_loss
 from textfs.model.borrowed import Borrowed
 from textfs.model.scorers import LinearScorer
 from textfs.settings import TrainSettings
-from textfs.training.held_out import Folds, OutOfFold
+from textfs.training.held_out import ENOUGH, Folds, OutOfFold
 from textfs.training.metrics import is_unanswered
 
 _USUAL_SLOPES = np.array([1.0, 1.5])  # of the terms' and the vectors' standardised scores, where the folds say little
@@ -61,13 +61,13 @@ def best_factor(by_terms: np.ndarray, by_vectors: np.ndarray, y: np.ndarray) -> 
     return round(borrowed / own, 2) * units[0] / units[1] if borrowed > _LEAST_SAY * own else 0.0
 
 
-def blended(folds: Folds, settings: TrainSettings, terms: int) -> Blend:
+def blended(folds: Folds, settings: TrainSettings, terms: int, enough: float = ENOUGH) -> Blend:
     """As `Folds.scores`, with the vectors if there are any and they help."""
-    alone = folds.scores(settings, terms)
+    alone = folds.scores(settings, terms, enough=enough)
     if not folds.vectors or not len(alone.rows):
         return Blend(alone, None)
     parts = []
-    for (train, test), outcome in folds.outcomes(settings, terms):
+    for (train, test), outcome in folds.outcomes(settings, terms, enough):
         if outcome:
             is_answered = ~is_unanswered(outcome.predicted) | (np.diff((bags := folds.bags[test]).indptr) > 0)
             parts.append([each[is_answered] for each in (test, outcome.scores, _fitted(folds, train).scores(bags))])

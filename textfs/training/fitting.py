@@ -24,6 +24,8 @@ from textfs.training.negating import learn_negation
 from textfs.training.selecting import Candidates, classes_spoken_for
 from textfs.training.trusting import learn_familiarity, track_record
 
+_CLASS_EVIDENCE = 1500  # held-out documents of the smallest class, past which no more folds are fitted
+
 
 def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, rules: Sequence[Rule] = ()) -> Model:
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
@@ -39,7 +41,10 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
         del candidates  # as large as the counts
         space, scorer = chosen.space, chosen.fit(settings)
         with stage("Calibrating scores"):
-            (_, rows, held_out), factor = blended(folds, settings, len(space.columns))
+            found, factor = blended(
+                folds, settings, len(space.columns), _CLASS_EVIDENCE * len(y) / class_sizes(y).min()
+            )
+            _, rows, held_out = found
             calibration = calibrate(held_out, y, rows)
         stages, borrowed = stages_run(documents.settings.features, count, chosen, settings), None
         if folds.vectors and isinstance(scorer, LinearScorer):
@@ -58,7 +63,7 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
         if isinstance(scorer, NeighborScorer)
         else scorer,
         calibration=calibration,
-        record=track_record(calibration, held_out, y[rows]),
+        record=track_record(calibration, found, y),
         familiarity=learn_familiarity(documents.terms, examples.X, examples.y, rows, held_out.argmax(axis=1)),
         text=documents.settings,
         fingerprints=np.union1d(documents.fingerprints, piled),

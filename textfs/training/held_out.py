@@ -30,7 +30,7 @@ from textfs.training.selecting import Candidates
 from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
-_ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
+ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
 _FOLD_ITERATIONS = 3
 
 
@@ -152,7 +152,7 @@ class Folds:
         return sparse.vstack(list(map(self.vectors.bags, corpora)), format="csr")
 
     def outcomes(
-        self, settings: TrainSettings, terms: int, enough: float = _ENOUGH
+        self, settings: TrainSettings, terms: int, enough: float = ENOUGH
     ) -> Iterator[tuple[Split, Outcome | None]]:
         """With `terms` terms, on as many folds as hold `enough` documents."""
         y, settings, held = self.y, _stand_in(settings, terms), 0
@@ -163,7 +163,7 @@ class Folds:
                     outcome = self._outcome(number, settings)
                 yield split, outcome
 
-    def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = _ENOUGH) -> OutOfFold:
+    def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = ENOUGH) -> OutOfFold:
         """Those of `outcomes`; `briefly`, of fewer if the fits are slow."""
         if briefly and self.documents.counts.nnz * len(self.labels) > SLOW_FIT:
             enough = _ENOUGH_IF_SLOW

@@ -38,8 +38,8 @@ def from_keywords(model: Model, rules: Sequence[Rule], lesson: Lesson) -> Model:
     drawn = np.bincount(scores.argmax(axis=1), minlength=len(model.labels))
     training = {name: value for name, value in model.training.items() if name != "documents"}
     training |= {"keywords": len(lesson.documents), "class_sizes": np.maximum(drawn, 1).tolist()}
-    model = replace(model, calibration=Calibration(_SHARPNESS / spread(scores)), record=None, training=training)
-    model = replace(model, fingerprints=model.pile_fingerprints)
+    model = replace(model, calibration=Calibration(_SHARPNESS / spread(scores)), training=training)
+    model = replace(model, fingerprints=model.pile_fingerprints, record=None, familiarity=None)
     if absent := list(dict.fromkeys(each.term for each in rules if each.term not in lesson.found_terms)):
         message = f"These keywords never occur in the pile, so check them or add others: {listing(absent, 30)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)

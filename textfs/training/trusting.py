@@ -9,20 +9,27 @@ from textfs.text.analyzer import are_words
 from textfs.text.packing import Terms
 from textfs.text.segmenting import general_frequencies
 from textfs.text.targets import class_members, class_sizes
+from textfs.training.held_out import OutOfFold
 
 _MOST_WORDS = 30_000
 _MOST_CELLS = 2**22
 _MOST_USUAL = 1000
 
 
-def track_record(calibration: Calibration | SetCalibration, scores: np.ndarray, y: np.ndarray) -> TrackRecord:
-    probabilities = calibration.probabilities(scores)
+def track_record(calibration: Calibration | SetCalibration, found: OutOfFold, y: np.ndarray) -> TrackRecord:
+    chances = np.full((len(y), found.scores.shape[1]), -1, np.float32)
+    chances[found.rows] = probabilities = calibration.probabilities(found.scores)
     if isinstance(calibration, SetCalibration):
-        rows, given = np.nonzero(calibration.chosen(probabilities))
+        places, given = np.nonzero(calibration.chosen(probabilities))
+        rows, (owners, truth) = found.rows[places], np.nonzero(y[found.held])
     else:
-        rows, given = np.arange(len(y)), scores.argmax(axis=1)
-    right = y[rows, given] if y.ndim == 2 else y == given
-    return TrackRecord(given.astype(np.int32), probabilities[rows, given].astype(np.float32), right.astype(np.uint8))
+        rows, given, owners, truth = found.rows, found.scores.argmax(axis=1), np.arange(len(found.held)), y[found.held]
+    right = y[rows, given] if y.ndim == 2 else y[rows] == given
+    # In order, the arrays pack into half the room.
+    confidence, chance = chances[rows, given], chances[found.held[owners], truth]
+    first, second = np.lexsort((confidence, given)), np.lexsort((chance, truth))
+    answers = given[first].astype(np.int32), confidence[first], right[first].astype(np.uint8)
+    return TrackRecord(*answers, truth[second].astype(np.int32), chance[second])
 
 
 def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray) -> np.ndarray:
