@@ -73,7 +73,8 @@ def lines(training: dict[str, Any]) -> Iterator[str]:
         yield "Its scores rest on no labelled text, so they are no probabilities. Label some texts to check it."
     if sizes := training["sizes"]:
         tried = ", ".join(f"{percent(each['accuracy'])}% with {each['terms']:,}" for each in sizes)
-        yield f"Held-out accuracy by the number of terms: {tried}. The same folds chose the size."
+        alone = ", before borrowing" * ("vectors" in training["stages"][-1])
+        yield f"Held-out accuracy by the number of terms{alone}: {tried}. The same folds chose the size."
     count, *selections, classify = training["stages"]
     steps = [f"{each['terms']:,} by {_IN_WORDS.get(each['method'], each['method'])}" for each in selections]
     classifier = _IN_WORDS.get(classify["method"], classify["method"])

@@ -70,7 +70,7 @@ class TrackRecord:
         A new document is as likely to fall in any of the n + 1 gaps between the n that were held out.
         """
         chances = np.sort(self.chance[self.truth == label])[::-1]
-        if not (known := np.count_nonzero(chances >= 0)):
+        if not (known := int(np.count_nonzero(chances >= 0))):
             return np.inf, 0.0
         needed = min(math.ceil(round(share * (len(chances) + 1), 9)), known)
         return float(np.nextafter(chances[max(needed, 1) - 1], -1)), known / (len(chances) + 1)

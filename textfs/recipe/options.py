@@ -351,7 +351,8 @@ class Given(dict[str, Any]):
                 raise SettingsError(f"--recall {bare[0]} lacks a label or a share: write LABEL=0.9.")
             recall = {label: _value(share) for label, share in (each.rsplit("=", 1) for each in recall)}
         shares = {str(label): share for label, share in recall.items()}
-        return AnswerSettings(**self.among(*(field.name for field in fields(AnswerSettings))) | {"recall": shares})
+        names = (field.name for field in fields(AnswerSettings) if field.name != "recall")
+        return AnswerSettings(**self.among(*names), recall=shares)
 
     def running(self) -> RunSettings:
         return RunSettings(self["jobs"], not self["no_cache"], self["scheduler"])
