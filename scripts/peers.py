@@ -23,10 +23,12 @@ from harness import main, pair, scores, show, textfs_json
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import textfs
 from textfs.corpus import decode, find_split, open_corpus
+from textfs.text.vector_files import read_table
 from textfs.text.wordlists import load_stopwords
 
 STOPWORDS = frozenset(load_stopwords("hit"))
@@ -81,7 +83,18 @@ def unseen(train: Half, test: Half) -> list[int]:
     return sorted({text: row for row, text in enumerate(map(key, test.texts)) if text not in seen}.values())
 
 
-def svm_peers(train: Half, test: Half) -> Iterator[tuple[str, Any, int]]:
+class Vectors:
+    def __init__(self, source: str) -> None:
+        words, rows, table = read_table(source)
+        self._row_of, self._table = dict(zip(words, rows.tolist(), strict=True)), normalize(table - table.mean(axis=0))
+
+    def means(self, half: Half) -> np.ndarray:
+        """Each document's mean word vector, of unit length."""
+        rows = ([self._row_of[word] for word in words.split() if word in self._row_of] for words in half.words)
+        return normalize([self._table[each].sum(axis=0) for each in rows]).astype(np.float32)
+
+
+def svm_peers(train: Half, test: Half, vectors: str | None = None) -> Iterator[tuple[str, Any, int]]:
     words = TfidfVectorizer(token_pattern=r"\S+", sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char", ngram_range=(1, 2), preprocessor=normalized, sublinear_tf=True)
     blocks, vectorizers = [], []
@@ -94,6 +107,10 @@ def svm_peers(train: Half, test: Half) -> Iterator[tuple[str, Any, int]]:
         X, X_test = (sparse.hstack(side, format="csr") for side in zip(*blocks, strict=True))
         svm = LinearSVC(class_weight="balanced", random_state=0).fit(X, train.labels)
         yield name, svm.predict(X_test), len(pickle.dumps((vectorizers, svm)))
+    if vectors:
+        blocks.append(tuple(map(sparse.csr_matrix, map(Vectors(vectors).means, (train, test)))))
+        X, X_test = (sparse.hstack(side, format="csr") for side in zip(*blocks, strict=True))
+        yield "SVM, words, characters and vectors", svm.fit(X, train.labels).predict(X_test), 0
 
 
 def fasttext_peers(train: Half, test: Half, seconds: int, scratch: Path) -> Iterator[tuple[str, Any, int]]:

@@ -48,19 +48,20 @@ def parts(name: str, options: argparse.Namespace) -> tuple[Path, Path]:
     return paths
 
 
-def peer(name: str, train_path: Path, test_path: Path) -> dict[str, float]:
+def peer(name: str, train_path: Path, test_path: Path, vectors: str | None = None) -> dict[str, float]:
+    entry = f"{name} with {vectors}" if vectors else name
     known = json.loads(PEER_SCORES.read_text(encoding="utf-8")) if PEER_SCORES.exists() else {}
-    if name not in known:
+    if entry not in known:
         from peers import read, svm_peers, unseen
 
         train, test = read(train_path), read(test_path)
-        *_, (_, predicted, _) = svm_peers(train, test)
+        *_, (_, predicted, _) = svm_peers(train, test, vectors)
         rows = unseen(train, test) if name == "fudan" else slice(None)
-        known[name] = {
+        known[entry] = {
             key: round(value, 4) for key, value in scores(np.array(test.labels)[rows], predicted[rows]).items()
         }
         PEER_SCORES.write_text(json.dumps(known, indent=2) + "\n", encoding="utf-8")
-    return known[name]
+    return known[entry]
 
 
 def board(options: argparse.Namespace) -> None:
@@ -88,10 +89,18 @@ def board(options: argparse.Namespace) -> None:
     print(f"\nThe mean gap is {mean(gaps):.2f} points, and the widest {max(gaps):.1f}.")
 
 
+def with_vectors(options: argparse.Namespace) -> None:
+    """The fair peer of `--vectors` also has each document's mean vector."""
+    if "--vectors" in (flags := options.flags.split()):
+        source = flags[flags.index("--vectors") + 1]
+        rows = ([name, pair(peer(name, *parts(name, options), source))] for name in options.on)
+        show(f"The peer with {source}", ["corpus", "accuracy / macro-F1"], rows)
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flags", default="", help="options for `textfs train`")
     parser.add_argument("--on", nargs="+", choices=CORPORA, default=list(CORPORA))
 
 
 if __name__ == "__main__":
-    main(__doc__, {"board": board}, add_options)
+    main(__doc__, {"board": board, "peer": with_vectors}, add_options)

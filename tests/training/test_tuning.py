@@ -15,6 +15,8 @@ from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.counting import count_documents
 from textfs.training import tuning as tuning_module
 from textfs.training import validating
+from textfs.training.folds import learnable
+from textfs.training.held_out import Folds
 from textfs.training.tuning import tune
 
 
@@ -24,7 +26,7 @@ def tuned(texts, labels, time=None, **fixed):
         text = TextSettings(features=fixed.get("features", "both"), segmenter="whitespace")
         corpus, _ = count_documents(documents, text, workers)
         settings = TrainSettings(**{name: fixed[name] for name in fixed.keys() - {"features"}}, max_time=time)
-        return tune(corpus, settings, fixed, workers)
+        return tune(Folds(learnable(corpus), 0), settings, fixed, workers)
 
 
 def noise(rng, words):
@@ -38,11 +40,22 @@ def easy():
     return [f"{noise(rng, 10)} " + f"{label}x {label}y {label}z " * 5 for label in labels], labels
 
 
-def test_of_equal_scores_the_smaller_vocabulary_wins(easy):
-    tuning = tuned(*easy, features="words")
-    assert tuning.trials[0].choice.selector == "none"
-    assert tuning.trials[0].accuracy == 1
-    assert tuning.choice.terms == 100
+def test_where_nothing_beats_the_default_auto_trains_the_plain_model(easy, tmp_path):
+    model = textfs.train(*easy, auto=True, output=tmp_path / "auto", jobs=1)
+    textfs.train(*easy, output=tmp_path / "plain")
+    assert len(model.tuning.trials) > 5
+    assert (tmp_path / "auto").read_bytes() == (tmp_path / "plain").read_bytes()
+
+
+@pytest.mark.parametrize("mended, winner", [(25, "weighted-nb"), (80, "svm")])
+def test_the_default_stays_unless_it_is_clearly_beaten(easy, monkeypatch, mended, winner):
+    def record(self, choice, outcomes):
+        rows = np.arange(1000)
+        right = (rows >= 15) & (rows < 800 + mended) if choice.classifier == "svm" else rows < 800
+        self.trials[repr(choice)] = validating.Trial(choice, right.mean(), right.mean(), 5, right)
+
+    monkeypatch.setattr(validating.CrossValidation, "_record", record)
+    assert tuned(*easy, features="words", terms=5, selector="chi2").choice.classifier == winner
 
 
 @pytest.mark.parametrize("macro_f1, winner", [(0.78, "nb-svm"), (0.70, "weighted-nb")])
@@ -80,7 +93,7 @@ def clock(monkeypatch):
         return [outcome._replace(seconds=clock.fold) for outcome in run_trials(task, counts, y)]
 
     monkeypatch.setattr(validating, "run_trials", timed_fold)
-    for module in (validating, progress):
+    for module in (validating, progress, tuning_module):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
@@ -94,7 +107,7 @@ def test_the_budget_decides_the_plan_and_the_clock_does_not(clock):
 
     short, long = plan(1, 0), plan(100, 0)
     assert (plan(1, 0.03), plan(100, 0.5)) == (short, long)
-    assert short[0][:2] == ["svm", "weighted-nb"]
+    assert short[0][:2] == ["weighted-nb"] * 2
     assert short[1] == 2 and short[2] > 0 and long[1:] == (10, 0)
 
 
@@ -153,7 +166,7 @@ def test_with_no_time_it_still_chooses(easy):
     tuning = tuned(*easy, time=1e-9, terms=5)
     assert tuning.stopped_early
     assert not tuning.trials
-    assert (tuning.choice.terms, tuning.choice.classifier) == (5, "svm")
+    assert (tuning.choice.terms, tuning.choice.classifier) == (5, "weighted-nb")
 
 
 def test_two_documents_are_enough():

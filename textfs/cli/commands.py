@@ -45,7 +45,7 @@ def train(
     if copies := model.training["near_copies"]:
         note(f"Near copies of other training documents: {copies:,}. Each stays on its original's side of every split.")
     if model.training["stopped_early"]:
-        note("The search was stopped early; the model is the best found until then.")
+        note("Training was stopped early; the model is the best found until then.")
     _note_files(options)
     if as_json:
         say_json(model.to_dict() | {"stage_seconds": observer.seconds})

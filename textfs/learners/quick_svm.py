@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.learners.examples import Examples, balanced
+from textfs.learners.hurrying import FEWEST_STEPS, is_late
 from textfs.learners.products import cores_for, dots, for_products, in_threads, squared
 from textfs.runtime.progress import stage
 
@@ -66,6 +67,7 @@ def descend(
 def quick_svm(examples: Examples, c: float, steps: int = _STEPS, balance: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Weights (terms, classes) and bias (classes,), for unit rows."""
     X, y = sparse.csr_array(examples.X, dtype=np.float32), examples.y
+    steps = FEWEST_STEPS if is_late() else steps  # for all classes alike
     forward, squares, mean = for_products(X), squared(X), (X.T @ np.full(len(y), 1 / len(y), np.float32))[:, None]
 
     def solve(classes: np.ndarray) -> np.ndarray:

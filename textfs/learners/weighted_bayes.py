@@ -14,6 +14,7 @@ from scipy import sparse
 
 from textfs.learners.descent import lbfgs_steps
 from textfs.learners.examples import Examples, balanced
+from textfs.learners.hurrying import FEWEST_STEPS, is_late
 from textfs.learners.naive_bayes import log_ratios
 from textfs.learners.products import cores_for, dots, for_products, in_threads
 from textfs.learners.quick_svm import quick_svm
@@ -167,9 +168,11 @@ def fit(examples: Examples, settings: TrainSettings) -> LinearScorer:
     objective = Objective(examples, settings.smoothing)
     point = np.zeros(objective.size, np.float32)
     with stage("Weighing terms", _STEPS) as progress:
-        for better in islice(lbfgs_steps(objective, point), _STEPS):
+        for step, better in enumerate(islice(lbfgs_steps(objective, point), _STEPS), 1):
             point = better
             progress.advance()
+            if step >= FEWEST_STEPS and is_late():
+                break
     bias, s, u, w, v = objective.parameters(point)
     margins, offsets = quick_svm(examples, _COST_SHARE * settings.svm_c, balance=_BALANCE)
     weights = objective.ratios * (_scale(s + u) * _scale(w) + v)

@@ -63,8 +63,8 @@ def decide(given: Given, like: Model | None, label_sets: bool, keywords: bool = 
     settings = replace(replace(start, **asked), selector_params={**start.selector_params, **parameters})
     if given["auto"]:
         settings = _for_auto(settings, asked)
-    else:
-        settings = _completed(settings, is_judged=not label_sets and "unlabelled" not in given)
+    settings = _completed(settings, is_judged=not label_sets and "unlabelled" not in given)
+    if not given["auto"]:
         # A size that is still to be chosen may be any.
         run = replace(settings, terms=UNJUDGED_TERMS) if settings.chooses_size else settings
         run = without_unread(run, {*asked, *(f".{name}" for name in parameters)})
@@ -153,8 +153,9 @@ def _completed(settings: TrainSettings, is_judged: bool) -> TrainSettings:
 def _for_auto(settings: TrainSettings, asked: dict[str, Any]) -> TrainSettings:
     """A classifier's parameter implies that classifier, and sample weights a selector that takes them."""
     if "classifier" not in asked:
-        implied = [name for name, each in CLASSIFIERS.items() if each.parameters[0] in asked]
-        settings = replace(settings, classifier=implied[0] if implied else "svm")
+        usual = CLASSIFIERS[settings.classifier].parameters
+        implied = [name for name, each in CLASSIFIERS.items() if each.parameters[0] in asked.keys() - set(usual)]
+        settings = replace(settings, classifier=implied[0] if implied else settings.classifier)
     if "selector" not in asked and settings.sample_weights:
         settings = replace(settings, selector="rfe")
     refuse_unread([replace(settings, max_time=None)])

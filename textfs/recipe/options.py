@@ -75,7 +75,7 @@ _SELECTING = {
     ),
     "sample_weights": _switch("Weigh documents by their margins while selecting."),
     "min_df": Option(int, "N", "Ignore terms in fewer documents.", "2, 1 if tiny"),
-    "max_time": Option(float, "SECONDS", "End a search after this long, with its best so far."),
+    "max_time": Option(float, "SECONDS", "End the search and the fit after about this long, with the best so far."),
 }
 _SELECTOR = {
     "selector": Option(

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 from textfs.recipe.selectors import bare_selector, method_name
-from textfs.runtime.progress import stage
+from textfs.runtime.progress import current_observer, stage
 from textfs.selection.sine_cosine.sizing import choose_size
 from textfs.settings import FILTERS, TrainSettings
 from textfs.training.held_out import Folds
@@ -23,20 +23,27 @@ def choose_terms(
     """Also the held-out accuracy of each size tried, and whether the clock or the user cut those trials short."""
     if not settings.chooses_size:
         return candidates.choose(settings, jobs), {}, False
+    with stage("Searching", stoppable=True):
+        settings, sizes, is_cut_short = sized(candidates, folds, settings)
+        return candidates.choose(settings, jobs), sizes, is_cut_short
+
+
+def sized(
+    candidates: Candidates, folds: Folds, settings: TrainSettings
+) -> tuple[TrainSettings, dict[int, float], bool]:
+    """The settings with the size that the folds choose, and with the time that is left. The rest is as above."""
     deadline, most = time.monotonic() + (settings.max_time or np.inf), len(candidates.space.columns)
     if settings.pool or settings.selector_params:  # these steer a search, so it must have something to leave out
         most = max(1, min(most, settings.pool or most) * 3 // 4)
-    with stage("Searching", stoppable=True) as progress:
 
-        def hurry() -> bool:
-            return progress.stop_requested or time.monotonic() >= deadline
+    def hurry() -> bool:
+        return current_observer().stop_requested or time.monotonic() >= deadline
 
-        least, alpha = len(folds.documents.forced_columns), bare_selector(settings).get_params()["alpha"]
-        size, sizes = choose_size(
-            candidates.X, len(folds.labels), partial(_judged, folds, settings), most, least, alpha, hurry
-        )
-        is_cut_short, left = hurry(), settings.max_time and max(deadline - time.monotonic(), 1e-9)
-        return candidates.choose(replace(settings, terms=size, max_time=left), jobs), sizes, is_cut_short
+    least, alpha = len(folds.documents.forced_columns), bare_selector(settings).get_params()["alpha"]
+    judge = partial(_judged, folds, settings)
+    size, sizes = choose_size(candidates.X, len(folds.labels), judge, most, least, alpha, hurry)
+    left = settings.max_time and max(deadline - time.monotonic(), 1e-9)
+    return replace(settings, terms=size, max_time=left), sizes, hurry()
 
 
 def _judged(folds: Folds, settings: TrainSettings, size: int) -> tuple[float, float] | None:

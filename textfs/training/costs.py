@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.learners.table import classifier_of
-from textfs.settings import DEFAULT_TERMS, FILTERS, TrainSettings
+from textfs.settings import DEFAULT_TERMS, FILTERS, LARGEST_FITTED_SEARCH, TrainSettings
 
 _PER_VALUE = 6e-8  # to slice, weigh and rank the counts
 _PER_SVM_PRODUCT = 5.5e-8
@@ -50,7 +50,8 @@ class Shape(NamedTuple):
         terms = self.kept(choice)
         pool = min(choice.pool or max(10_000, 2 * terms), candidates or self.terms)
         rounds = max(1, math.ceil(math.log(max(pool / terms, 1)) / math.log(1 / 0.7)))
-        fits = rounds if choice.selector == "rfe" else 10
+        is_ridge = terms > LARGEST_FITTED_SEARCH or classifier_of(choice).fitness == "ridge"
+        fits = rounds if choice.selector == "rfe" else 1 if choice.selector == "igisca" and is_ridge else 10
         return fits * self._svm(math.sqrt(pool * terms)) * (choice.ensemble or 1)
 
     def fitting(self, choice: TrainSettings) -> float:

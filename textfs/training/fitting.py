@@ -1,51 +1,55 @@
 """From counted documents to a model, with a record of the stages that ran."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from textfs.learners.examples import Examples
+from textfs.learners.hurrying import hurrying
 from textfs.learners.products import using_cores
 from textfs.model.model import Model
 from textfs.model.rules import Rule
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
-from textfs.settings import TrainSettings
+from textfs.settings import UNJUDGED_TERMS, TrainSettings
 from textfs.text.targets import class_sizes
 from textfs.training.borrowing import blended, borrow
 from textfs.training.calibrating import calibrate
 from textfs.training.choosing import choose_terms, stages_run
+from textfs.training.costs import Shape
 from textfs.training.held_out import Folds
 from textfs.training.hinting import in_score_units
 from textfs.training.negating import learn_negation
 from textfs.training.selecting import Candidates, classes_spoken_for
 from textfs.training.trusting import learn_familiarity, track_record
 
-_CLASS_EVIDENCE = 1500  # held-out documents of the smallest class, past which no more folds are fitted
+_FITS = 3  # for which `--max-time` keeps time back from the search
 
 
 def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, rules: Sequence[Rule] = ()) -> Model:
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
     documents, y, lesson = folds.documents, folds.y, folds.lesson
-    examples, ids = Examples.of(documents.counts, y), documents.ids
-    if lesson:
-        examples, ids = lesson.teach(np.arange(len(y))).joined(examples), np.concatenate([ids, lesson.pile.ids])
+    examples, ids = folds.examples(), np.concatenate([documents.ids, lesson.pile.ids]) if lesson else documents.ids
     with threadpool_limits(1, user_api="blas"), using_cores(job_count(jobs)):
+        deadline, searching = time.monotonic() + (settings.max_time or np.inf), settings
+        if settings.max_time:
+            fitting = Shape.of(examples.X, y).fitting(replace(settings, terms=settings.terms or UNJUDGED_TERMS))
+            searching = replace(settings, max_time=max(settings.max_time - _FITS * fitting, settings.max_time / 3))
         with stage("Selecting terms"):
             candidates = Candidates(examples, settings, documents.forced_columns)
         count = len(candidates.space.columns)
-        chosen, sizes, is_cut_short = choose_terms(candidates, folds, settings, jobs)
+        chosen, sizes, is_cut_short = choose_terms(candidates, folds, searching, jobs)
         del candidates  # as large as the counts
-        space, scorer = chosen.space, chosen.fit(settings)
-        with stage("Calibrating scores"):
-            found, factor = blended(
-                folds, settings, len(space.columns), _CLASS_EVIDENCE * len(y) / class_sizes(y).min()
-            )
+        with hurrying((time.monotonic() + deadline) / 2) as fit:
+            space, scorer = chosen.space, chosen.fit(settings)
+        with stage("Calibrating scores"), hurrying(deadline) as calibrating:
+            found, factor = blended(folds, settings, len(space.columns), folds.ample)
             _, rows, held_out = found
             calibration = calibrate(held_out, y, rows)
+        is_cut_short |= fit.has_cut or calibrating.has_cut
         stages, borrowed = stages_run(documents.settings.features, count, chosen, settings), None
         if folds.vectors and isinstance(scorer, LinearScorer):
             with stage("Borrowing words"):

@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from textfs.errors import CorpusError, TextfsError, TextfsWarning
 from textfs.learners.examples import Examples
+from textfs.learners.hurrying import is_late
 from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
 from textfs.recipe.selectors import plain
@@ -31,7 +32,9 @@ from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
 ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
+_CLASS_EVIDENCE, _MOST_SCORES = 1500, 2**22
 _FOLD_ITERATIONS = 3
+_LITTLE_GAIN = 3000  # terms, from which the search moves accuracy by about 0.3 points
 
 
 class Task(NamedTuple):
@@ -144,6 +147,11 @@ class Folds:
         self._open: tuple[int, Fold] | None = None  # one at a time, as each is as large as the counts
         self._outcomes: dict[tuple[int, str], Outcome] = {}
 
+    def examples(self) -> Examples:
+        """All the documents, and the pile as they label it."""
+        examples = Examples.of(self.documents.counts, self.y)
+        return self.lesson.teach(np.arange(len(self.y))).joined(examples) if self.lesson else examples
+
     @cached_property
     def bags(self) -> sparse.csr_array:
         """`WordVectors.bags` of the documents, and then of the pile. They learn nothing, so all folds share them."""
@@ -158,15 +166,27 @@ class Folds:
         y, settings, held = self.y, _stand_in(settings, terms), 0
         for number, split in enumerate(self.splits):
             if held < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
+                own = _unsearched(settings) if held >= self._brief else settings
+                if held and (number, repr(own)) not in self._outcomes and is_late():
+                    return
                 held, outcome = held + len(split.test), None
                 with suppress(CorpusError):  # a tiny fold can be left with no term
-                    outcome = self._outcome(number, settings)
+                    outcome = self._outcome(number, own)
                 yield split, outcome
+
+    @cached_property
+    def _brief(self) -> int:
+        return _ENOUGH_IF_SLOW if self.documents.counts.nnz * len(self.labels) > SLOW_FIT else ENOUGH
+
+    @property
+    def ample(self) -> float:
+        """The held-out documents that promises for each class need: all, unless the corpus is vast."""
+        for_smallest = _CLASS_EVIDENCE * len(self.y) / class_sizes(self.y).min()
+        return max(self._brief, min(for_smallest, _MOST_SCORES / len(self.labels)))
 
     def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = ENOUGH) -> OutOfFold:
         """Those of `outcomes`; `briefly`, of fewer if the fits are slow."""
-        if briefly and self.documents.counts.nnz * len(self.labels) > SLOW_FIT:
-            enough = _ENOUGH_IF_SLOW
+        enough = self._brief if briefly else enough
         held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(self.labels)))]
         for (_, test), outcome in self.outcomes(settings, terms, enough):
             held.append(test)
@@ -185,6 +205,12 @@ class Folds:
             with threadpool_limits(1, user_api="blas"):
                 (self._outcomes[key],) = self._open[1].outcomes([settings], self._jobs)
         return self._outcomes[key]
+
+
+def _unsearched(settings: TrainSettings) -> TrainSettings:
+    """Folds that only add evidence keep the ranking that the search starts from, where that scores much the same."""
+    is_search = settings.selector == TrainSettings.selector
+    return replace(settings, pool=settings.terms) if is_search and (settings.terms or 0) >= _LITTLE_GAIN else settings
 
 
 def _stand_in(settings: TrainSettings, terms: int) -> TrainSettings:

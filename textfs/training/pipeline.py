@@ -18,7 +18,6 @@ from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
 from textfs.model.model import Model
 from textfs.recipe.deciding import Recipe
-from textfs.recipe.effects import without_unread
 from textfs.runtime.workers import Workers
 from textfs.settings import DEFAULT_FOLDS, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
@@ -90,8 +89,7 @@ def run_pipeline(
     del documents
     check_forced_terms(folds.documents, settings)
     if recipe.auto:
-        tuning = tune(folds.documents, settings, recipe.asked, workers, folds.lesson)
-        settings = (tuning := _linear(tuning) if vectors else tuning).choice
+        settings = (tuning := tune(folds, settings, recipe.asked, workers)).choice
     workers.release()
     model = fit_model(folds, settings, jobs, rules)
     model = replace(model, layout=corpus.layout, fingerprints=np.union1d(model.fingerprints, counted.fingerprints))
@@ -106,14 +104,6 @@ def run_pipeline(
     if test and held_out is None:
         held_out = count_corpus(test, model.text, workers)[0]
     return Training(model, reading, tuning, counted, held_out)
-
-
-def _linear(tuning: Tuning) -> Tuning:
-    """KNN has no weights for borrowed words to add to, so if it won, the best of the others does."""
-    if tuning.choice.classifier != "knn":
-        return tuning
-    others = sorted((each for each in tuning.trials if each.choice.classifier != "knn"), key=lambda each: -each.score)
-    return replace(tuning, choice=without_unread(others[0].choice))
 
 
 def _check(settings: TrainSettings) -> None:

@@ -1,23 +1,28 @@
 """`--auto`: choose what the user left open, one decision at a time, by cross-validation on the training documents."""
 
 import math
+import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from textfs.corpus.labels.cells import is_set
+from textfs.learners.products import using_cores
 from textfs.learners.table import CLASSIFIERS, classifier_of
 from textfs.recipe.effects import without_unread
+from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
-from textfs.settings import AUTO_SECONDS, DEFAULT_TERMS, VOCABULARY_SIZES, TrainSettings
+from textfs.settings import AUTO_SECONDS, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.training.folds import learnable
+from textfs.training.choosing import sized
+from textfs.training.held_out import Folds
 from textfs.training.metrics import paired_error
-from textfs.training.teaching import Lesson
+from textfs.training.selecting import Candidates
 from textfs.training.validating import CrossValidation, Trial, is_heavy
 
+_CLEARLY = 1.5  # standard errors
 _LARGEST_CONTEST = 3000  # with more terms, the selectors do alike
 _HEAVY_RFE = {"keep": 0.5}  # with that many counts, halving is as accurate as smaller steps
 
@@ -35,43 +40,33 @@ class Tuning:
     """How many choices the budget had no room for."""
 
 
-def tune(
-    corpus: CountedCorpus,
-    settings: TrainSettings,
-    fixed: Collection[str],
-    workers: Workers,
-    lesson: Lesson | None = None,
-) -> Tuning:
-    """`fixed` names the fields of `settings` that must stay.
+def tune(folds: Folds, settings: TrainSettings, fixed: Collection[str], workers: Workers) -> Tuning:
+    """`settings` are those of the plain command, and stay unless clearly beaten. `fixed` names fields that must.
 
     It ends in time for the final fit to be done within `settings.max_time` too.
     """
-    documents = learnable(corpus, settings.keep_duplicates)
-    first = _first_guess(replace(settings, max_time=None), fixed, documents)
+    started, seconds, documents = time.monotonic(), settings.max_time or AUTO_SECONDS, folds.documents
+    usual = first = replace(settings, max_time=None)
     with stage("Tuning", stoppable=True):
-        validation = CrossValidation(documents, first, settings.max_time or AUTO_SECONDS, workers, lesson)
-        plan = _Plan(validation, fixed, first, documents)
+        is_cut_short = False
+        if usual.chooses_size:
+            candidates = Candidates(folds.examples(), usual, documents.forced_columns)
+            with using_cores(job_count(workers.run.jobs)):
+                first, _, is_cut_short = sized(candidates, folds, replace(usual, max_time=seconds / 2))
+            first = replace(first, max_time=None)
+            del candidates
+        validation = CrossValidation(documents, first, seconds, started + seconds, workers, folds.lesson)
+        plan = _Plan(validation, fixed, first, documents, is_linear=bool(folds.vectors))
         for choice in plan.choices() if validation.splits else ():
             validation.run(choice)
-    trials, left_out = list(validation.trials.values()), len(validation.unaffordable)
-    return Tuning(without_unread(plan.preferred()), trials, validation.cut_short, len(validation.splits), left_out)
+    trials, is_cut_short = list(validation.trials.values()), is_cut_short or validation.cut_short
+    choice = usual if (choice := plan.preferred()) == first and not is_cut_short else without_unread(choice)
+    return Tuning(choice, trials, is_cut_short, len(validation.splits), len(validation.unaffordable))
 
 
-def _with_selector(settings: TrainSettings, corpus: CountedCorpus, name: str | None = None) -> TrainSettings:
-    """By default the usual one: from about 1,000 terms up, elimination is as good as the search, and quicker."""
-    name = name or ("none" if settings.terms is None else "igisca" if settings.terms < DEFAULT_TERMS else "rfe")
+def _with_selector(settings: TrainSettings, corpus: CountedCorpus, name: str = TrainSettings.selector) -> TrainSettings:
     parameters = _HEAVY_RFE if name == "rfe" and is_heavy(corpus) else {}
     return replace(settings, selector=name, selector_params=dict(parameters))
-
-
-def _first_guess(settings: TrainSettings, fixed: Collection[str], corpus: CountedCorpus) -> TrainSettings:
-    """What usually wins, and so what is used if there is no time to try anything."""
-    if not {"selector", *TrainSettings.OF_THE_SELECTOR} & set(fixed):
-        # On a heavy corpus, trials with every term would take all the time.
-        terms = settings.terms or (VOCABULARY_SIZES[1] if is_heavy(corpus) else None)
-        return _with_selector(replace(settings, terms=terms), corpus)
-    size = max(1, min(DEFAULT_TERMS, (settings.pool or 2 * DEFAULT_TERMS) // 2))
-    return replace(settings, terms=size) if settings.chooses_size else settings
 
 
 class _Plan:
@@ -83,11 +78,12 @@ class _Plan:
         fixed: Collection[str],
         first: TrainSettings,
         corpus: CountedCorpus,
+        is_linear: bool,
     ) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
         tuned = {each.parameters[0] for each in CLASSIFIERS.values()} & set(fixed)
         takers = [name for name, each in CLASSIFIERS.items() if tuned <= set(each.parameters)]
-        self._classifiers = [] if "classifier" in fixed else takers
+        self._classifiers = [name for name in takers if "classifier" not in fixed and not (is_linear and name == "knn")]
         usual = "nb-svm" if is_set(corpus.labels[0]) else TrainSettings.classifier
         self._usual, self._corpus = usual if usual in self._classifiers else first.classifier, corpus
         self._sizes = [size for size in VOCABULARY_SIZES if size >= len(corpus.forced_columns)]
@@ -121,10 +117,17 @@ class _Plan:
         return replace(self._best().choice, **changes)
 
     def preferred(self) -> TrainSettings:
-        """The smallest vocabulary among the trials that tie with the best."""
-        if not self._validation.trials:
+        """The smallest vocabulary among the trials that tie with the best and clearly beat the first."""
+        if not (first := self._validation.trial(self._first)):
             return self._first
-        tied = [trial for trial in self._contenders() if trial.ties_with(self._best())]
+        # A document that is held out once in each shuffle is still one document.
+        clearly = _CLEARLY * max(1, len(first.right) / len(self._corpus)) ** 0.5
+        tied = [
+            trial
+            for trial in self._contenders()
+            if trial.ties_with(self._best())
+            and trial.score - first.score > clearly * paired_error(trial.right, first.right)
+        ] or [first]
         # Folds differ a little in how many terms they keep, which is no difference in size.
         small = [trial for trial in tied if trial.terms <= 1.1 * min(other.terms for other in tied)]
         return max(small, key=lambda trial: trial.score).choice
@@ -135,9 +138,12 @@ class _Plan:
             return
         if classifiers := self._classifiers:
             yield self._varied(classifier=self._usual)
-        if self._selector_is_open and self._first.terms is None and "min_df" not in self._fixed:
-            yield self._varied(min_df=1)
-        yield from self._smaller()
+        if self._selector_is_open and self._size_is_open:
+            if is_heavy(self._corpus):  # trials with every term would take all the time
+                yield self._varied(terms=self._sizes[:2][-1] if self._sizes else self._first.terms)
+            else:
+                yield (widest := self._varied(selector="none", terms=None))
+                yield widest if "min_df" in self._fixed else replace(widest, min_df=1)
         yield from self._parameter()
         for classifier in sorted(classifiers, key=lambda name: name == "knn"):  # the slowest, and seldom the best
             yield self._varied(classifier=classifier)

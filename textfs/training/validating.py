@@ -68,17 +68,23 @@ class CrossValidation:
     """
 
     def __init__(
-        self, corpus: CountedCorpus, first: TrainSettings, seconds: float, workers: Workers, lesson: Lesson | None
+        self,
+        corpus: CountedCorpus,
+        first: TrainSettings,
+        seconds: float,
+        deadline: float,
+        workers: Workers,
+        lesson: Lesson | None,
     ) -> None:
         self._corpus, self._workers, self._lesson = corpus, workers, lesson
-        self._deadline, self._y = time.monotonic() + seconds, encode(corpus.labels)[1]
+        self._deadline, self._y = deadline, encode(corpus.labels)[1]
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy(corpus) or len(corpus) < _TOY_DOCUMENTS else 2
         folds = _FOLDS_IF_HEAVY if is_heavy(corpus) else _FOLDS
         splits = [split for extra in range(shuffles) for split in stratified_folds(corpus, folds, first.seed + extra)]
         counts = sparse.vstack([corpus.counts, lesson.pile.counts], format="csr") if lesson else corpus.counts
         self._shape, self._work = Shape.of(counts, self._y).share(1 - 1 / folds), _WORK_SHARE * seconds
-        # What to try matters more than how exactly it is scored, so a small budget costs folds, and then documents.
+        # What to try matters more than how exactly it is scored, so a small budget gets fewer folds, then a sample.
         affordable = _OPENING_SHARE * self._work / (self._shape.selecting(first) + self._shape.fitting(first))
         self.splits = splits[: max(2, int(affordable) // 2 * 2)] if affordable < len(splits) else splits
         if affordable < 2:
