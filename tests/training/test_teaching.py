@@ -3,6 +3,7 @@
 import json
 import random
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from textfs.learners.soft_labels import ridge, spread_labels
 from textfs.runtime.cache import Cache
 from textfs.training import pile as pile_module
 from textfs.training import teaching
-from textfs.training.encoding import embed, excerpt, load_encoder
+from textfs.training.encoding import embed, excerpt, fitted_excerpt, load_encoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Classes with under")
 WORDS = {"segmenter": "whitespace", "features": "words", "stopwords": "none"}
@@ -204,3 +205,10 @@ def test_an_encoders_own_code_is_not_run(encoder_folder):
     with pytest.raises(ModelError, match="no code of its own"):
         load_encoder(encoder_folder)
     assert not (encoder_folder / "ran").exists()
+
+
+def test_the_passages_fit_the_teachers_limit():
+    encoder = SimpleNamespace(max_seq_length=64, tokenizer=lambda text, **_: {"input_ids": [0, *text, 0]})
+    shown = fitted_excerpt("甲" * 300 + "乙" * 300 + "丙" * 300, encoder)
+    assert 50 < len(shown) <= 62
+    assert set(shown) == set("甲乙丙 ")

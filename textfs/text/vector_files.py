@@ -1,9 +1,6 @@
 """Tables of word vectors as they are published: a spaCy package, or word2vec text. No code of theirs is run."""
 
-import bz2
-import gzip
 import json
-import lzma
 import re
 import tarfile
 import warnings
@@ -17,13 +14,13 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from textfs.corpus.decoding import detect_encoding
-from textfs.corpus.sources.access import opened
+from textfs.corpus.decoding import decode
+from textfs.corpus.sources.access import reading
 from textfs.errors import ModelError, SettingsError, TextfsError, TextfsWarning, import_extra
+from textfs.runtime.compression import compression_of, format_suffix, open_compressed
 from textfs.settings import MAX_VECTOR_CELLS, MAX_VECTOR_WORDS
 
-_PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_TEXT_FILE = re.compile(r"(?i).*\.(vec|txt|w2v|word)(\.(gz|bz2|xz|zip))?|.*\.(tgz|tar\.gz)")
+_TEXT_FILE = re.compile(r"(?i).*\.(vec|txt|w2v|word)(\.(gz|bz2|xz|zst|zip))?|.*\.(tgz|tar\.gz)")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _SPACY_FILES = ("vectors", "key2row", "strings.json")
 _LONGEST_LINE = 2**18
@@ -119,15 +116,16 @@ def _read_spacy(folder: Path) -> Table:
 
 
 def _lines(path: Path, stack: ExitStack) -> Iterator[bytes]:
-    """Of the file, or of the first large member of an archive. It is known by its content, and read as a stream."""
-    file: Any = stack.enter_context(opened(path))
-    if file.peek(4).startswith(b"PK\x03\x04"):
+    """Of the file, or of the vectors in an archive, read as a stream."""
+    with reading(path):
+        file: Any = stack.enter_context(path.open("rb"))
+    if compression := ".gz" if path.suffix.lower() == ".tgz" else compression_of(path):
+        file = stack.enter_context(open_compressed(file, compression, "rb"))
+    if format_suffix(path) == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(file))
         file = stack.enter_context(archive.open(max(archive.infolist(), key=lambda each: each.file_size)))
-    for start, unpack in _PACKINGS.items():
-        file = stack.enter_context(unpack(file)) if file.peek(8).startswith(start) else file
     text: IO[bytes] | None = file
-    if file.peek(512)[257:262] == b"ustar":
+    if format_suffix(path) in (".tar", ".tgz"):
         tar = stack.enter_context(tarfile.open(fileobj=file, mode="r|"))  # noqa: SIM115
         members = (
             each for each in tar if each.isfile() and not re.search(r"(?i)readme|licen[cs]e|(^|/)\._", each.name)
@@ -167,6 +165,4 @@ def _read_text(path: Path) -> Table:
         warnings.warn(
             f"Lines of {path} that lack {width} numbers are left out: {broken:,}.", TextfsWarning, stacklevel=2
         )
-    listed = b"\n".join(words)
-    spelled = listed.decode(detect_encoding(listed), errors="replace").split("\n")
-    return Table(spelled, np.arange(len(words)), vectors[: len(words)])
+    return Table(decode(b"\n".join(words)).text.split("\n"), np.arange(len(words)), vectors[: len(words)])
