@@ -1,61 +1,63 @@
-"""Held-out scores of the textbook pipeline, calibration, and the checks that need the real corpora."""
+"""The checks that need the real corpora: `accuracy.py CORPORA`."""
 
 import argparse
-import subprocess
-from dataclasses import replace
-from statistics import mean
+import random
+import warnings
 from typing import Any
 
-import numpy as np
 import opencc
-from harness import FUDAN_6, TEXTFS, main, pair, show, textfs_json
+from few_labels import halves
+from harness import main, pair, show, textfs_json
+from scoreboard import parts
 
 import textfs
 from textfs.corpus import decode, open_corpus
-from textfs.runtime.workers import Workers
-from textfs.settings import RunSettings, TrainSettings
-from textfs.text.counting import count_corpus
-from textfs.training.calibrating import fit_calibration
-from textfs.training.folds import learnable
-from textfs.training.held_out import out_of_fold
 
-SPLITS = {"fudan": ("fudan/train", "fudan/answer"), "thucnews": ("thucnews/train", "thucnews/test")}
-TEXTBOOK = ("--features", "words", "--classifier", "nb", "--selector", "igisca")
+SUFFIXES = ("（图）", "_新浪网", "(组图)", "-转载")
 
 
 def trained(options: argparse.Namespace, corpus: str, flags: str) -> dict[str, Any]:
     """What `train --json` prints, with what `evaluate --json` prints under "test"."""
-    (train, test), model = (options.corpora / part for part in SPLITS[corpus]), options.scratch / "model.textfs"
-    words = [*TEXTBOOK, *flags.split()]
-    classes = words[-2:] if "--classes" in words else []
-    return textfs_json("train", train, "-o", model, *words) | {"test": textfs_json("evaluate", model, test, *classes)}
+    (train, test), model = parts(corpus, options), options.scratch / "model.textfs"
+    return textfs_json("train", train, "-o", model, *flags.split()) | {"test": textfs_json("evaluate", model, test)}
 
 
-def commands(options: argparse.Namespace) -> None:
-    classifiers = ["", "--classifier knn", "--classifier svm"]
-    flags = {
-        "fudan": [*classifiers, "--selector ig", "--selector ig --terms 200", "--selector fsa-dfi --terms 200"],
-        "thucnews": [*classifiers, "--selector ig --terms 500", "--selector sr-fs --terms 500"],
-    }
+def fudan(options: argparse.Namespace) -> None:
+    def row(flags: str) -> list[object]:
+        result = trained(options, "fudan", flags)
+        bodies = textfs_json("evaluate", options.scratch / "model.textfs", options.corpora / "fudan-body")
+        sizes = ", ".join(f"{stage['terms']:,}" for stage in result["stages"][:-1])
+        return [flags or "none", sizes, pair(result["test"]["unseen"]), pair(result["test"]), pair(bodies)]
 
-    def row(corpus: str, flags: str) -> list[object]:
-        result = trained(options, corpus, flags)
-        test = result["test"]
-        size, error = f"{result['bytes'] / 1000:,.0f}", f"{test['calibration_error']:.3f}"
-        documents = f"{test['unseen']['documents']:,}"
-        return [corpus, flags or "none", result["terms"], documents, pair(test["unseen"]), pair(test), error, size]
-
-    header = ("corpus", "options", "terms", "unseen documents", "unseen", "all", "calibration error", "KB")
-    show("Accuracy / macro-F1", header, (row(corpus, one) for corpus in flags for one in flags[corpus]))
+    ways = "", "--strip boilerplate", "--textbook", "--textbook --classifier knn"
+    show("Fudan", ("options", "terms by stage", "unseen", "all", "bodies"), map(row, ways))
 
 
-def paper_claim(options: argparse.Namespace) -> None:
-    classes = f"--classes {','.join(FUDAN_6)}"
-    runs = ["--selector ig --terms 1300", *(f"--pool 1300 --terms 650 --seed {seed}" for seed in range(3))]
-    results = [trained(options, "fudan", f"{flags} {classes}")["test"]["unseen"] for flags in runs]
-    show("Fudan-6, unseen documents", ("options", "accuracy / macro-F1"), zip(runs, map(pair, results), strict=True))
-    gain = mean(result["accuracy"] for result in results[1:]) - results[0]["accuracy"]
-    print(f"\nThe mean of the searches is {100 * gain:+.2f} points from ig.")
+def rare(options: argparse.Namespace) -> None:
+    """Each class of titles in turn is cut to 3% of the training part."""
+    train, test = halves("titles", options)
+
+    def row(label: str) -> list[str]:
+        others = [each for each in train if each[1] != label]
+        own = random.Random(0).sample([each for each in train if each[1] == label], len(others) * 3 // 97)
+        model = textfs.train(others + own)
+        scores = (textfs.evaluate(model, test, recall=each).to_dict()["classes"][label] for each in ({}, {label: 0.9}))
+        return [label, *(f"{100 * each[key]:.1f}" for each in scores for key in ("recall", "precision"))]
+
+    header = "class", "recall", "precision", "recall with the flag", "precision with it"
+    show("A rare class, and --recall at 0.9", header, map(row, sorted({label for _, label in train})))
+
+
+def reposts(options: argparse.Namespace) -> None:
+    """400 titles with four labels dealt at random, each four times with another suffix. Chance is 25."""
+    (train, test), rng = halves("titles", options), random.Random(0)
+    labelled = [(text, rng.choice("abcd")) for text, _ in rng.sample(train, 400)]
+    rows = [(text + suffix, label) for text, label in labelled for suffix in SUFFIXES]
+    with warnings.catch_warnings(action="ignore"):
+        model, held = textfs.train(rows), textfs.train(rows, holdout=0.2).test.to_dict()["without_near_copies"]
+        labels = textfs.classify(model, [text for text, _ in test[:2000]], precision=0.9).labels
+    figures = f"{100 * model.record.right.mean():.1f}", f"{100 * held['accuracy']:.1f}", 2000 - labels.count(None)
+    show("Reposts", ("folds", "--holdout without near copies", "answers of 2,000 at --precision 0.9"), [figures])
 
 
 def traditional(options: argparse.Namespace) -> None:
@@ -88,43 +90,5 @@ def engines(options: argparse.Namespace) -> None:
         print(f"The terms of {len(set(documents))} documents differ, in: {sorted({fast.terms[t] for t in terms})}")
 
 
-def calibration(options: argparse.Namespace) -> None:
-    """The same model, calibrated with the stand-in and with the search itself."""
-
-    def row(name: str, train: str, test: str) -> list[str]:
-        model = textfs.train(options.corpora / train, terms=1000)
-        with Workers(RunSettings()) as workers:
-            documents = learnable(count_corpus(open_corpus(options.corpora / train), model.text, workers)[0])
-        y = np.unique(documents.labels, return_inverse=True)[1]
-        _, rows, scores = out_of_fold(documents, y, TrainSettings(terms=1000), 5, "Calibrating", 3000)
-        models = model, replace(model, calibration=fit_calibration(scores, y[rows]))
-        results = (textfs.evaluate(each, options.corpora / test).to_dict() for each in models)
-        return [name, *(f"{result['calibration_error']:.3f}" for result in results)]
-
-    splits = SPLITS | {name: (f"{name}/train.tsv", f"{name}/test.tsv") for name in ("csl", "chnsenti")}
-    show("Calibration error", ("corpus", "stand-in", "the search"), (row(name, *splits[name]) for name in splits))
-
-
-def errors(options: argparse.Namespace) -> None:
-    scratch, model = options.scratch, options.scratch / "model.textfs"
-    for corpus, labels, text in (("one-class", "a", "足球比赛"), ("no-terms", "ab", "的 了")):
-        for label in labels:
-            (scratch / corpus / label).mkdir(parents=True)
-            (scratch / corpus / label / "1.txt").write_text(text, encoding="utf-8")
-    trained(options, "thucnews", "--selector ig")
-    whole = model.read_bytes()
-    (scratch / "truncated.textfs").write_bytes(whole[: len(whole) // 2])
-    (scratch / "foreign.textfs").write_text("some notes", encoding="utf-8")
-    failing = [("train", corpus, "-o", model.name) for corpus in ("missing", "one-class", "no-terms")]
-    failing += [("info", "truncated.textfs"), ("info", "foreign.textfs")]
-    results = [subprocess.run([*TEXTFS, *words], cwd=scratch, capture_output=True, check=False) for words in failing]
-    rows = zip(
-        map(" ".join, failing), ((one.returncode, one.stderr.decode().splitlines()[-1]) for one in results), strict=True
-    )
-    show("Errors", ("command", "status", "message"), ((name, *outcome) for name, outcome in rows))
-    print(f"\nThe model that they would have replaced is intact: {model.read_bytes() == whole}")
-
-
 if __name__ == "__main__":
-    parts = {"commands": commands, "claim": paper_claim, "script": traditional, "engines": engines, "errors": errors}
-    main(__doc__, parts | {"calibration": calibration})
+    main(__doc__, {each.__name__: each for each in (fudan, rare, reposts, traditional, engines)})
