@@ -25,7 +25,10 @@ class Cuts(NamedTuple):
     @property
     def lowest(self) -> np.ndarray:
         """For each class, the cut that decides whether it is given."""
-        return np.array([self.recalled.get(number, least) for number, least in enumerate(self.least.tolist())])
+        lowest = self.least.astype(float)
+        for label, cut in self.recalled.items():
+            lowest[label] = min(cut, lowest[label] or cut)
+        return lowest
 
 
 def cuts_for(model: Model, wanted: AnswerSettings) -> Cuts:

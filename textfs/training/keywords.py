@@ -29,7 +29,9 @@ def keyword_corpus(rules: Sequence[Rule], encoding: str | None) -> Corpus:
         raise SettingsError(
             "With no corpus, --rules needs keywords for at least two labels: add some, as hint or always."
         )
-    return MemoryCorpus([rule.term for rule in keywords], [rule.label for rule in keywords], ReadSettings(encoding))
+    corpus = MemoryCorpus([(rule.term, rule.label) for rule in keywords], None, ReadSettings(encoding))
+    corpus.name = "the keywords"
+    return corpus
 
 
 def from_keywords(model: Model, rules: Sequence[Rule], lesson: Lesson) -> Model:
