@@ -25,6 +25,7 @@ class Answers(Result, Sequence[Prediction]):
     """A prediction for each of `documents`, in order. `unreadable` counts those that could not be read.
 
     With `only`, they are those that the `sieve` let through, and it counts the `kept` and the `dropped`.
+    An `example`, kept or not, gives the columns of an output that has no rows.
     """
 
     wanted: AnswerSettings
@@ -79,8 +80,8 @@ class AnswerRows:
         if self._columns is None:
             self._columns = next((document.row for document, _ in answers if not document.error), None)
         rows = Batch(self.row(*answer) for answer in answers)
-        if not answers and self._answers.example:
-            rows.examples = [self.row(*(answers := [self._answers.example])[0])]
+        if not answers and (example := self._answers.example):
+            answers, rows.examples = [example], [self.row(*example)]
         if self._format == "parquet":
             tables = {id(document.origin): document for document, _ in answers if not document.error}
             rows.types = list(map(_stated_types, tables.values()))

@@ -77,8 +77,10 @@ class _Column:
                 self._types.add(found)
 
     def settle(self, stated: set[Any]) -> None:
-        self._is_stated = len(stated) == 1 and None not in stated
-        self.type = stated.pop() if self._is_stated else self._common_type()
+        only = next(iter(stated)) if len(stated) == 1 else None
+        # Arrow builds no list or structure of an extension type, such as UUID, from Python's values.
+        self._is_stated = only is not None and "extension<" not in str(only)[1:]
+        self.type = only if self._is_stated else self._common_type()
 
     def _common_type(self) -> Any:
         """Where no type holds every value, text does."""
@@ -90,16 +92,18 @@ class _Column:
         if self._fields is not None:
             fields = {str(name): field.type for name, field in self._fields.items()}
             types.add(arrow.struct(fields) if fields else arrow.string())  # Parquet has no empty structure
-        if types == {arrow.int64()} and not -(2**63) <= low <= high < 2**63:
-            return arrow.uint64() if 0 <= low <= high < 2**64 else arrow.string()
+        if types == {arrow.int64()} and -(2**63) <= low <= high < 2**63:
+            return arrow.int64()
+        if types == {arrow.int64()} and 0 <= low <= high < 2**64:
+            return arrow.uint64()
         if types == {arrow.int64(), arrow.float64()} and max(-low, high) <= 2**53:
             return arrow.float64()
         if types == {arrow.date32(), arrow.timestamp("us")}:
             return arrow.timestamp("us")
-        if len(types) > 1 and all(map(arrow.types.is_decimal, types)):
-            scale = max(each.scale for each in types)
-            if (digits := scale + max(each.precision - each.scale for each in types)) <= 38:
-                return arrow.decimal128(digits, scale)
+        if types and all(map(arrow.types.is_decimal, decimals := types - {arrow.int64()})):
+            scale = max((each.scale for each in decimals), default=0)
+            whole = max([len(str(max(-low, high))), *(each.precision - each.scale for each in decimals)])
+            return arrow.decimal128(whole + scale, scale) if whole + scale <= 38 else arrow.string()
         return arrow.string() if len(types) > 1 else next(iter(types), arrow.null())
 
     def array(self, values: list[Any]) -> Any:

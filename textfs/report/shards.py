@@ -12,25 +12,26 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document, Skipped
-from textfs.corpus.labels.columns import ColumnError
-from textfs.corpus.sources.access import readable_name, reading
+from textfs.corpus.formats.tables import read_tables
+from textfs.corpus.sources.access import opened, readable_name, reading
 from textfs.corpus.sources.archives import unpacked
-from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS
+from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS, OnSkip
 from textfs.corpus.sources.inputs import files_in, is_flagged, is_shard, read_alone
 from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, TextfsWarning, WorkerError, listing
 from textfs.model.drift import Drift
 from textfs.model.model import Model
+from textfs.model.results import Prediction
 from textfs.report.answers import AnswerRows, Answers
 from textfs.report.classifying import PIPE, answer_all, checked, with_format
 from textfs.report.destinations import format_for, require_outside, result_format
 from textfs.report.rows import write_rows
-from textfs.report.sieve import Sieve
-from textfs.runtime.compression import compression_of
+from textfs.report.sieve import Answered, Sieve
+from textfs.runtime.compression import compression_of, format_suffix
 from textfs.runtime.display import plural
 from textfs.runtime.files import writing
 from textfs.runtime.progress import stage
@@ -85,24 +86,36 @@ def classify_shards(
     """Fill in `answers` for all the shards, whichever run made them."""
     blank, drift, resumed = _emptied(answers), Drift(model.familiarity), 0
     shards = _shards_in(paths, output, answers, read, format)
-    with Workers(run) as workers, _staging(output) as staging:
+    next(checked(_documents(shards[0], read, lambda _: None), strict), None)  # a wrong flag must cost no old shard
+    with _staging(output) as staging, Workers(run) as workers:
         model.save(staging / "model")
-        options = versions(), _file_digest(staging / "model"), blank.wanted, blank.sieve, read, format, strict
-        job = _Job(model, blank, read, strict, output.absolute(), staging, _digest(repr(options)))
-        _remove_stale(shards, job)
+        recipe = _recipe(_file_digest(staging / "model"), blank, read, format, strict)
+        job = _Job(model, blank, read, strict, output.absolute(), staging, recipe)
+        stale = _remove_stale(shards, job)
         receipts = {}
         with stage("Classifying shards", len(shards)) as progress:
             for shard, receipt, is_old in workers.as_completed(_answer_shard, shards, job):
-                if not isinstance(receipt, dict) and (strict or (shard == shards[0] and type(receipt) is ColumnError)):
+                if strict and not isinstance(receipt, dict):
                     raise receipt
                 receipts[shard.place], resumed = receipt, resumed + is_old
                 progress.advance()
     for shard in shards:
         _add(receipts[shard.place], answers, drift)
     written = sum(isinstance(receipt, dict) for receipt in receipts.values())
-    answers.reading.notes.append(f"{plural(written, 'shard')} in {output}, of which {resumed:,} were done before.")
+    answers.reading.notes.append(
+        f"Wrote {plural(written - resumed, 'shard')} to {output}."
+        + f" Kept {resumed:,} from an earlier run." * bool(resumed)
+        + f" Removed {stale:,} that came from another model, input or options." * bool(stale)
+    )
     drift.warn()
     return answers
+
+
+def _recipe(model: str, answers: Answers, read: ReadSettings, format: str | None, strict: bool) -> str:
+    """The settings go in whole, so that a new field of theirs counts with no change here."""
+    only = answers.sieve and answers.sieve.labels
+    parts = versions(), model, asdict(answers.wanted), only, asdict(read), format, strict
+    return _digest(json.dumps(parts, sort_keys=True, default=repr))
 
 
 def _shards_in(
@@ -150,8 +163,8 @@ def _staging(output: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _remove_stale(shards: list[_Shard], job: _Job) -> None:
-    """Before any work, so that the folder never holds the shards of two models."""
+def _remove_stale(shards: list[_Shard], job: _Job) -> int:
+    """Before any work, so that the folder never holds the shards of two models. Gives their number."""
     receipts = {each["place"]: each for each in map(_load, (job.folder / _RECEIPTS).glob("*.receipt")) if each}
     others = receipts.keys() - {shard.place for shard in shards}
     odd = [place for place in sorted(others) if receipts[place]["recipe"] != job.recipe]
@@ -160,10 +173,13 @@ def _remove_stale(shards: list[_Shard], job: _Job) -> None:
         raise OutputError(
             f"{job.folder} holds {listing(odd, 3)}, which this command did not make: remove that, or name a new folder."
         )
+    removed = 0
     for shard in shards:
         if not _origin(shard, job).items() <= receipts.get(shard.place, {}).items():
-            with writing(job.folder / shard.place):
-                (job.folder / shard.place).unlink(missing_ok=True)
+            with writing(job.folder / shard.place), suppress(FileNotFoundError):
+                (job.folder / shard.place).unlink()
+                removed += 1
+    return removed
 
 
 def _answer_shard(shard: _Shard, job: _Job) -> tuple[_Shard, dict[str, Any] | TextfsError, bool]:
@@ -184,7 +200,7 @@ def _answer_shard(shard: _Shard, job: _Job) -> tuple[_Shard, dict[str, Any] | Te
         except OutputError as error:
             raise OutputError(f"{shard.place}: {str(error).replace(str(staged), str(target))}") from error
         except TextfsError as error:
-            return shard, (ColumnError if isinstance(error, ColumnError) else CorpusError)(str(error)), False
+            return shard, CorpusError(str(error)), False  # not every subclass survives pickling
         receipt["digest"] = _file_digest(staged)
         (own / ".receipt").write_text(json.dumps(receipt), encoding="utf-8")
         (own / ".receipt").replace(_receipt_path(shard, job))
@@ -193,12 +209,15 @@ def _answer_shard(shard: _Shard, job: _Job) -> tuple[_Shard, dict[str, Any] | Te
     return shard, receipt, False
 
 
+def _documents(shard: _Shard, read: ReadSettings, on_skip: OnSkip) -> Iterator[Document]:
+    return read_alone(shard.source, read, read.lines, on_skip, shard.name)
+
+
 def _write(shard: _Shard, job: _Job, path: Path) -> dict[str, Any]:
     answers, drift, errors = _emptied(job.answers), Drift(job.model.familiarity), list[str]()
 
     def documents() -> Iterator[Document]:
-        on_skip = answers.reading.skipped.append
-        for document in read_alone(shard.source, job.read, job.read.lines, on_skip, shard.name):
+        for document in _documents(shard, job.read, answers.reading.skipped.append):
             if document.error and document.id == shard.name:  # not one row's error, but the whole file's
                 raise document.error
             yield document
@@ -206,16 +225,30 @@ def _write(shard: _Shard, job: _Job, path: Path) -> dict[str, Any]:
     def note(message: str) -> None:
         errors[_NAMED_ERRORS - 1 :] = [message]  # the last says if the shard is cut short
 
+    def batches() -> Iterator[Answered]:
+        with Workers(RunSettings(jobs=1)) as here:
+            yield from answer_all(job.model, rows, answers, here, job.read.encoding, drift=drift, on_error=note)
+        if not answers.reading.documents and (blank := _blank_row(shard, job.read)).row:
+            answers.example = blank, Prediction(None, None, 0)
+            yield []
+
     rows, format = with_format(checked(documents(), job.strict), shard.format, "tsv")
-    with Workers(RunSettings(jobs=1)) as here:
-        batches = answer_all(job.model, rows, answers, here, job.read.encoding, drift=drift, on_error=note)
-        write_rows(map(AnswerRows(answers, format).batch, batches), format, path)
+    write_rows(map(AnswerRows(answers, format).batch, batches()), format, path)
     summary, sieve = answers.reading, answers.sieve or Sieve(())
     return {
         "documents": summary.documents, "encodings": summary.encodings, "damaged": summary.damaged,
         "skipped": [(each.id, each.reason) for each in summary.skipped], "unreadable": answers.unreadable,
         "errors": errors, "kept": sieve.kept, "dropped": sieve.dropped, "drift": drift.tallies(),
     }  # fmt: skip
+
+
+def _blank_row(shard: _Shard, read: ReadSettings) -> Document:
+    """A shard without rows still needs its columns, or the folder could not be read as one table."""
+    with suppress(TextfsError), opened(shard.source) as file:
+        table = read_tables(file, shard.name, format_suffix(shard.source), read)[0]
+        columns = (table.origin and table.origin.types) or table.columns
+        return Document(shard.name, "", row=dict.fromkeys(columns), origin=table.origin)
+    return Document(shard.name, "")
 
 
 def _add(receipt: dict[str, Any] | TextfsError, answers: Answers, drift: Drift) -> None:

@@ -30,9 +30,9 @@ def write_workbook(rows: Iterable[list[Any]], output: Path) -> None:
 
     def cell(value: Any) -> Any:
         value, number_format = (value.value, value.number_format) if isinstance(value, Shown) else (value, None)
-        if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        if value is None or (isinstance(value, float) and math.isnan(value)):
             return None
-        if isinstance(value, float):
+        if isinstance(value, float) and math.isfinite(value):
             written = WriteOnlyCell(sheet, float.__repr__(value))  # openpyxl would drop the last digit
             written.data_type = "n"
         elif _fits(value):
@@ -61,9 +61,10 @@ def write_workbook(rows: Iterable[list[Any]], output: Path) -> None:
 
 
 def _fits(value: Any) -> bool:
-    """Excel keeps 15 digits, and knows no time zones and no year before 1900."""
+    """Excel keeps 15 digits and milliseconds, and knows no time zones and no year before 1900."""
     if isinstance(value, Decimal):
         return value.is_finite() and abs(value) < 10**_DIGITS and Decimal(f"{float(value):.{_DIGITS}g}") == value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return getattr(value, "year", 1900) >= 1900 and not getattr(value, "tzinfo", None)
+        is_finer = any(getattr(value, unit, 0) % 1000 for unit in ("microsecond", "microseconds", "nanosecond"))
+        return getattr(value, "year", 1900) >= 1900 and not (is_finer or getattr(value, "tzinfo", None))
     return isinstance(value, int) and abs(value) < 10**_DIGITS
