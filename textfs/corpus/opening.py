@@ -46,10 +46,15 @@ def open_parts(
     settings = replace(settings, like=train.layout, is_test=True)
     own = train.test_parts if isinstance(train, FileCorpus) else []
     candidates = [test] if test is not None else own * own_test
-    opened, unused = None, own * (test is not None or not own_test)
+    opened: Corpus | None = None
+    unused = own * (test is not None or not own_test)
     for place, candidate in enumerate(candidates):
         try:
-            opened, known = open_any(candidate, None, settings), set(train.labels())
+            if test is None and isinstance(train, FileCorpus):
+                opened = FileCorpus(candidate, settings, below_classes=train.below_classes)
+            else:
+                opened = open_any(candidate, None, settings)
+            known = set(train.labels())
             if test is not None and not scored:  # an audit reports labels that differ
                 opened.reader.spell_like(known)
             else:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from itertools import count, islice, repeat
 from typing import Any
 
@@ -21,6 +22,7 @@ _ARRAY_OF_OBJECTS = re.compile(r"\[\s*\{")
 _CONTINUATION = re.compile(r"[ \t]+[^\s{]|\}")
 _SPREAD = re.compile(r"[\[{] *\r?\n")
 _LONGEST_INTEGER = 600
+_FLOAT_DIGITS = 17
 _MINUS_ZERO = re.compile(r"-0(?![\d.])")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
@@ -54,6 +56,15 @@ def _records_in(whole: dict[str, Any]) -> list[Any]:
 def _integer(spelling: str) -> int | float:
     # Python takes quadratic time over a huge integer, and refuses one.
     return int(spelling) if len(spelling) < _LONGEST_INTEGER and spelling != "-0" else SpelledFloat(spelling)
+
+
+def _fraction(spelling: str) -> float | Decimal:
+    """A float would round one with more digits than any float is written with."""
+    if _FLOAT_DIGITS < len(spelling) < _LONGEST_INTEGER:
+        digits = spelling.replace(".", "").strip("-0")
+        if len(digits) > _FLOAT_DIGITS and digits.isdecimal():
+            return Decimal(spelling)
+    return SpelledFloat(spelling)
 
 
 def _repaired(value: Any) -> Any:
@@ -92,7 +103,7 @@ class _Scanner:
         self._tried_to = 0
         self._is_first = True
         self._cut: CutShortError | None = None
-        self._decoder = json.JSONDecoder(parse_float=SpelledFloat, parse_int=_integer, strict=False)
+        self._decoder = json.JSONDecoder(parse_float=_fraction, parse_int=_integer, strict=False)
 
     def rows(self) -> Iterator[Row]:
         in_array = False
@@ -138,7 +149,7 @@ class _Scanner:
             block.encode()  # which fails on damage
             is_spelled = longest >= _LONGEST_INTEGER or _MINUS_ZERO.search(block)
             values = json.loads(
-                "[" + ",\n".join(lines) + "]", parse_float=SpelledFloat, parse_int=_integer if is_spelled else None
+                "[" + ",\n".join(lines) + "]", parse_float=_fraction, parse_int=_integer if is_spelled else None
             )
         except (ValueError, RecursionError):
             return []
@@ -183,7 +194,7 @@ class _Scanner:
         self._advance(end)
         damaged = False
         if _SURROGATE.search(source):
-            damaged = repair(json.dumps(value, ensure_ascii=False))[1]
+            damaged = repair(json.dumps(value, ensure_ascii=False, default=str))[1]
             value = _repaired(value)
         if isinstance(value, list):
             value = {f"column_{number}": item for number, item in enumerate(value, 1)}
@@ -194,7 +205,7 @@ class _Scanner:
             try:
                 value, end = self._decoder.raw_decode(self._text, self._at)
                 # A number at the edge of the window may go on.
-                if not isinstance(value, int | float) or end + 2 < len(self._text) or not self._widen():
+                if not isinstance(value, int | float | Decimal) or end + 2 < len(self._text) or not self._widen():
                     return value, end
             except RecursionError:
                 raise self._nested() from None

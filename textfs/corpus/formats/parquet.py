@@ -23,11 +23,20 @@ def read_parquet(file: BinaryIO, name: str) -> Table:
 
     def rows() -> Iterator[Row]:
         with parsing(name, "a Parquet file", "write it again"):
-            records = (record for batch in opened.iter_batches(at_once) for record in batch.to_pylist())
+            records = (record for batch in opened.iter_batches(at_once) for record in _records(batch, name))
             yield from starmap(Row, enumerate(records, 1))
 
     origin = Origin("parquet", {field.name: field.type for field in opened.schema_arrow})
     return replace(record_table(every := rows(), list(islice(every, at_once))), origin=origin)
+
+
+def _records(batch: Any, name: str) -> list[dict[str, Any]]:
+    try:
+        return batch.to_pylist()
+    except ValueError:
+        if "[ns" in str(batch.schema):  # Python's own times end at microseconds, so Arrow uses those of pandas
+            import_extra("pandas", "frames", f"Reading the nanoseconds in {name}")
+        raise
 
 
 def _longest_value(packed: Any, group: int, texts: list[str], name: str) -> int:

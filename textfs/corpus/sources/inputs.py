@@ -28,7 +28,8 @@ from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsErro
 from textfs.runtime.compression import compression_of, format_suffix
 from textfs.settings import ReadSettings
 
-_ROW_FLAGS = "if each line is a document, add --lines, and if it is a table, --text-column"
+_PROSE_SUFFIXES = (".txt", ".md", ".html", ".htm")
+ROW_FLAGS = "if each line is a document, add --lines, and if it is a table, --text-column"
 
 
 def read_inputs(source: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
@@ -69,12 +70,13 @@ def read_tolerantly(
     try:
         paths, are_shards = files_in(source, sort_out)
         for path in paths:
+            is_rows = are_shards and is_shard(path)
             if are_shards or compression_of(path):
                 documents = read_alone(path, settings, lines, on_skip)
             else:
                 documents = read_file(path, settings, lines, on_skip, is_table=is_flagged(settings))
             for document in documents:
-                if isinstance(document.error, NotTextError) and not is_document(path.name):
+                if isinstance(document.error, NotTextError) and not (is_document(path.name) or is_rows):
                     on_skip(Skipped(document.id, NOT_TEXT))
                 else:
                     yield document
@@ -133,6 +135,7 @@ def read_file(
     try:
         with reading(name), opened(source, name) if isinstance(source, Path) else nullcontext(source) as file:
             is_stream = may_guess and bool(name == STREAM_NAME or compression_of(name) or is_pipe(file))
+            is_one = suffix in PACKED_SUFFIXES or (suffix in _PROSE_SUFFIXES and not is_pipe(file))
             if is_stream and suffix not in (*TABLE_SUFFIXES, *PACKED_SUFFIXES):
                 file, suffix, starts_table = recognised(file, name, settings, lines=lines)
                 is_table = is_table or starts_table
@@ -145,15 +148,15 @@ def read_file(
                 for table in read_tables(file, name, suffix, settings):
                     yield from _read_rows(table, settings, on_skip)
             elif shard:
-                raise ColumnError(f"{name} is not known to hold rows: {_ROW_FLAGS}.")
+                raise ColumnError(f"{name} is not known to hold rows: {ROW_FLAGS}.")
             elif (content := read_content(file, name, is_packed=suffix in PACKED_SUFFIXES)) is None:
                 raise NotTextError(name)
             elif is_stream and _is_like_the_corpus(io.BytesIO(content), settings):
                 yield from read_file(io.BytesIO(content), settings, False, on_skip, is_table=True, shard=name)
             else:
-                if is_stream and not format_suffix(name) and len(content.strip().splitlines()) > 1:
+                if is_stream and not is_one and len(content.strip().splitlines()) > 1:
                     what = "Standard input" if name == STREAM_NAME else name
-                    warnings.warn(f"{what} is read as one document: {_ROW_FLAGS}.", TextfsWarning, stacklevel=2)
+                    warnings.warn(f"{what} is read as one document: {ROW_FLAGS}.", TextfsWarning, stacklevel=2)
                 yield file_document(name, content, settings.encoding)
     except (CorpusError, LimitError, MissingExtraError) as error:
         yield Document(name, "", error=error)

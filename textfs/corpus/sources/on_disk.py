@@ -18,7 +18,7 @@ from textfs.corpus.labels.entries import Entry, row_entry
 from textfs.corpus.sources.access import readable_name, reading
 from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import list_folder, walk
-from textfs.corpus.sources.inputs import passed_over, read_file
+from textfs.corpus.sources.inputs import ROW_FLAGS, files_in, is_shard, passed_over, read_file
 from textfs.corpus.sources.memory import row_text
 from textfs.corpus.sources.splits import (
     are_below_classes,
@@ -30,18 +30,27 @@ from textfs.corpus.sources.splits import (
     is_held_out,
 )
 from textfs.corpus.sources.streams import CutShortError
-from textfs.corpus.sources.table import TableSource, labelled_columns, table_sources
+from textfs.corpus.sources.table import TableSource, has_own_labels, holds_rows, labelled_columns, table_sources
 from textfs.errors import CorpusError, listing
 from textfs.runtime.compression import compression_of, format_suffix
 from textfs.settings import ReadSettings
 
 _EXAMPLE = re.compile(r"example|sample|demo|submi|predict|示例|样例|範例", re.IGNORECASE)
+_LABELLED_BY_FOLDER = (
+    "The rows of a table in a class folder get the folder's name, unless --label-column names a column."
+)
+_WHOLE_TABLES = (
+    "A table in a class folder is not read as rows. For that, add --text-column, "
+    "and --label-column if the folder's name is not their label."
+)
 
 
 class FileCorpus(Corpus):
-    """Whatever is in `paths` and is not read is listed in `skipped`."""
+    """Whatever is in `paths` and is not read is listed in `skipped`. `below_classes` is CLASS/train or CLASS/test."""
 
-    def __init__(self, paths: Sequence[Path], settings: ReadSettings, *, training_part: bool = False) -> None:
+    def __init__(
+        self, paths: Sequence[Path], settings: ReadSettings, *, training_part: bool = False, below_classes: bool = False
+    ) -> None:
         super().__init__(paths[0], settings)
         self.name = listing(list(map(readable_name, paths)), 3)
         self.test_parts: list[list[Path]] = []
@@ -50,7 +59,7 @@ class FileCorpus(Corpus):
         self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
         self._unused: list[str] = []
-        is_below = are_below_classes(paths, self.layout.lines)
+        self.below_classes = is_below = below_classes or are_below_classes(paths, self.layout.lines)
         for path in paths:
             self._add_class(path.absolute().parent.name, path) if is_below else self._add(unpacked(path))
         names = class_names([name for name, _ in self._classes])
@@ -67,8 +76,8 @@ class FileCorpus(Corpus):
         self._left_out.append(Skipped(readable_name(path), reason))
         self._unused += [f"{Path(readable_name(path)).name} ({reason})"] * is_told
 
-    def _note_cut(self, error: CutShortError) -> None:
-        self.notes += [str(error)] * (str(error) not in self.notes)
+    def _note(self, news: str | CutShortError) -> None:
+        self.notes += [str(news)] * (str(news) not in self.notes)
 
     def _add_class(self, name: str, path: Path) -> None:
         self._classes.append((readable_name(name), path))
@@ -84,7 +93,7 @@ class FileCorpus(Corpus):
             try:
                 self._found += table_sources(path, self.settings, optional)
             except CutShortError as error:
-                self._note_cut(error)
+                self._note(error)
             except CorpusError:
                 if not optional:
                     raise
@@ -96,6 +105,8 @@ class FileCorpus(Corpus):
         subfolders = [path for path, is_folder in entries if is_folder]
         if trains or tests:
             used = self._add_parts(folder, trains, tests)
+        elif subfolders and self._add_shards(folder, subfolders):
+            return
         elif used := subfolders:
             for path in subfolders:
                 is_apart = is_held_out(path.name) and path.name not in (self.settings.classes or ())
@@ -120,6 +131,25 @@ class FileCorpus(Corpus):
         for path in sorted(dict(entries).keys() - used):
             self._skip(path, "not part of the corpus" if trains else "not in a class folder", is_told=bool(trains))
 
+    def _add_shards(self, folder: Path, subfolders: list[Path]) -> bool:
+        """Labelled tables, if the subfolders only sort them, as by day."""
+        if self.layout.lines or not has_own_labels(subfolders[0], self.settings):
+            return False
+        skipped: list[Skipped] = []
+        paths, are_shards = files_in(folder, skipped.append)
+        has_parts = any(has_role(Path(name)) for path in paths for name in path.relative_to(folder).parts)
+        if not are_shards or (has_parts and len(subfolders) > 1):
+            return False
+        if has_parts:  # data/train-00000.parquet, as on the Hugging Face hub
+            skipped += [
+                Skipped(readable_name(path), "not part of the corpus") for path in paths if path.parent == folder
+            ]
+            paths = subfolders
+        self._left_out += [each for each in skipped if each not in self._left_out]
+        for path in paths:
+            self._add(path, optional=not (has_parts or is_shard(path)))
+        return True
+
     def _add_parts(self, folder: Path, trains: list[Path], tests: list[list[Path]]) -> list[Path]:
         if not trains and len(tests) == 1:
             trains, tests = tests[0], []
@@ -134,10 +164,17 @@ class FileCorpus(Corpus):
         if len(trains) == 1 and not self._is_several:
             self.path, self.name = trains[0], readable_name(trains[0])
         self._is_several |= len(trains) > 1
+        are_tables = trains[0].parent != folder and has_own_labels(trains[0], self.settings)
+        as_rows = self.layout.lines or self.settings.text_columns or not all(map(has_role, trains))
         for path in trains:
             if path.parent == folder:
                 self._add(path, optional=has_role(trains[0]) and not has_role(path))
+            elif are_tables:
+                self._add(path)
+            elif path.is_file() and not as_rows:
+                raise ColumnError(f"{readable_name(path)} would be one document: {ROW_FLAGS}.")
             else:
+                self.below_classes = True
                 self._add_class(path.parent.name, path)
         return [folder / path.relative_to(folder).parts[0] for path in chain(trains, *tests)]
 
@@ -222,9 +259,11 @@ class FileCorpus(Corpus):
         for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
             folders = path.relative_to(place).parts[:-1]
             is_table = bool(self.settings.text_columns) and format_suffix(path) in TABLE_SUFFIXES
+            if not self.layout.lines and holds_rows(path):
+                self._note(_LABELLED_BY_FOLDER if is_table else _WHOLE_TABLES)
             for document in read_file(path, self.settings, self.layout.lines, self.skipped.append, is_table=is_table):
                 if isinstance(document.error, CutShortError):
-                    self._note_cut(document.error)
+                    self._note(document.error)
                 elif document.error:
                     self.skipped.append(passed_over(document))
                 elif not self.layout.lines or document.content.strip():
@@ -238,7 +277,7 @@ class FileCorpus(Corpus):
             with source.open() as table:
                 for document, row in table_documents(table, columns):
                     if isinstance(document.error, CutShortError):
-                        self._note_cut(document.error)
+                        self._note(document.error)
                     elif document.error:
                         raise document.error
                     else:

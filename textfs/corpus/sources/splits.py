@@ -18,6 +18,7 @@ _TEST = ("test", "testing", "testset", "answer", "测试", "测试集", "測試"
 _DEV = ("dev", "develop", "val", "valid", "validation", "eval", "holdout", "验证", "验证集", "驗證", "驗證集", "开发集")
 _ALSO_CLASSES = ("answer", "dev", "develop", "eval", "testing", "valid", "validation", "测试", "測試", "验证", "驗證")
 _ROLES = _TRAIN + _TEST + _DEV
+_ANY_ROLE = re.compile("|".join(_ROLES))
 # A word ends where the script changes, and 训练集 needs no space around it.
 _SET = "(?:训练|訓練|测试|測試|验证|驗證|开发)集"
 _WORD = re.compile(rf"{_SET}|[A-Z]?[a-z]+|[A-Z]+|(?:(?!{_SET})[^\W\d_A-Za-z])+")
@@ -81,19 +82,17 @@ def _hold_classes(parts: dict[Path, str | None]) -> bool:
     return len(trained) > 1 and any(rests[path] in named for path in parts if parts[path] in _TEST + _DEV)
 
 
-def _inner_role(path: Path, lines: bool) -> str | None:
-    """Of a folder or a file of lines whose name is only that of a part."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
-        return _folder_role(path)
-    return _folder_role(Path(bare_name(path))) if lines and format_suffix(path) not in TABLE_SUFFIXES else None
+def _inner_role(path: Path) -> str | None:
+    """Of a folder or a file whose name is only that of a part."""
+    return _folder_role(Path(bare_name(path, os.path.isdir(path))))  # noqa: PTH112 (Path.is_dir can raise)
 
 
-def _parts_below_classes(folders: list[Path], lines: bool) -> dict[Path, str | None]:
+def _parts_below_classes(folders: list[Path]) -> dict[Path, str | None]:
     """CLASS/train and CLASS/test. Whatever else the classes hold is for training."""
     roles: dict[Path, str | None] = {}
     for folder in folders:
         with suppress(OSError), os.scandir(folder) as scan:  # a plain corpus is looked through quickly
-            roles |= {Path(each): _inner_role(Path(each), lines) for each in scan if lines or each.is_dir()}
+            roles |= {Path(each): _inner_role(Path(each)) for each in scan if _ANY_ROLE.search(each.name.lower())}
     trained = {path.parent for path, role in roles.items() if role in _TRAIN}
     if 2 * len(trained) <= len(folders) or len(folders) < 2 or not set(roles.values()) & {*_TEST, *_DEV}:
         return {}
@@ -104,7 +103,9 @@ def _parts_below_classes(folders: list[Path], lines: bool) -> dict[Path, str | N
 
 def are_below_classes(paths: Sequence[Path], lines: bool) -> bool:
     """Whether each is named only as a part, in a folder of its own, and holds documents, not classes or tables."""
-    if len({path.parent for path in paths}) < 2 or not all(_inner_role(path, lines) for path in paths):
+    if len({path.parent for path in paths}) < 2 or not all(map(_inner_role, paths)):
+        return False
+    if not lines and not all(path.is_dir() for path in paths):
         return False
     held = (each for path in paths for each in (list_folder(path) if path.is_dir() else [(path, False)]))
     kinds = [is_folder or format_suffix(path) in TABLE_SUFFIXES for path, is_folder in held if not is_about(path)]
@@ -124,7 +125,7 @@ def find_parts(root: Path, lines: bool = False) -> dict[Path, str | None]:
             return dict(parts)
         if all((named := {path: _file_role(path) for path in folders}).values()) and _hold_classes(named):
             return named
-        if below := _parts_below_classes(list(folders), lines):
+        if below := _parts_below_classes(list(folders)):
             return below
         # Two classes take two folders, so with one the corpus can only be a table beside it.
         tables = {path: _file_role(path) for path, _ in entries if format_suffix(path) in TABLE_SUFFIXES}

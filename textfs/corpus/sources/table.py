@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from textfs.corpus.formats.rows import Row, Table
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
 from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
 from textfs.corpus.sources.access import is_pipe, opened, readable_name
+from textfs.corpus.sources.folders import walk
 from textfs.corpus.sources.splits import split_name
 from textfs.corpus.sources.streams import CutShortError
 from textfs.errors import CorpusError
@@ -53,6 +55,21 @@ def table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[Ta
 
     with reopened() as table:
         return [TableSource(table, reopened, optional)]
+
+
+def holds_rows(path: Path) -> bool:
+    """By its name. A plain .json file among documents is most often one of them."""
+    return format_suffix(path) in TABLE_SUFFIXES and path.suffix.lower() != ".json"
+
+
+def has_own_labels(place: Path, settings: ReadSettings) -> bool:
+    """Whether the first table at `place` names its label column, so that the folders above it are no classes."""
+    if settings.text_columns and not settings.label_columns:  # which asks for rows that are labelled by their folder
+        return False
+    with suppress(CorpusError):
+        for path in filter(holds_rows, islice(walk(place, lambda _: None), 5) if place.is_dir() else [place]):
+            return not labelled_columns(table_sources(path, settings, False)[0], settings, False).guessed
+    return False
 
 
 def _again(table: Table, rows: list[Row]) -> AbstractContextManager[Table]:
