@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import fasttext_script
@@ -15,6 +16,7 @@ from harness import TEXTFS, Run, main, run, show
 import textfs
 
 SHARDS = 16
+LOOP = "rjieba and fastText, row by row"
 
 
 def write_shards(folder: Path, rows: Rows) -> Path:
@@ -29,20 +31,25 @@ def write_shards(folder: Path, rows: Rows) -> Path:
 def sifting(options: argparse.Namespace) -> None:
     scratch, training = options.scratch, titles(options)
     model, peer, label = scratch / "titles.textfs", scratch / "titles.bin", min(label for _, label in training)
-    textfs.train(training, output=model)
+    # First, since on one thread fastText 0.9.3 can end in NaN once the process has used and freed much memory.
     fasttext_script.train(training, rjieba.cut, peer)
+    textfs.train(training, output=model)
     rows = recombined(titles(options, "titles/test.txt"), options.rows)
     whole, tenth = write_shards(scratch / "whole", rows), write_shards(scratch / "tenth", rows[: len(rows) // 10])
 
     def ours(source: Path, output: Path) -> Run:
         return run(*TEXTFS, "classify", model, source, "--only", label, "--jobs", options.jobs, "-o", f"{output}/")
 
-    def theirs(source: Path, output: Path) -> Run:
-        return run(
-            sys.executable, Path(__file__).with_name("fasttext_shards.py"), peer, source, output, label, options.jobs
-        )
+    def theirs(batch: int, source: Path, output: Path) -> Run:
+        script = Path(__file__).with_name("fasttext_shards.py")
+        return run(sys.executable, script, peer, source, output, label, options.jobs, batch)
 
-    ways = {"rjieba and fastText": (theirs, whole), "`classify`": (ours, whole), "`classify`, a tenth": (ours, tenth)}
+    ways = {
+        LOOP: (partial(theirs, 1), whole),
+        "rjieba and fastText, 1,000 rows at a time": (partial(theirs, 1000), whole),
+        "`classify`": (ours, whole),
+        "`classify`, a tenth of the rows": (ours, tenth),
+    }
     runs: dict[str, list[Run]] = {name: [] for name in ways}
     kept = {}
     for repeat in range(options.repeats):
@@ -50,7 +57,7 @@ def sifting(options: argparse.Namespace) -> None:
             runs[name].append(sift(source, output := scratch / f"kept-{repeat}-{number}"))
             kept[name] = sum(gzip.decompress(path.read_bytes()).count(b"\n") for path in output.glob("*.gz"))
     middle = {name: sorted(each, key=lambda one: one.seconds)[len(each) // 2] for name, each in runs.items()}
-    base = middle["rjieba and fastText"].seconds
+    base = middle[LOOP].seconds
     show(
         f"{len(rows):,} titles on {options.jobs} processes, the median of {options.repeats} runs",
         ("", "seconds", "times as fast", "MB", "rows kept"),

@@ -14,7 +14,7 @@ HUGE = "长" * 2000
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    for module in ("access", "folders", "json_records", "lines", "quoting"):
+    for module in ("sources.access", "sources.folders", "formats.json_records", "formats.lines", "formats.quoting"):
         monkeypatch.setattr(f"textfs.corpus.{module}.MAX_DOCUMENT_BYTES", 1000)
 
 
