@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -96,12 +97,13 @@ def answer_all(
                     progress.advance(summary.documents)
                 if progress is not None:
                     progress.advance(len(batch))
-                for document, _ in batch:
-                    if document.error:
-                        answers.unreadable += 1
-                        on_error(str(document.error))
-                    else:
-                        summary.add(document.id, document.encoding, document.damaged)
+                read = [document for document, _ in batch if not document.error]
+                summary.documents += len(read)
+                summary.encodings.update(filter(None, map(attrgetter("encoding"), read)))
+                summary.damaged += [document.id for document in read if document.damaged]
+                for error in [document.error for document, _ in batch if document.error]:
+                    answers.unreadable += 1
+                    on_error(str(error))
                 if answers.sieve:
                     answers.example = answers.example or next((each for each in batch if not each[0].error), None)
                     batch = answers.sieve.sift(batch)

@@ -12,7 +12,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -114,8 +114,7 @@ def classify_shards(
 def _recipe(model: str, answers: Answers, read: ReadSettings, format: str | None, strict: bool) -> str:
     """The settings go in whole, so that a new field of theirs counts with no change here."""
     only = answers.sieve and answers.sieve.labels
-    parts = versions(), model, asdict(answers.wanted), only, asdict(read), format, strict
-    return _digest(json.dumps(parts, sort_keys=True, default=repr))
+    return _digest(repr((versions(), model, vars(answers.wanted), only, vars(read), format, strict)))
 
 
 def _shards_in(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 
 from textfs.corpus import Document
 from textfs.errors import SettingsError, listing
@@ -22,20 +23,15 @@ class Sieve:
     dropped: Counter[str] = field(default_factory=Counter)
 
     def sift(self, batch: Answered) -> Answered:
-        wanted, passed = set(self.labels), []
-        kept: list[str] = []
-        dropped: list[str] = []
-        for answer in batch:
-            prediction = answer[1]
-            names = prediction.answer if prediction.labels else [prediction.label or f"({prediction.reason})"]
-            if wanted.isdisjoint(names):
-                dropped += names
-            else:
-                kept += names
-                passed.append(answer)
-        self.kept.update(kept)
-        self.dropped.update(dropped)
-        return passed
+        wanted = set(self.labels)
+        answers = [tuple(each.answer) if each.labels else each.label or f"({each.reason})" for _, each in batch]
+        passing = set()
+        for answer, count in Counter(answers).items():
+            names = [answer] if isinstance(answer, str) else answer
+            if is_kept := not wanted.isdisjoint(names):
+                passing.add(answer)
+            (self.kept if is_kept else self.dropped).update(dict.fromkeys(names, count))
+        return list(compress(batch, map(passing.__contains__, answers)))
 
     def blocks(self) -> Iterator[Block]:
         names = sorted({*self.kept, *self.dropped}, key=lambda name: (-self.kept[name], -self.dropped[name], name))
