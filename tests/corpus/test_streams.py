@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textfs.corpus import open_corpus, read_inputs, read_lines
+from textfs.corpus.formats.rows import cell_text
 from textfs.corpus.opening import open_parts
 from textfs.corpus.sources.inputs import read_tolerantly
 from textfs.corpus.sources.streams import CutShortError
-from textfs.errors import LimitError, MissingExtraError, TextfsWarning
+from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsWarning
 from textfs.runtime.compression import open_compressed
 from textfs.settings import Layout, ReadSettings
 
@@ -179,12 +180,58 @@ def test_records_come_back_however_they_are_parted(extras):
         assert [each.row for each in read(io.BytesIO(content), text_column="text")] == rows
 
 
-@pytest.mark.parametrize(("inner", "lines"), [("{}/1.txt", False), ("{}.txt", True)])
-def test_the_class_may_stand_above_the_part(tmp_path, inner, lines):
+def test_compressed_lines_get_that_message_unless_they_are_named_as_prose(tmp_path, recwarn):
+    for name in "a.txt.gz", "a.log.gz":
+        (tmp_path / name).write_bytes(gzip.compress(b"a b\nc d\n"))
+        read(tmp_path / name)
+    assert [str(each.message).split(" is read as")[0] for each in recwarn] == [str(tmp_path / "a.log.gz")]
+
+
+def write_parts(root, pattern, cell="{text}"):
     for label in "甲乙":
         for part in "train", "test":
-            (path := tmp_path / label / inner.format(part)).parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(part, encoding="utf-8")
-    for part, corpus in zip(("train", "test"), open_parts(tmp_path, None, ReadSettings(lines=lines)), strict=True):
-        content = part if lines else part.encode()
-        assert sorted((each.label, each.content) for each in corpus) == [("乙", content), ("甲", content)]
+            (path := root / pattern.format(label=label, part=part)).parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a", encoding="utf-8") as file:
+                file.write(cell.format(text=label + part, label=label))
+
+
+def labelled_parts(root, **settings):
+    parts = open_parts(root, None, ReadSettings(**settings))
+    return [{(each.label, cell_text(each.content)) for each in corpus} for corpus in parts]
+
+
+PARTS = [{(label, label + part) for label in "甲乙"} for part in ("train", "test")]
+
+
+@pytest.mark.parametrize(
+    ("inner", "settings"),
+    [
+        ("{part}/1.txt", {}),
+        ("{part}/more/1.txt", {}),
+        ("{part}.txt", {"lines": True}),
+        ("{part}.jsonl", {"text_column": "text"}),
+        ("{part}/1.jsonl", {"text_column": "text"}),
+    ],
+)
+def test_the_class_may_stand_above_the_part(tmp_path, inner, settings):
+    write_parts(tmp_path, "{label}/" + inner, '{{"text": "{text}"}}' if "json" in inner else "{text}")
+    assert labelled_parts(tmp_path, **settings) == PARTS
+    if settings and "/" not in inner:
+        with pytest.raises(CorpusError, match=r"would be one document.*--lines.*--text-column"):
+            labelled_parts(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{part}/day{label}/0", "day{label}/{part}", "day{label}/{part}/0", "data/{part}-0"]
+)
+def test_the_folders_above_labelled_shards_are_no_classes(tmp_path, pattern):
+    write_parts(tmp_path, f"{pattern}.jsonl", '{{"text": "{text}", "label": "{label}"}}\n')
+    assert labelled_parts(tmp_path) == PARTS
+
+
+@pytest.mark.parametrize(("column", "flag"), [(None, "--text-column"), ("text", "--label-column")])
+def test_tables_in_class_folders_get_a_note_that_names_the_flag(tmp_path, column, flag):
+    write_parts(tmp_path, "{label}/0.jsonl", '{{"text": "{text}"}}\n')
+    corpus = open_corpus(tmp_path, ReadSettings(text_column=column))
+    assert len(list(corpus)) == (4 if column else 2)
+    assert [flag in note for note in corpus.notes] == [True]

@@ -122,6 +122,22 @@ def test_classifying_gives_the_same_rows(cli, cluster, sample, model_files, smal
     assert cli(*command, "--scheduler", cluster.scheduler_address).rows() == cli(*command, "--jobs", 1).rows()
 
 
+def test_shards_are_the_same_though_a_worker_is_killed(cli, cluster, model_files, tmp_path, kill_midway):
+    (pile := tmp_path / "pile").mkdir()
+    for number in range(8):
+        (pile / f"{number}.jsonl").write_text(f'{{"text": "比赛{number}"}}\n' * 2000, encoding="utf-8")
+    command = ["classify", model_files["nb"], pile, "--only", "体育", "-o"]
+    assert cli(*command, tmp_path / "local", "--jobs", 1).status == 0
+    killed = kill_midway("textfs.report.shards")
+    assert cli(*command, tmp_path / "remote", "--scheduler", cluster.scheduler_address).status == 0
+    assert killed
+    local, remote = (
+        {path.name: path.is_file() and path.read_bytes() for path in (tmp_path / name).rglob("*")}
+        for name in ("local", "remote")
+    )
+    assert remote == local
+
+
 def test_compare_gives_the_same_rows_though_a_worker_is_killed(cli, cluster, sample, kill_midway):
     command = ["compare", sample / "test", "--folds", 3, "--selectors", "chi2,igisca", "--terms", 50]
     command += ["--no-cache", "--json"]

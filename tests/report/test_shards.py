@@ -1,0 +1,177 @@
+"""Shards to a folder of shards, and runs that are taken up again."""
+
+import gzip
+import json
+import os
+import shutil
+import time
+from dataclasses import fields
+
+import pytest
+
+import textfs
+from textfs.report.answers import Answers
+from textfs.report.shards import _recipe
+from textfs.settings import AnswerSettings, ReadSettings
+
+TEXTS = ["球队赢得比赛", "银行的股票和利率", "。"]
+
+
+def shard(count=30, first=0):
+    rows = ({"n": number, "text": TEXTS[number % 3]} for number in range(first, first + count))
+    return gzip.compress("".join(json.dumps(row) + "\n" for row in rows).encode())
+
+
+def rows_of(path):
+    return list(map(json.loads, gzip.decompress(path.read_bytes()).splitlines()))
+
+
+def contents(folder):
+    """The receipts too."""
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def pile(tmp_path):
+    (tmp_path / "pile" / "day").mkdir(parents=True)
+    for number, name in enumerate(["a", "b", "day/a"]):
+        (tmp_path / "pile" / f"{name}.jsonl.gz").write_bytes(shard(first=30 * number))
+    return tmp_path / "pile"
+
+
+@pytest.fixture
+def kept(tmp_path):
+    return tmp_path / "kept"
+
+
+@pytest.fixture
+def sift(cli, model_files, pile, kept):
+    def run(*flags, model="nb", output=kept):
+        return cli("classify", model_files[model], pile, "--jobs", 1, "-o", output, *flags)
+
+    return run
+
+
+def test_shards_keep_their_names_and_hold_the_rows_of_one_file(sift, pile, kept, tmp_path):
+    (pile / "_SUCCESS").touch()
+    finished = sift("--only", "体育")
+    assert [line.split() for line in finished.err.splitlines()[-4:]] == [
+        ["class", "kept", "dropped"], ["体育", "30", "0"], ["(no-terms)", "0", "30"], ["财经", "0", "30"]
+    ]  # fmt: skip
+    rows = [row for name in ("a", "b", "day/a") for row in rows_of(kept / f"{name}.jsonl.gz")]
+    assert [row["n"] for row in rows] == list(range(0, 90, 3))
+    assert sift("--only", "体育", output=tmp_path / "one.jsonl.gz").status == 0
+    assert rows_of(tmp_path / "one.jsonl.gz") == rows
+
+
+def test_only_the_missing_or_changed_shards_are_done_again(sift, kept):
+    first, whole = sift("--only", "体育"), contents(kept)
+    (kept / "a.jsonl.gz").unlink()
+    (kept / "b.jsonl.gz").write_bytes(b"edited")
+    os.utime(kept / "day" / "a.jsonl.gz", (1, 1))
+    again = sift("--only", "体育")
+    assert "Wrote 2 shards" in again.err
+    assert (kept / "day" / "a.jsonl.gz").stat().st_mtime == 1
+    assert contents(kept) == whole
+    assert again.err.splitlines()[-4:] == first.err.splitlines()[-4:]
+
+
+@pytest.mark.parametrize("change", ["model", "--only=财经", "--threshold=0.999", "--top=2", "--text-column=n"])
+def test_no_shard_of_another_model_or_other_options_is_kept(sift, kept, tmp_path, change):
+    flags, model = ([], "svm") if change == "model" else ([change], "nb")
+    sift()
+    earlier = rows_of(kept / "a.jsonl.gz")
+    assert "Removed 3" in sift(*flags, model=model).err
+    sift(*flags, model=model, output=tmp_path / "fresh")
+    assert contents(kept) == contents(tmp_path / "fresh")
+    assert rows_of(kept / "a.jsonl.gz") != earlier
+
+
+@pytest.mark.parametrize("name", [each.name for each in fields(AnswerSettings)])
+def test_every_answer_setting_tells_runs_apart(name):
+    def recipe(value):
+        object.__setattr__(wanted := AnswerSettings(), name, value)
+        return _recipe("model", Answers(wanted), ReadSettings(), None, False)
+
+    assert recipe({"a": 1, "b": 2}) == recipe({"a": 1, "b": 2}) != recipe({"b": 2, "a": 1})
+
+
+def test_a_shard_that_is_cut_short_is_named_until_it_is_mended(sift, pile, kept):
+    (pile / "b.jsonl.gz").write_bytes(shard(6) + shard()[:15])
+    for _ in range(2):
+        finished = sift("--only", "体育")
+        assert (finished.status, f"{pile / 'b.jsonl.gz'} is cut short" in finished.err) == (1, True)
+        assert [row["n"] for row in rows_of(kept / "b.jsonl.gz")] == [0, 3]
+    (pile / "b.jsonl.gz").write_bytes(shard())
+    finished = sift("--only", "体育")
+    assert (finished.status, "Kept 2" in finished.err, len(rows_of(kept / "b.jsonl.gz"))) == (0, True, 10)
+
+
+def test_a_shard_that_is_no_text_is_an_error_and_costs_no_other(sift, pile, kept, tmp_path):
+    (pile / "a0.jsonl").write_bytes(shard())
+    for output in kept, tmp_path / "one.jsonl":
+        finished = sift(output=output)
+        assert (finished.status, "a0.jsonl is not a text file" in finished.err) == (1, True)
+        assert "Read 90 documents" in finished.err
+    assert not (kept / "a0.jsonl").exists()
+
+
+def test_a_mistake_costs_no_file(sift, pile, kept):
+    sift()
+    before = contents(pile.parent)
+    assert "no column 'nope'" in sift("--text-column", "nope").error()
+    assert "drop --format" in sift("--format", "csv").error(2)
+    for inside in pile, pile / "kept":
+        assert "would change the input" in sift(output=inside).error(2)
+    assert contents(pile.parent) == before
+
+
+def test_a_folder_is_refused_if_it_holds_shards_that_could_pass_for_this_runs(sift, pile, kept):
+    sift()
+    (pile / "b.jsonl.gz").unlink()
+    assert "b.jsonl.gz, which this command did not make" in sift("--only", "体育").error()
+    shutil.rmtree(kept / ".textfs")
+    before = (kept / "a.jsonl.gz").read_bytes()
+    assert "a.jsonl.gz" in sift().error()
+    assert (kept / "a.jsonl.gz").read_bytes() == before
+
+
+def test_shards_without_rows_keep_their_columns(model_files, tmp_path, kept):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    (pile := tmp_path / "pile").mkdir()
+    table = arrow.table({"n": arrow.array([0, 1], arrow.int8()), "text": TEXTS[:2]})
+    for name, part in {"empty": table[:0], "dropped": table[1:], "kept": table}.items():
+        parquet.write_table(part, pile / f"{name}.parquet")
+    (pile / "empty.csv").write_bytes(b"n,text\n")
+    textfs.classify(model_files["nb"], pile, output=kept, only=["体育"], jobs=1)
+    empty, dropped, full = (parquet.read_table(kept / f"{name}.parquet") for name in ("empty", "dropped", "kept"))
+    assert empty.schema == dropped.schema == full.schema
+    assert (len(empty), len(dropped), full.select(["n", "text"])) == (0, 0, table[:1])
+    assert (kept / "empty.csv").read_text(encoding="utf-8-sig") == "n,text,label,score,reason\n"
+
+
+def test_a_killed_run_is_finished_to_the_same_bytes(spawn, sift, model_files, pile, kept, tmp_path):
+    (pile / "c.jsonl.gz").write_bytes(shard(30_000))
+    sift("--only", "体育", output=tmp_path / "unbroken")
+    whole = contents(tmp_path / "unbroken")
+    process = spawn("classify", model_files["nb"], pile, "--only", "体育", "--jobs", 2, "-o", kept)
+    while not any(kept.glob("*.gz")) and process.poll() is None:
+        time.sleep(0.005)
+    process.kill()
+    process.communicate(timeout=60)  # the pipes close once the workers have ended too
+    assert list(kept.rglob("*.partial"))
+    assert all(path.read_bytes() == whole[path.relative_to(kept)] for path in kept.glob("*.gz"))
+    assert "from an earlier run" in sift("--only", "体育").err
+    assert contents(kept) == whole
+
+
+def test_the_next_run_clears_what_a_killed_one_wrote_of_its_file(spawn, sift, model_files, tmp_path):
+    (other := tmp_path / ".00000000-0.partial").touch()
+    process = spawn("classify", model_files["nb"], "-", "--lines", "-o", output := tmp_path / "one.jsonl.gz")
+    while len(list(tmp_path.glob(".*.partial"))) < 2 and process.poll() is None:
+        time.sleep(0.005)
+    process.kill()
+    assert process.wait(60) not in (0, 2)
+    assert not output.exists()
+    assert sift(output=output).status == 0
+    assert list(tmp_path.glob(".*.partial")) == [other]
