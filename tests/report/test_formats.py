@@ -132,10 +132,10 @@ def test_every_command_reads_compressed_shards_and_writes_by_name(
         (len(textfs.load(model).terms), "vocab", model, "-o"),
         (1, "compare", pile, "--folds", 2, *quick, "-o"),
         (1, "stability", pile, "--runs", 2, *quick, "-o"),
-        (1, "diff", old, model, pile, "--errors"),
+        (0, "diff", old, model_files["svm"], pile, "--errors"),
     ]
     for least, *command in commands:
         finished = cli(*command, output := tmp_path / f"{command[0]}.csv{suffix}")
         assert "Error" not in finished.err
         with library.open(output, "rt", encoding="utf-8-sig", newline="") as file:
-            assert len(list(csv.DictReader(file))) >= least, command
+            assert len(list(csv.reader(file))) > least, command

@@ -63,11 +63,12 @@ class Workers:
         """Yield `function(task, *shared)` for each task in order, or without running it, the result that is `known`.
 
         joblib draws tasks however slowly their results are taken. It gets two windows of them at a time, which keeps
-        the workers busy and memory flat.
+        the workers busy and memory flat. Tasks that run here are drawn one by one.
         """
         tasks = iter(tasks)
         first = list(islice(tasks, 2))
-        size = _WINDOW * self.width if len(first) > 1 else 1
+        is_shared_out = len(first) > 1 and self._backend.is_worth(len(first))
+        size = _WINDOW * self.width if is_shared_out else 1
         tasks, shared = chain(first, tasks), self._backend.share(shared)
         windows: deque[tuple[list[Result | None], Iterator[Result]]] = deque()
         while (window := list(islice(tasks, size))) or windows:
@@ -75,7 +76,7 @@ class Workers:
                 found = list(map(known, window))
                 unknown = [task for task, result in zip(window, found, strict=True) if result is None]
                 windows.append((found, self._start(function, unknown, shared, "generator")))
-            if len(windows) > 1 or not window:
+            if len(windows) > is_shared_out or not window:
                 while self._chores:
                     self._chores.pop()()
                 found, results = windows.popleft()
