@@ -17,6 +17,7 @@ import textfs
 
 SHARDS = 16
 LOOP = "rjieba and fastText, row by row"
+TENTH = "`classify`, a tenth of the rows"
 
 
 def write_shards(folder: Path, rows: Rows) -> Path:
@@ -28,49 +29,52 @@ def write_shards(folder: Path, rows: Rows) -> Path:
     return folder
 
 
+def kept_ids(folder: Path) -> list[int]:
+    lines = (line for path in folder.glob("*.gz") for line in gzip.decompress(path.read_bytes()).splitlines())
+    return [record.get("input_id", record["id"]) for record in map(json.loads, lines)]
+
+
 def sifting(options: argparse.Namespace) -> None:
     scratch, training = options.scratch, titles(options)
-    model, peer, label = scratch / "titles.textfs", scratch / "titles.bin", min(label for _, label in training)
+    label = min(label for _, label in training)
     # First, since on one thread fastText 0.9.3 can end in NaN once the process has used and freed much memory.
-    fasttext_script.train(training, rjieba.cut, peer)
-    textfs.train(training, output=model)
+    fasttext_script.train(training, rjieba.cut, peer := scratch / "titles.bin")
+    textfs.train(training, output=(default := scratch / "default.textfs"))
+    textfs.train(training, output=(words := scratch / "words.textfs"), features="words")
     rows = recombined(titles(options, "titles/test.txt"), options.rows)
     whole, tenth = write_shards(scratch / "whole", rows), write_shards(scratch / "tenth", rows[: len(rows) // 10])
 
-    def ours(source: Path, output: Path) -> Run:
+    def ours(model: Path, source: Path, output: Path) -> Run:
         return run(*TEXTFS, "classify", model, source, "--only", label, "--jobs", options.jobs, "-o", f"{output}/")
 
-    def theirs(batch: int, source: Path, output: Path) -> Run:
+    def theirs(batch: int, output: Path) -> Run:
         script = Path(__file__).with_name("fasttext_shards.py")
-        return run(sys.executable, script, peer, source, output, label, options.jobs, batch)
+        return run(sys.executable, script, peer, whole, output, label, options.jobs, batch)
 
     ways = {
-        LOOP: (partial(theirs, 1), whole),
-        "rjieba and fastText, 1,000 rows at a time": (partial(theirs, 1000), whole),
-        "`classify`": (ours, whole),
-        "`classify`, a tenth of the rows": (ours, tenth),
+        LOOP: partial(theirs, 1),
+        "rjieba and fastText, 1,000 rows at a time": partial(theirs, 1000),
+        "`classify`": partial(ours, default, whole),
+        "`classify`, trained with `--features words`": partial(ours, words, whole),
+        TENTH: partial(ours, default, tenth),
     }
     runs: dict[str, list[Run]] = {name: [] for name in ways}
     kept = {}
     for repeat in range(options.repeats):
-        for number, (name, (sift, source)) in enumerate(ways.items()):
-            runs[name].append(sift(source, output := scratch / f"kept-{repeat}-{number}"))
-            kept[name] = sum(gzip.decompress(path.read_bytes()).count(b"\n") for path in output.glob("*.gz"))
+        for number, (name, sift) in enumerate(ways.items()):
+            runs[name].append(sift(output := scratch / f"kept-{repeat}-{number}"))
+            kept[name] = kept_ids(output)
     middle = {name: sorted(each, key=lambda one: one.seconds)[len(each) // 2] for name, each in runs.items()}
-    base = middle[LOOP].seconds
+
+    def line(name: str) -> tuple[str, ...]:
+        own, right = middle[name], sum(rows[place][1] == label for place in kept[name])
+        ratio = "" if name == TENTH else f"{middle[LOOP].seconds / own.seconds:.2f}"
+        return name, f"{own.seconds:.1f}", ratio, f"{own.megabytes:.0f}", f"{len(kept[name]):,}", f"{right:,}"
+
     show(
         f"{len(rows):,} titles on {options.jobs} processes, the median of {options.repeats} runs",
-        ("", "seconds", "times as fast", "MB", "rows kept"),
-        (
-            (
-                name,
-                f"{each.seconds:.1f}",
-                f"{base / each.seconds:.2f}" if ways[name][1] == whole else "",
-                f"{each.megabytes:.0f}",
-                f"{kept[name]:,}",
-            )
-            for name, each in middle.items()
-        ),
+        ("", "seconds", "times as fast", "MB", "rows kept", "rightly"),
+        map(line, ways),
     )
 
 
