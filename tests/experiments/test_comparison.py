@@ -185,7 +185,7 @@ def test_no_stale_cell_is_reused(topics, monkeypatch):
 
     assert (reused(), reused()) == (0, 6)
     assert reused(selector_params={"keep": 0.5}) == 4  # the baselines
-    assert reused(seed=1) == reused(folds=3) == reused(nb_alpha=1.0) == reused(min_df=3) == 0
+    assert reused(seed=1) == reused(folds=3) == reused(smoothing=1.0) == reused(min_df=3) == 0
     assert reused(text=replace(SPACED, stopwords=tuple(WORDS[:9]))) == 0
     with (topics / "甲" / "0.txt").open("a", encoding="utf-8") as file:
         file.write(" " + WORDS[50])

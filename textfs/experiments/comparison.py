@@ -30,6 +30,7 @@ from textfs.settings import (
     TrainSettings,
     require_whole,
 )
+from textfs.text.wordlists import text_settings
 from textfs.training.metrics import NAMES, is_right, measures
 
 
@@ -163,7 +164,7 @@ def compare(
     refuse_unread(grid)
     sources = [train] if test is None else [train, test]
     with Workers(run or RunSettings()) as workers:
-        corpora = count_corpora(sources, text, workers, on_read)
+        corpora = count_corpora(sources, text or text_settings(), workers, on_read)
         if test is not None:
             data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
         else:

@@ -35,6 +35,7 @@ from textfs.settings import (
     require_whole,
 )
 from textfs.text.analyzer import described
+from textfs.text.wordlists import text_settings
 from textfs.training.held_out import Outcome
 
 
@@ -222,7 +223,9 @@ def measure_stability(
         wanted += [(split, one) for split in range(runs)] + [(0, replace(one, seed=seed)) for seed in seeds]
     source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
-        data = by_resamples(count_corpora([source], text, workers, on_read)[0], holdout, seeds, shared.keep_duplicates)
+        counted = count_corpora([source], text or text_settings(), workers, on_read)[0]
+        data = by_resamples(counted, holdout, seeds, shared.keep_duplicates)
+        del counted  # `data` holds a second copy of the counts
         finished = []
 
         def outcomes_of(held_out: HeldOut, cells: list[tuple[int, TrainSettings]]) -> list[Outcome]:
