@@ -18,6 +18,8 @@ from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
 from textfs.selection.fuzzy.least_learning import FuzzyLeastLearningMachine, LeastLearningMachine
 from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
 from textfs.selection.information import GreedyInformation
+from textfs.selection.large_margin.lmba import Lmba
+from textfs.selection.large_margin.sqp_fw import SQPFW
 from textfs.selection.registry import SELECTORS, make_selector
 from textfs.selection.rfe import RFE
 from textfs.selection.row_sparse.lpp import LPP
@@ -38,6 +40,7 @@ __all__ = [
     "RFE",
     "RFS",
     "SELECTORS",
+    "SQPFW",
     "SRFS",
     "AllTerms",
     "BalancedInformationGain",
@@ -51,6 +54,7 @@ __all__ = [
     "InformationGain",
     "LeastLearningMachine",
     "LeastSquaresSVM",
+    "Lmba",
     "MarginWeighted",
     "MutualInformation",
     "PaperFSADFI",

@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from textfs.corpus.sources.memory import is_matrix
 from textfs.errors import CorpusError
@@ -18,6 +18,8 @@ from textfs.settings import require_whole
 from textfs.text.targets import as_classes
 
 Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
+
+_THREADS = ThreadpoolController()  # made once: finding the libraries takes longer than a small fit
 
 
 class Selection(NamedTuple):
@@ -93,7 +95,7 @@ class Selector(SelectorMixin, BaseEstimator):
             raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
         self.preselected_ = "none", X.shape[1]
         # BLAS sums in an order that depends on its threads, and the same seed must give the same columns.
-        with threadpool_limits(1, user_api="blas"):
+        with _THREADS.limit(limits=1, user_api="blas"):
             order, scores = self._select(X, y, sample_weight)
         self.selected_ = np.asarray(order, dtype=np.intp)
         self.scores_ = np.asarray(scores, dtype=np.float64)

@@ -22,6 +22,8 @@ from textfs.selection.filters import (
 )
 from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
 from textfs.selection.information import GreedyInformation
+from textfs.selection.large_margin.lmba import Lmba
+from textfs.selection.large_margin.sqp_fw import SQPFW
 from textfs.selection.rfe import RFE
 from textfs.selection.row_sparse.rfs import RFS
 from textfs.selection.row_sparse.sr_fs import SRFS, PaperSRFS
@@ -47,6 +49,8 @@ SELECTORS: dict[str, Callable[[], Selector]] = {
     "rfe": RFE,
     "rfs": RFS,
     "consensus-groups": ConsensusGroups,
+    "lmba": Lmba,
+    "sqp-fw": SQPFW,
     **{
         criterion: partial(GreedyInformation, criterion=criterion)
         for criterion in ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")

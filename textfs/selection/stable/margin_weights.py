@@ -3,25 +3,18 @@
 Reference: 李云's survey of stable feature selection; the algebra follows Yu, Han and Berens, 2012.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_X_y
-from sklearn.utils.extmath import row_norms
 from sklearn.utils.multiclass import check_classification_targets
 
 from textfs.errors import CorpusError, SettingsError
-from textfs.runtime.progress import stage
 from textfs.selection.base import Matrix, Selection, Selector
+from textfs.selection.distances import hits_and_misses, squared_distances
 from textfs.selection.stable.wrapper import Wrapper, takes_weights
-
-_BLOCK_NUMBERS = 2**22
-# A column this full is cheaper in a dense product than in a sparse one.
-_DENSE_SHARE = 0.04
-_DENSE_NUMBERS = 2**25
 
 
 def margin_weights(X: Any, y: Any) -> np.ndarray:
@@ -35,7 +28,7 @@ def margin_weights(X: Any, y: Any) -> np.ndarray:
     """
     margins = margin_vectors(X, y)
     spread = np.zeros(margins.shape[0])
-    for rows, squares in _squared_distances(margins, "Weighing documents", onwards=True):
+    for rows, squares in squared_distances(margins, "Weighing documents", onwards=True):
         distances = np.sqrt(squares)
         spread[rows] += distances.sum(axis=1, dtype=np.float64)
         spread[rows.stop :] += distances[:, len(distances) :].sum(axis=0, dtype=np.float64)
@@ -57,45 +50,8 @@ def margin_vectors(X: Any, y: Any) -> Matrix:
     if sparse.issparse(X):
         X = sparse.csr_array(X, copy=True)
         X.sum_duplicates()
-    everyone = np.arange(len(y))
-    hits, misses = everyone.copy(), everyone.copy()
-    for rows, squares in _squared_distances(X, "Finding neighbours"):
-        squares[np.arange(len(squares)), everyone[rows]] = np.inf
-        same = y[rows, None] == y
-        hits[rows] = _nearest(np.where(same, squares, np.inf))
-        misses[rows] = _nearest(np.where(same, np.inf, squares))
-    hits = np.where(np.bincount(y)[y] > 1, hits, everyone)
+    hits, misses = (each[:, 0] for each in hits_and_misses(X, y, 1))
     return abs(X - X[misses]) - abs(X - X[hits])
-
-
-def _nearest(squares: np.ndarray) -> np.ndarray:
-    # Documents with no term in common are all equally far, but for rounding.
-    slack = 1 + 64 * np.finfo(squares.dtype).eps
-    return (squares <= slack * squares.min(axis=1, keepdims=True)).argmax(axis=1)
-
-
-def _squared_distances(X: Matrix, name: str, *, onwards: bool = False) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of rows, each with its squared Euclidean distances to all rows, or from its own first row `onwards`."""
-    samples = X.shape[0]
-    if sparse.issparse(X):
-        frequency = np.bincount(X.indices, minlength=X.shape[1])
-        by_frequency = np.argsort(-frequency, kind="stable")
-        width = min(np.count_nonzero(frequency > _DENSE_SHARE * samples), _DENSE_NUMBERS // samples)
-        full, thin = X[:, by_frequency[:width]].toarray(), X[:, by_frequency[width:]]
-    else:
-        full, thin = X.copy(), sparse.csr_array((samples, 1), dtype=X.dtype)
-    # Distances ignore a shift, and a large one would swamp them in the subtraction below.
-    full -= np.median(full, axis=0)
-    lengths = row_norms(full, squared=True) + row_norms(thin, squared=True)
-    height = max(1, _BLOCK_NUMBERS // samples)
-    with stage(name, samples) as progress:
-        for start in range(0, samples, height):
-            rows, first = slice(start, start + height), start if onwards else 0
-            products = full[rows] @ full[first:].T + (thin[first:] @ thin[rows].T).toarray().T
-            squares = np.maximum(lengths[rows, None] + lengths[first:] - 2 * products, 0)
-            np.fill_diagonal(squares[:, start - first :], 0)
-            yield rows, squares
-            progress.advance(len(squares))
 
 
 class MarginWeighted(Wrapper):

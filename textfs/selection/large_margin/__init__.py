@@ -1,0 +1,1 @@
+"""Feature weights that widen the margin of a nearest-neighbour classifier: Lmba and SQP-FW."""

@@ -1,0 +1,77 @@
+"""SQP-FW: feature weights from a sequence of quadratic programs, with neighbours that agree with the weights.
+
+A reconstruction from the abstract of Takeuchi and Sugiyama, 2011. The form of the loss and the line search are ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from textfs.runtime.progress import stage
+from textfs.selection.base import Matrix
+from textfs.selection.large_margin.weighting import Gaps, NeighborWeighting, nearest_gaps, shortfalls
+from textfs.selection.matrices import require_given
+from textfs.settings import require_number
+
+_MARGIN = 1.0
+_SHARES = (1, 1 / 2, 1 / 4)
+_TOLERANCE = 1e-3
+_SOLVER_STEPS = 100
+
+
+def loss_and_gradient(weights: np.ndarray, hits: Gaps, misses: Gaps, ridge: float) -> tuple[float, np.ndarray]:
+    short, pairs = shortfalls(hits, misses, weights, _MARGIN), hits.real.shape[1] ** 2
+    gradient = (hits.gradient(short.sum(axis=2)) - misses.gradient(short.sum(axis=1))) / pairs + ridge * (weights - 1)
+    return float(np.sum(short**2) / pairs + ridge * np.sum((weights - 1) ** 2)), 2 * gradient
+
+
+def solve(start: np.ndarray, hits: Gaps, misses: Gaps, ridge: float) -> np.ndarray:
+    """The best weights of 0 or more for these neighbours: a quadratic program, with its slacks written as hinges."""
+    bounds, options = Bounds(0, np.inf), {"maxiter": _SOLVER_STEPS}
+    given = hits, misses, ridge
+    return minimize(loss_and_gradient, start, given, "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+
+
+@dataclass(repr=False, eq=False)
+class SQPFW(NeighborWeighting):
+    """`sqp-fw`: minimises the squared shortfalls of the margins, with hits and misses that follow the weights.
+
+    Each step solves for the present neighbours, and moves as far towards that solution as lowers the loss with the
+    neighbours found there, so `objective_` never rises. `penalty` holds the weights near 1. The other parameters are
+    those of `NeighborWeighting`.
+
+    >>> SQPFW(k=1).fit([[1, 0], [0, 0], [1, 1], [0, 1]], ["a", "a", "b", "b"]).selected_
+    array([1])
+    """
+
+    penalty: float = 1.0
+
+    def _check(self) -> None:
+        super()._check()
+        require_given(self, "penalty")
+        require_number("penalty", self.penalty)
+
+    def _weights(self, X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
+        weights = np.ones(X.shape[1])
+        gaps = nearest_gaps(X, y, weights, count)
+        # In units of the gaps, so that one penalty suits ten columns and ten thousand.
+        ridge = self.penalty * sum((each.squares * each.squares).sum() for each in gaps) / gaps[0].real.size
+        objective = [loss_and_gradient(weights, *gaps, ridge)[0]]
+        with stage("Weighing terms", self.iterations) as progress:
+            for _ in range(self.iterations):
+                solution = solve(weights, *gaps, ridge)
+                for share in _SHARES:
+                    moved = (1 - share) * weights + share * solution
+                    gaps = nearest_gaps(X, y, moved, count)
+                    if (loss := loss_and_gradient(moved, *gaps, ridge)[0]) < objective[-1]:
+                        break
+                else:
+                    break
+                weights = moved
+                objective.append(loss)
+                progress.advance()
+                if loss > (1 - _TOLERANCE) * objective[-2]:
+                    break
+        self.objective_ = np.array(objective)
+        return weights
