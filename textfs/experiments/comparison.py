@@ -16,6 +16,7 @@ from textfs.experiments.grid import selector_names, settings_grid
 from textfs.experiments.series import Series, with_spread
 from textfs.experiments.significance import corrected_t_test, holm, mcnemar
 from textfs.experiments.splitting import HeldOut, by_folds, by_test_corpus
+from textfs.experiments.verdict import verdict_keys, verdict_sentences
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.display import Block, Result, Table, percent
@@ -55,14 +56,14 @@ class Comparison(Result):
         else:
             share = float(np.mean([len(test) / len(train) for train, test in self.data.splits]))
             found = [corrected_t_test(row - accuracies[best], share) for row in accuracies]
-        corrected = holm(found[:best] + found[best + 1 :])
+        corrected = holm(found[:best] + found[best + 1 :], all_pairs=True)
         return best, [*corrected[:best], 1.0, *corrected[best:]]
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """What `compare --json` prints, baselines first."""
         best, p_values = self._against_best()
-        return [
+        rows = [
             {
                 **series.summary(),
                 "baseline": _is_baseline(series.settings),
@@ -76,15 +77,23 @@ class Comparison(Result):
             }
             for number, series in enumerate(self.series)
         ]
+        return [row | verdict for row, verdict in zip(rows, verdict_keys(rows), strict=True)]
+
+    def named_rows(self) -> list[dict[str, Any]]:
+        return [{**row, "name": series.name} for series, row in zip(self.series, self.rows, strict=True)]
+
+    def verdict(self) -> list[str]:
+        """Sentences that name the best row, those that cannot be told from it, and the smallest of these."""
+        return verdict_sentences(self.named_rows())
 
     def records(self) -> list[dict[str, Any]]:
         return self.rows
 
     def blocks(self) -> Iterator[Block]:
         lines = []
-        for series, row in zip(self.series, self.rows, strict=True):
+        for row in self.named_rows():
             line = {
-                "selector": series.name,
+                "selector": row["name"],
                 "classifier": row["classifier"],
                 "asked": "-" if row["terms_asked"] is None else f"{row['terms_asked']:,}",
                 "terms": f"{row['terms']:,}",
@@ -95,15 +104,19 @@ class Comparison(Result):
                 line |= {"all: accuracy": percent(row["all_accuracy"]), "all: macro-F1": percent(row["all_macro_f1"])}
             if row["scored_on"] != "all" and row["without_near_copies_documents"] < row["documents"] * self.repeats:
                 line["without near copies"] = percent(row["without_near_copies_accuracy"])
-            lines.append(line | {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"})
+            line |= {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"}
+            lines.append(line | {"verdict": row["verdict"]})
         yield Table(list(lines[0]), [list(line.values()) for line in lines])
-        yield from ("", *textwrap.wrap(self.explanation(), 100))
+        for paragraph in (" ".join(self.verdict()), self.explanation()):
+            yield from ("", *textwrap.wrap(paragraph, 100, break_on_hyphens=False))
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
         sets = " Accuracy is of exactly right label sets, and no threshold is tuned." * (self.data.y.ndim == 2)
         silence = "is answered all the same" if self.always_answer else "gets no answer, which counts as wrong"
-        tested = f"p is of the accuracy against the best row's, by {self.test_name} with Holm's correction."
+        tested = (
+            f"p is of the accuracy against the best row's, by {self.test_name} with Holm's correction for all pairs."
+        )
         return f"{self._scope()} A document with no selected term {silence}.{sets} {tested}"
 
     @property

@@ -11,6 +11,8 @@ from scipy.stats import rankdata
 from textfs.experiments.comparison import Comparison
 from textfs.runtime.display import Block, Result, Table
 
+_LAST = ("verdict", "smallest_tie")  # older columns keep their places
+
 
 @dataclass(frozen=True, repr=False)
 class Ranking(Result):
@@ -42,7 +44,7 @@ class Ranking(Result):
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         return [
-            {"corpus": name, **row, "mean_rank": rank}
+            {"corpus": name, **{key: row[key] for key in row if key not in _LAST}, "mean_rank": rank} | row
             for name, comparison in self.comparisons.items()
             for row, rank in zip(comparison.rows, self.mean_ranks, strict=True)
         ]
@@ -53,5 +55,8 @@ class Ranking(Result):
     def blocks(self) -> Iterator[Block]:
         for name, comparison in self.comparisons.items():
             yield from (name, *comparison.blocks(), "")
-        lines = [[*method, f"{rank:.2f}"] for method, rank in zip(self.methods(), self.mean_ranks, strict=True)]
-        yield Table(["selector", "classifier", "asked", "mean rank"], lines)
+        lines = []
+        for number, (method, rank) in enumerate(zip(self.methods(), self.mean_ranks, strict=True)):
+            standing = sum(each.rows[number]["verdict"] != "worse" for each in self.comparisons.values())
+            lines.append([*method, f"{rank:.2f}", f"{standing} of {len(self.comparisons)}"])
+        yield Table(["selector", "classifier", "asked", "mean rank", "best or tie"], lines)

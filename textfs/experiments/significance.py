@@ -24,12 +24,15 @@ def corrected_t_test(differences: np.ndarray, test_per_train: float) -> float:
     )
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected for their number.
+def holm(p_values: Sequence[float], *, all_pairs: bool = False) -> list[float]:
+    """Corrected for their number. With `all_pairs`, they set methods against one that the same scores picked as best.
 
-    >>> holm([0.5, 0.125, 0.0625])
-    [0.5, 0.25, 0.1875]
+    Any pair could then have been the best and a loser, so each step counts the pairs among the methods still standing.
+
+    >>> holm([0.5, 0.125, 0.0625]), holm([0.5, 0.125, 0.0625], all_pairs=True)
+    ([0.5, 0.25, 0.1875], [0.5, 0.375, 0.375])
     """
     order, corrected = np.argsort(p_values), np.empty(len(p_values))
-    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    left = np.arange(len(order), 0, -1)
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * (left * (left + 1) // 2 if all_pairs else left))
     return np.minimum(corrected, 1).tolist()

@@ -33,7 +33,7 @@ def _score(row: dict[str, Any], key: str, is_best: bool, is_tied: bool = False) 
 
 def _accuracies(rows: list[dict[str, Any]]) -> list[str]:
     best = max(round(row["accuracy"], 12) for row in rows)
-    return [_score(row, "accuracy", round(row["accuracy"], 12) == best, row["p_value"] >= SIGNIFICANT) for row in rows]
+    return [_score(row, "accuracy", round(row["accuracy"], 12) == best, row["verdict"] == "tie") for row in rows]
 
 
 def latex_table(result: Comparison | Ranking) -> str:
@@ -60,7 +60,7 @@ def latex_table(result: Comparison | Ranking) -> str:
         r"\begin{table}\centering",
         r"\caption{Held-out scores in percent, $\pm$ one standard deviation. The best is in bold.",
         r"$\dagger$: its accuracy",
-        rf"does not differ from the best at $p < {SIGNIFICANT}$, by {tests} with Holm's correction.}}",
+        rf"does not differ from the best at $p < {SIGNIFICANT}$, by {tests} with Holm's correction for all pairs.}}",
         rf"\begin{{tabular}}{{llr{'l' * len(columns)}}}",
         r"\toprule",
         " & ".join(header) + r" \\",

@@ -25,11 +25,11 @@ def stability_report(stability: Stability, path: str | Path, title: str = "") ->
     for row in by_data:
         methods.setdefault(row["name"], []).append(row)
 
-    charts = [*_trade_off(names, by_data), _frequency_chart(frequencies)]
-    if len(by_data) > len(methods):
-        charts += size_charts(methods, rows[0]["classifier"])
+    groups = {name: row["name"] for name, row in zip(names, by_data, strict=True)}
+    charts = [*_trade_off(names, by_data), _frequency_chart(frequencies, groups)]
+    charts += size_charts(methods, rows[0]["classifier"])
     searches = [
-        Line(name, style, range(len(trial.convergence)), trial.convergence.tolist())
+        Line(name, style, range(len(trial.convergence)), trial.convergence.tolist(), group=groups[name])
         for style, (name, pair) in enumerate(zip(names, stability.variations, strict=True))
         for trial in pair.seed.trials
         if len(trial.convergence)
@@ -53,7 +53,7 @@ def stability_report(stability: Stability, path: str | Path, title: str = "") ->
 
 def _trade_off(names: list[str], rows: list[dict]) -> list[Chart]:
     points = [
-        Line(name, style, [row["nogueira"]], [row["accuracy"]], [row["accuracy_std"]])
+        Line(name, style, [row["nogueira"]], [row["accuracy"]], [row["accuracy_std"]], row["name"])
         for style, (name, row) in enumerate(zip(names, rows, strict=True))
         if row["nogueira"] is not None
     ]
@@ -63,12 +63,12 @@ def _trade_off(names: list[str], rows: list[dict]) -> list[Chart]:
     return [line_chart("Accuracy against stability", caption, points, "Nogueira", "accuracy (%)", x_axis="number")]
 
 
-def _frequency_chart(frequencies: dict[str, list[dict]]) -> Chart:
+def _frequency_chart(frequencies: dict[str, list[dict]], groups: dict[str, str]) -> Chart:
     lines = []
     for style, (name, terms) in enumerate(frequencies.items()):
         shares = np.array([term["frequency"] for term in terms if term["frequency"]])
         places = np.unique(np.linspace(0, len(shares) - 1, _CURVE_POINTS).round().astype(int))
-        lines.append(Line(name, style, (places + 1).tolist(), shares[places].tolist()))
+        lines.append(Line(name, style, (places + 1).tolist(), shares[places].tolist(), group=groups[name]))
     caption = "A stable selector stays at 100 and then drops at once. A long tail is terms that come and go."
     x_label, y_label = "terms, most often kept first", "resamples that kept it (%)"
     return line_chart("Selection frequency", caption, lines, x_label, y_label, x_axis="steps")
