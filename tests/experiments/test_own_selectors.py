@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,15 +41,19 @@ def finished(process):
     return out
 
 
-def test_the_pages_commands_run(spawn, sample, tmp_path):
+def test_the_pages_commands_run(cli, sample, tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "own-selector.md").read_text(encoding="utf-8")
     (tmp_path / "my_selector.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[0], encoding="utf-8")
     shutil.copytree(sample, tmp_path / "corpora" / "sample")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.S)).splitlines():
-        finished(spawn(*shlex.split(line)[1:], cwd=tmp_path))
+        done = cli(*shlex.split(line)[1:], "--jobs", 1)
+        assert done.status == 0, done.err
     assert r"my\_selector:lead" in (tmp_path / "table.tex").read_text(encoding="utf-8")
     assert (tmp_path / "sizes.pdf").read_bytes().startswith(b"%PDF")
     (tmp_path / "my_selector.py").unlink()
+    del sys.modules["my_selector"]
     assert textfs.evaluate(tmp_path / "lead.textfs", sample / "test").accuracy > 0.6
     with pytest.raises(SettingsError, match="--selector again"):
         textfs.train(sample, like=tmp_path / "lead.textfs")
@@ -58,9 +63,13 @@ def test_an_edit_counts_even_in_a_helper_module(spawn, sample, tmp_path):
     (tmp_path / "mine.py").write_text(MODULE, encoding="utf-8")
     command = "compare", sample, "--selectors", "mine:Mine", "--terms", 40, "--classifiers", "nb", "--format", "csv"
     accuracies = []
-    for sign, extra in (("+", ()), ("-", ()), ("-", ("--param", "mine:Mine.power=-1"))):
+    for sign, extra in (
+        ("+", ("--jobs", 1)),
+        ("-", ("--jobs", 2)),
+        ("-", ("--jobs", 1, "--param", "mine:Mine.power=-1")),
+    ):
         (tmp_path / "helper.py").write_text(HELPER.format(sign), encoding="utf-8")
-        _, _, ig, own = finished(spawn(*command, *extra, "--jobs", 2, cwd=tmp_path)).splitlines()
+        _, _, ig, own = finished(spawn(*command, *extra, cwd=tmp_path)).splitlines()
         accuracies.append(float(own.split(",")[4]))
     assert accuracies[0] == accuracies[2] == float(ig.split(",")[4]) > accuracies[1] + 0.2
 
@@ -128,6 +137,7 @@ def several(sample, tmp_path_factory):
 def test_several_corpora_get_mean_ranks_and_a_panel_each(several):
     folder, result = several
     assert [row["corpus"] for row in result.rows] == ["新闻_1%"] * 4 + ["a&b"] * 4
+    assert list(result.rows[0])[-4:] == ["best", "mean_rank", "verdict", "smallest_tie"]
     assert result.mean_ranks[-1] == 4 and sum(result.mean_ranks) == 10
     assert "新闻_1%, nb" in (folder / "figure.svg").read_text(encoding="utf-8")
     lines = (folder / "table.tex").read_text(encoding="utf-8").splitlines()

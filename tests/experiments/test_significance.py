@@ -34,8 +34,8 @@ def test_equally_good_random_selectors_are_seldom_called_different(folds):
         data = HeldOut(np.arange(60), ["a", "b"], sparse.csr_array(counts), y, splits, scored, scored, "folds")
         names = [selector_name(lambda X, y, rng=rng: rng.random(X.shape[1]), name) for name in ("one", "other")]
         with Workers(RunSettings(jobs=1, cache=False)) as workers:
-            rows = compare_on(data, [TrainSettings(name, 20, classifier="nb") for name in names], workers).rows
-        called += min(row["p_value"] for row in rows) < 0.05
+            result = compare_on(data, [TrainSettings(name, 20, classifier="nb") for name in names], workers)
+        called += min(result._against_best()[1]) < 0.05  # `rows` would spend most of the time on its bootstrap
     assert called <= 10
 
 

@@ -1,6 +1,7 @@
 """What every selector shares: input checks, the fitted attributes and the scikit-learn interface."""
 
 import warnings
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ from textfs.text.targets import as_classes
 
 Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
 
-_THREADS = ThreadpoolController()  # made once: finding the libraries takes longer than a small fit
+# BLAS sums in an order that depends on its threads, and the same seed must give the same result.
+# The libraries are found once, since that takes longer than a small fit.
+one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 class Selection(NamedTuple):
@@ -94,8 +97,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if self._needs_labels and len(classes) < 2:
             raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
         self.preselected_ = "none", X.shape[1]
-        # BLAS sums in an order that depends on its threads, and the same seed must give the same columns.
-        with _THREADS.limit(limits=1, user_api="blas"):
+        with one_thread():
             order, scores = self._select(X, y, sample_weight)
         self.selected_ = np.asarray(order, dtype=np.intp)
         self.scores_ = np.asarray(scores, dtype=np.float64)
