@@ -108,6 +108,20 @@ def test_few_classes_and_many(tmp_path, classes):
     assert len(page.source) < 250_000
 
 
+def test_a_comparison_opens_with_its_verdict_and_gives_many_selectors_a_panel_each(sample, tmp_path):
+    selectors = {HOSTILE[0]: "chi2", HOSTILE[1]: "df", "mi": "mi"}
+    result = compare(sample, selectors, [5, 200], "nb", run=RunSettings(jobs=1))
+    comparison_report(result, tmp_path / "r.html")
+    page = Page(tmp_path / "r.html")
+    page.require_self_contained()
+    assert page.texts.index(result.verdict()[0]) < page.texts.index("selector")
+    shown = [(row[4].split()[0], row[6].split(",")[0]) for row in page.rows[1:10]]
+    assert sorted(shown) == sorted((f"{100 * row['accuracy']:.1f}", row["verdict"]) for row in result.rows)
+    assert (shown[0][1], shown[-1][1], page.attributes.count(("class", "best"))) == ("best", "worse", 2)  # row and dot
+    panels = [value for name, value in page.attributes if name == "aria-label"]
+    assert panels == ["ig", *selectors] * 2
+
+
 @pytest.mark.parametrize("command", [["evaluate", "missing.textfs"], ["compare"], ["stability"]])
 def test_the_extra_and_the_destination_are_checked_first(cli, tmp_path, monkeypatch, command):
     assert "does not exist. Create it" in cli(*command, "missing", "--report", tmp_path / "no" / "r.html").error()

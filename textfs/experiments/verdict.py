@@ -25,20 +25,24 @@ def verdict_keys(rows: Sequence[Row]) -> list[dict[str, Any]]:
 def verdict_sentences(rows: Sequence[Row]) -> list[str]:
     """`rows` have the keys above, and the `name` of their method."""
     best, smallest = (next(row for row in rows if row[key]) for key in ("best", "smallest_tie"))
-    ties = sorted((row for row in rows if row["verdict"] == "tie"), key=lambda row: -row["accuracy"])
+    others = sorted((row for row in rows if not row["best"]), key=lambda row: -row["accuracy"])
+    ties = [row for row in others if row["verdict"] == "tie"]
     with_classifier = len({row["classifier"] for row in rows}) > 1
 
     def behind(row: Row) -> str:
         gap = percent(best["accuracy"] - row["accuracy"])
-        return "which scores the same" if gap == "0.0" else f"{gap} points behind"
+        return f"{_listed([row], with_classifier)}, " + (
+            "which scores the same" if gap == "0.0" else f"{gap} points behind"
+        )
 
     first = f"The most accurate is {_listed([best], with_classifier)}, at {percent(best['accuracy'])}%"
     if not ties:
-        return [f"{first}, and its lead over every other row is more than chance."]
-    if len(ties) == len(rows) - 1:
+        nearest = [f"The nearest is {behind(row)}." for row in others[:1]]
+        return [f"{first}, and its lead over every other row is more than chance.", *nearest]
+    if len(ties) == len(others):
         sentences = [f"{first}, but this data cannot tell any other row from it."]
     else:
-        worse = len(rows) - len(ties) - 1
+        worse = len(others) - len(ties)
         sentences = [
             f"{first}, but this data cannot tell it from {_listed(ties, with_classifier)}.",
             f"The other {'row is' if worse == 1 else f'{worse:,} rows are'} worse by more than chance.",
@@ -46,9 +50,7 @@ def verdict_sentences(rows: Sequence[Row]) -> list[str]:
     if smallest is best:
         sentences.append("No smaller vocabulary ties with it.")
     else:
-        sentences.append(
-            f"The smallest vocabulary that ties is {_listed([smallest], with_classifier)}, {behind(smallest)}."
-        )
+        sentences.append(f"The smallest vocabulary that ties is {behind(smallest)}.")
     remedy = "more documents" if best["splits"] == 1 else "more documents or --repeats"
     return [*sentences, f"A tie does not show that two rows are equal: {remedy} may part them."]
 

@@ -99,16 +99,6 @@ def panels_of(lines: Sequence[Line]) -> list[Panel]:
     return panels
 
 
-def usual_floor(scores: Sequence[float]) -> float:
-    """The lowest score that is not far below the rest. An axis that reached one would flatten all the others.
-
-    >>> usual_floor([0.05, 0.8, 0.85, 0.88, 0.9])
-    0.8
-    """
-    lower, upper = np.percentile(scores, [25, 75])
-    return min(score for score in scores if score >= lower - max(2 * (upper - lower), 0.1))
-
-
 def line_chart(
     title: str,
     caption: str,
@@ -165,10 +155,11 @@ def draw_panel(axes: Any, panel: Panel, x_axis: str, percent: bool = True) -> li
 
 
 def _shared_range(panel: Panel) -> tuple[float, float]:
-    """The same for every panel, but for one whose own scores are far below the rest."""
+    """The same for every panel, but for one whose own scores are so far below the rest as to flatten them."""
     lines = panel.lines + panel.others
     points = [point for line in lines for point in zip(line.y, line.spread or [0] * len(line.y), strict=True)]
-    floor = min(usual_floor([score for score, _ in points]), *(min(line.y) for line in panel.lines))
+    lower, upper = np.percentile([score for score, _ in points], [25, 75])
+    floor = min(lower - max(upper - lower, 0.1), *(min(line.y) for line in panel.lines))
     low = min(score - spread for score, spread in points if score >= floor)
     high = max(score + spread for score, spread in points)
     room = (high - low) / 15 or 0.01

@@ -4,10 +4,12 @@ import math
 from pathlib import Path
 
 from textfs.experiments.comparison import Comparison
-from textfs.report.charts import Chart, Line, usual_floor
+from textfs.report.charts import Chart, Line
 from textfs.report.classes import series_details
 from textfs.report.page import check_report, write_page
 from textfs.report.shared_charts import Row, convergence_chart, size_charts
+
+_REACH = 0.15  # an axis that went further below the best would hide the gaps that matter
 
 
 def comparison_report(comparison: Comparison, path: str | Path, title: str = "") -> None:
@@ -41,8 +43,10 @@ def methods_by_classifier(comparison: Comparison) -> dict[str, dict[str, list[Ro
 
 def _scale(rows: list[dict]) -> tuple[float, float]:
     """The ends of the axis on which the table draws each accuracy, in whole percents."""
-    floor = usual_floor([row["accuracy"] for row in rows])
-    low = min(row["accuracy"] - row["accuracy_std"] for row in rows if row["accuracy"] >= floor)
+    floor = max(row["accuracy"] for row in rows) - _REACH
+    low = min(
+        row["accuracy"] - row["accuracy_std"] for row in rows if row["accuracy"] >= floor or row["verdict"] == "tie"
+    )
     high = max(row["accuracy"] + row["accuracy_std"] for row in rows)
     return max(math.ceil(100 * low) - 1, 0) / 100, min(math.floor(100 * high) + 1, 100) / 100
 
