@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from harness import FUDAN_6, main, pair, scores, show
 from joblib import Parallel, delayed
-from sklearn.metrics import f1_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
@@ -26,9 +25,8 @@ CLASSIFIERS = {
     "knn": lambda: KNeighborsClassifier(10, weights="distance", metric="cosine"),
     "svm": lambda: LinearSVC(class_weight="balanced", dual=True, random_state=0),
 }
-FILTERS, SEARCHES = ("mi", "chi2", "ig"), ("igsca", "igisca-paper", "igisca")
-POOLS = range(100, 2000, 200)
-DETAILED_POOL = 1300
+FILTERS, SEARCHES = ("chi2", "ig"), ("igsca", "igisca-paper", "igisca")
+POOLS = (100, 500, 1300)
 
 
 def predictions(data: Any, columns: np.ndarray, classifier: str) -> np.ndarray:
@@ -37,48 +35,24 @@ def predictions(data: Any, columns: np.ndarray, classifier: str) -> np.ndarray:
     return np.where(np.diff(test.indptr) > 0, CLASSIFIERS[classifier]().fit(train, data.y).predict(test), "")
 
 
-def paper_cell(data: Any, classifier: str, pool: int, name: str) -> tuple[np.ndarray, int]:
+def paper_cell(data: Any, classifier: str, pool: int, name: str) -> str:
     parameters = (
         {"k": pool}
         if name in FILTERS
         else {"k": pool // 2 if name == "igisca" else None, "pool": pool, "fitness": classifier}
     )
     columns = make_selector(name, **parameters).fit(data.X, data.y).selected_
-    return predictions(data, columns, classifier), len(columns)
+    accuracy = np.mean(predictions(data, columns, classifier) == data.y_test)
+    return f"{100 * accuracy:.1f}" + f" ({len(columns)})" * (name in SEARCHES)
 
 
 def paper(options: argparse.Namespace) -> None:
     data = textfs.vectorize(
         *find_split(options.corpora / "fudan"), features="words", read=ReadSettings(classes=FUDAN_6)
     )
-    names, labels = FILTERS + SEARCHES, np.unique(data.y)
-    for classifier in ("nb", "knn"):
-        cells = list(product(POOLS, names))
-        results = Parallel(-1)(delayed(paper_cell)(data, classifier, *cell) for cell in cells)
-        found = dict(zip(cells, results, strict=True))
-        rows = {pool: [pool] for pool in POOLS}
-        for (pool, name), (predicted, terms) in found.items():
-            rows[pool].append(f"{100 * np.mean(predicted == data.y_test):.1f}" + f" ({terms})" * (name in SEARCHES))
-        show(f"Fudan-6, {classifier}: accuracy (terms kept)", ("pool", *names), rows.values())
-        f1 = [f1_score(data.y_test, found[DETAILED_POOL, name][0], labels=labels, average=None) for name in names]
-        per_class = ([label, *(f"{100 * column[row]:.1f}" for column in f1)] for row, label in enumerate(labels))
-        show(f"Fudan-6, {classifier}, pool {DETAILED_POOL:,}: F1 per class", ("class", *names), per_class)
-
-
-def filter_row(data: Any, name: str) -> list[str]:
-    """The published search, given the whole of another filter's pool."""
-    pool = np.sort(make_selector(name, k=DETAILED_POOL).fit(data.X, data.y).selected_)
-    search = make_selector("igisca-paper", k=None, pool=DETAILED_POOL).fit(data.X[:, pool], data.y)
-    found = (predictions(data, columns, "nb") == data.y_test for columns in (pool, pool[search.selected_]))
-    return [name, *(f"{100 * right.mean():.1f}" for right in found), str(len(search.selected_))]
-
-
-def filters(options: argparse.Namespace) -> None:
-    data = textfs.vectorize(
-        *find_split(options.corpora / "fudan"), features="words", read=ReadSettings(classes=FUDAN_6)
-    )
-    rows = (filter_row(data, name) for name in ("df", "mi", "chi2", "ig", "ig-balanced"))
-    show(f"Fudan-6, nb, pool {DETAILED_POOL:,}", ("filter", "alone", "with `igisca-paper`", "terms kept"), rows)
+    names = FILTERS + SEARCHES
+    rows = ([*row, *(paper_cell(data, *row, name) for name in names)] for row in product(("nb", "knn"), POOLS))
+    show("Fudan-6: accuracy (terms kept)", ("classifier", "pool", *names), rows)
 
 
 def gain_rows(data: Any, corpus: str, terms: int) -> list[list[object]]:
@@ -102,4 +76,4 @@ def gain(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"paper": paper, "filters": filters, "gain": gain})
+    main(__doc__, {"paper": paper, "gain": gain})

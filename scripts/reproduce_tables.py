@@ -1,6 +1,6 @@
 """Measure FSA-DFI, SR_FS and stable selection on the papers' numeric tables, and print the results as Markdown.
 
-    python scripts/reproduce_tables.py CORPORA [--only fsa-dfi|learners|sr-fs|stability]
+    python scripts/reproduce_tables.py CORPORA [--only fsa-dfi|sr-fs|genes|stability]
 
 CORPORA holds a folder `tables` with the files that docs/reproductions.md lists. Scaling and selection are learned
 inside each training split, and every setting is fixed beforehand.
@@ -22,7 +22,6 @@ from scipy.stats import variation
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
@@ -33,23 +32,20 @@ from threadpoolctl import threadpool_limits
 
 from textfs.errors import TextfsWarning
 from textfs.selection import (
-    FSADFI,
     LPP,
     RFE,
     RFS,
+    SQPFW,
     SRFS,
     ConsensusGroups,
     Ensemble,
-    FuzzyLeastLearningMachine,
     GreedyInformation,
-    InformationGain,
-    LeastLearningMachine,
+    Lmba,
     MarginWeighted,
     PaperFSADFI,
     PaperSRFS,
     nogueira,
 )
-from textfs.settings import VOTINGS
 
 BUNDLED = {"wine": datasets.load_wine, "iris": datasets.load_iris, "wdbc": datasets.load_breast_cancer}
 UCI = ("cleveland", "dermatology", "glass", "heart_statlog", "ionosphere", "segment", "sonar", "vehicle")
@@ -57,6 +53,8 @@ GENES = ("colon", "leukemia", "ALLAML", "SRBCT", "DLBCL")
 CRITERIA = ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")
 SELF_REPRESENTED = ("madelon", "TOX-171", "warpAR10P", "musk1")
 SIZES = (20, 100)
+KEPT_GENES = 50
+STABILITY = "Stability (Nogueira) / accuracy of a linear SVM, over 10 folds"
 TEN_FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 
 Split = tuple[Any, np.ndarray, Any, np.ndarray]
@@ -94,8 +92,8 @@ def print_table(title: str, header: Iterable[str], rows: Iterable[Iterable[Any]]
         print(f"| {' | '.join(f'{cell:.1f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
 
 
-def fsa_dfi_results(X: np.ndarray, y: np.ndarray, splits: int, variants: dict[str, Any]) -> dict[str, list[float]]:
-    """For each split: FSA-DFI's count, and the accuracy of it, its `variants` and the baselines at that count."""
+def fsa_dfi_results(X: np.ndarray, y: np.ndarray, splits: int) -> dict[str, list[float]]:
+    """For each split: FSA-DFI's count, and the accuracy of it and of the baselines at that count."""
     nearest, results = KNeighborsClassifier(1), defaultdict(list)
     splitter = StratifiedShuffleSplit(splits, test_size=0.3, random_state=0)
     for split in prepared_splits(X, y, splitter, SimpleImputer(strategy="median"), MinMaxScaler()):
@@ -106,82 +104,16 @@ def fsa_dfi_results(X: np.ndarray, y: np.ndarray, splits: int, variants: dict[st
         for criterion in CRITERIA:
             rival = GreedyInformation(criterion, k=len(kept), pool=X.shape[1], bins=5)
             results[criterion].append(accuracy(nearest, split, rival.fit(*split[:2]).selected_))
-        for name, variant in variants.items():
-            results[f"{name} kept"].append(len(variant.fit(*split[:2]).selected_))
-            results[name].append(accuracy(nearest, split, variant.selected_))
     return results
 
 
 def fsa_dfi(folder: Path) -> None:
-    variants = {
-        "no memberships": PaperFSADFI(membership="uniform"),
-        "quadratic": PaperFSADFI(membership="quadratic"),
-    }
-    methods, rows, means = ("fsa-dfi-paper", "all", *CRITERIA), [], []
-    for name in (*BUNDLED, *UCI, *GENES):
-        X, y = load(folder, name)
-        results = fsa_dfi_results(X, y, *((30, variants) if name == "wine" else (10, {})))
-        means.append([np.mean(results[method]) for method in methods])
-        own = f"{means[-1][0]:.1f} ± {np.std(results['fsa-dfi-paper'], ddof=1):.1f}"
-        rows.append([name, X.shape[1], np.mean(results["kept"]), own, *means[-1][1:]])
-        if name == "wine":
-            wine = results
-    rows.append(["mean", "", "", *np.mean(means, axis=0)])
-    print_table("FSA-DFI: 1-NN accuracy at FSA-DFI's count", ["data", "features", "kept", *methods], rows)
-
-    wine["linear"], wine["linear kept"] = wine["fsa-dfi-paper"], wine["kept"]
-    rows = [
-        [name, np.mean(wine[f"{name} kept"]), np.mean(wine[name]), sum(score > 98.11 for score in wine[name])]
-        for name in ("linear", *variants)
-    ]
-    print_table("FSA-DFI on Wine", ["form", "kept", "accuracy", "splits of 30 at 98.11 or more"], rows)
-
-
-def scaled_splits(folder: Path, name: str, splits: int) -> list[Split]:
-    splitter = StratifiedShuffleSplit(splits, test_size=0.3, random_state=0)
-    return list(prepared_splits(*load(folder, name), splitter, SimpleImputer(strategy="median"), MinMaxScaler()))
-
-
-def trial(selector: Any, splits: list[Split]) -> np.ndarray:
-    """Means of the 1-NN accuracy, the percentage of features dropped, and the seconds to select."""
-    results = []
-    for split in splits:
-        started, kept = time.process_time(), selector.fit(*split[:2]).selected_
-        seconds = time.process_time() - started
-        results.append(
-            [accuracy(KNeighborsClassifier(1), split, kept), 100 - 100 * len(kept) / split[0].shape[1], seconds]
-        )
-    return np.mean(results, axis=0)
-
-
-def learners(folder: Path) -> None:
-    tables = {name: scaled_splits(folder, name, 10) for name in (*BUNDLED, *UCI)}
-    machines = LeastLearningMachine(), FuzzyLeastLearningMachine()
-    rows = [
-        [name, *(np.mean([accuracy(each, split) for split in splits]) for each in machines)]
-        for name, splits in tables.items()
-    ]
-    rows.append(["mean", *np.mean([row[1:] for row in rows], axis=0)])
-    print_table("The machines as classifiers, on all features", ["data", "LLM", "FUZZY-LLM"], rows)
-
-    forms = {
-        "FUZZY-LLM": PaperFSADFI(),
-        "LLM": PaperFSADFI(membership="uniform"),
-        "LS-SVM": PaperFSADFI(learner="ls-svm"),
-        "fuzzy SVM": PaperFSADFI(learner="fuzzy-svm"),
-        "SVM": PaperFSADFI(learner="fuzzy-svm", membership="uniform"),
-    }
-    small = ("wine", "iris", "glass", "heart_statlog")
-    results = ([form, *(trial(each, tables[name][:5]) for name in small)] for form, each in forms.items())
-    cells = ([form, *("{:.1f} / {:.0f} / {:.2f}".format(*each) for each in rest)] for form, *rest in results)
-    print_table("FSA-DFI's learners: accuracy / percent dropped / seconds", ["learner", *small], cells)
-
-    slopes = (1, 1.5, 2, 2.5, 3, 3.5)
-    cells = (
-        [name, *("{:.1f} / {:.0f}".format(*trial(PaperFSADFI(sharpness=each), tables[name])) for each in slopes)]
-        for name in ("iris", "vehicle", "cleveland")
-    )
-    print_table("FSA-DFI by lambda: accuracy / percent dropped", ["data", *map(str, slopes)], cells)
+    columns, names = ("kept", "fsa-dfi-paper", "all", *CRITERIA), (*BUNDLED, *UCI, *GENES)
+    results = [fsa_dfi_results(*load(folder, name), 30 if name == "wine" else 10) for name in names]
+    means = [[np.mean(each[column]) for column in columns] for each in results]
+    rows = [[name, *own] for name, own in zip(names, means, strict=True)]
+    rows.append(["mean", "", *np.mean(means, axis=0)[1:]])
+    print_table("FSA-DFI: 1-NN accuracy at FSA-DFI's count", ["data", *columns], rows)
 
 
 def sr_fs_results(X: np.ndarray, y: np.ndarray) -> dict[str, list[float]]:
@@ -222,42 +154,42 @@ def sr_fs(folder: Path) -> None:
     )
 
 
-def stability_rows(name: str, splits: list[Split], classifier: Any, selectors: dict[str, Any]) -> Iterator[list[str]]:
-    for label, selector in selectors.items():
-        cells = []
-        forms = [selector, *(Ensemble(selector, selector.k, voting=each) for each in VOTINGS), MarginWeighted(selector)]
-        for form in forms + [ConsensusGroups(selector.k)] * (label == "rfe"):
-            subsets = [clone(form).fit(*split[:2]).selected_ for split in splits]
-            score = np.mean([accuracy(classifier, *pair) for pair in zip(splits, subsets, strict=True)])
-            cells.append(f"{nogueira(subsets, splits[0][0].shape[1]):.3f} / {score:.1f}")
-        yield [name, f"{label}, {selector.k}", *cells]
+def gene_splits(folder: Path, name: str) -> list[Split]:
+    # On sparse input RFE scales the rows to unit length in each round, as it does for text.
+    as_sparse = FunctionTransformer(sparse.csr_array)
+    return list(prepared_splits(*load(folder, name), TEN_FOLDS, StandardScaler(), as_sparse))
+
+
+def stability_cell(selector: Any, splits: list[Split]) -> str:
+    svm = make_pipeline(Normalizer(), LinearSVC(random_state=0))
+    subsets = [clone(selector).fit(*split[:2]).selected_ for split in splits]
+    score = np.mean([accuracy(svm, *pair) for pair in zip(splits, subsets, strict=True)])
+    return f"{nogueira(subsets, splits[0][0].shape[1]):.2f} / {score:.1f}"
+
+
+def genes(folder: Path) -> None:
+    selectors = {"rfe": RFE(KEPT_GENES, keep=0.5), "lmba": Lmba(KEPT_GENES), "sqp-fw": SQPFW(KEPT_GENES)}
+    tables = ((name, gene_splits(folder, name)) for name in GENES)
+    rows = ([name, *(stability_cell(each, splits) for each in selectors.values())] for name, splits in tables)
+    print_table(STABILITY, ["data", *selectors], rows)
 
 
 def stability(folder: Path) -> None:
-    svm = make_pipeline(Normalizer(), LinearSVC(random_state=0))
-    # On sparse input RFE scales the rows to unit length in each round, as it does for text.
-    as_sparse = FunctionTransformer(sparse.csr_array)
-    genes = list(prepared_splits(*load(folder, "ALLAML"), TEN_FOLDS, StandardScaler(), as_sparse))
-    counts, y = load(folder, "PCMAC")
-    text = list(prepared_splits(sparse.csr_array(counts), y, TEN_FOLDS, TfidfTransformer(sublinear_tf=True)))
-    on_text = {"ig": InformationGain(k=100), "rfe": RFE(k=100), "fsa-dfi": FSADFI(k=100)}
-    rows = [
-        *stability_rows("ALLAML", genes, svm, {"rfe": RFE(k=50, keep=0.5)}),
-        *stability_rows("PCMAC", text, svm, on_text),
-    ]
-    header = [
-        "data",
-        "selector, features kept",
-        "plain",
-        "ensemble of 20",
-        "weighted vote",
-        "margin weights",
-        "consensus groups",
-    ]
-    print_table("Stability (Nogueira) / accuracy of a linear SVM, over 10 folds", header, rows)
+    plain = RFE(KEPT_GENES, keep=0.5)
+    forms = {
+        "rfe": plain,
+        "ensemble of 20": Ensemble(plain, KEPT_GENES),
+        "weighted vote": Ensemble(plain, KEPT_GENES, voting="accuracy"),
+        "margin weights": MarginWeighted(plain),
+        "consensus groups": ConsensusGroups(KEPT_GENES),
+    }
+    splits = gene_splits(folder, "ALLAML")
+    print_table(
+        STABILITY, ["on ALLAML", "result"], ([name, stability_cell(each, splits)] for name, each in forms.items())
+    )
 
 
-PARTS = {"fsa-dfi": fsa_dfi, "learners": learners, "sr-fs": sr_fs, "stability": stability}
+PARTS = {"fsa-dfi": fsa_dfi, "sr-fs": sr_fs, "genes": genes, "stability": stability}
 
 
 def main() -> None:
