@@ -37,7 +37,6 @@ from textfs.selection import (
     RFS,
     SQPFW,
     SRFS,
-    ConsensusGroups,
     Ensemble,
     GreedyInformation,
     Lmba,
@@ -181,7 +180,6 @@ def stability(folder: Path) -> None:
         "ensemble of 20": Ensemble(plain, KEPT_GENES),
         "weighted vote": Ensemble(plain, KEPT_GENES, voting="accuracy"),
         "margin weights": MarginWeighted(plain),
-        "consensus groups": ConsensusGroups(KEPT_GENES),
     }
     splits = gene_splits(folder, "ALLAML")
     print_table(

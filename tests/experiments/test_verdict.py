@@ -58,5 +58,5 @@ def test_a_clear_winner_and_no_winner():
 def test_the_luckiest_of_many_equal_rows_is_seldom_said_to_beat_any():
     rng = np.random.default_rng(0)
     trials = (comparison(("ig", 1, right) for right in rng.random((20, len(Y))) < 0.7) for _ in range(100))
-    # A correction for the 19 tests alone calls a difference in about 15 of these.
+    # A correction for the 19 tests alone calls a difference in 19 of these.
     assert sum(min(each._against_best()[1]) < 0.05 for each in trials) <= 6
