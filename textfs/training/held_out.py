@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from textfs.errors import CorpusError, TextfsError, TextfsWarning
 from textfs.learners.examples import Examples
@@ -20,6 +19,7 @@ from textfs.model.calibration import SetCalibration
 from textfs.model.decision import NO_TERMS, decide
 from textfs.recipe.selectors import plain
 from textfs.runtime.progress import time_limit
+from textfs.selection.base import one_thread
 from textfs.selection.sine_cosine.sizing import SLOW_FIT
 from textfs.settings import DEFAULT_FOLDS, FILTERS, TrainSettings
 from textfs.text.counting import CountedCorpus
@@ -108,7 +108,7 @@ def run_trials(task: Task, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
     """An outcome for each variant. Warnings and failures are returned, so that they cross from a worker to us."""
     caught = warnings.catch_warnings(record=True, action="always", category=TextfsWarning)
     try:
-        with threadpool_limits(1, user_api="blas"), time_limit(task.seconds), caught as heard:
+        with one_thread(), time_limit(task.seconds), caught as heard:
             outcomes = Fold(task, counts, y).outcomes(task.variants)
     except (TextfsError, TimeoutError) as failure:
         return [Outcome(np.full(y[task.split.test].shape, NO_TERMS), failure=failure)] * len(task.variants)
@@ -202,7 +202,7 @@ class Folds:
                 taught = self.lesson.teach(split.train) if self.lesson else None
                 task = Task(split, [settings], forced=documents.forced_columns, taught=taught)
                 self._open = number, Fold(task, documents.counts, self.y)
-            with threadpool_limits(1, user_api="blas"):
+            with one_thread():
                 (self._outcomes[key],) = self._open[1].outcomes([settings], self._jobs)
         return self._outcomes[key]
 
