@@ -1,27 +1,20 @@
-"""Default models in use: foreign text, --precision, and the server under load."""
+"""Default models in use: foreign text, and --precision."""
 
 import argparse
-import json
-import shutil
-import subprocess
-import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import TEXTFS, main, show
+from harness import main, show
 from scoreboard import parts
 
 import textfs
 from textfs.corpus import open_corpus
 
 FOREIGN = {"csl": ("titles", "waimai"), "titles": ("waimai", "csl"), "thucnews": ("waimai", "csl")}
-CLIENTS, SECONDS = 16, 30
 
 
 @cache
@@ -63,52 +56,6 @@ def precision(options: argparse.Namespace) -> None:
     )
 
 
-def serving(options: argparse.Namespace) -> None:
-    train, test = parts("titles", options)
-    texts = [each.content for each in open_corpus(test)][:2000]
-    served = shutil.copy(trained(train, options.scratch), options.scratch / "served.textfs")
-    models = textfs.load(served), textfs.train(train, selector="ig", classifier="nb")
-    expected = [
-        [(each.label, each.score and round(each.score, 4)) for each in model.classify(texts)] for model in models
-    ]
-
-    def client(row: int) -> list[tuple[float, bool, bool]]:
-        connection, results = HTTPConnection("127.0.0.1", port), []
-        while (started := time.perf_counter()) < end:
-            connection.request("POST", "/classify", json.dumps({"texts": [texts[row := (row + CLIENTS) % len(texts)]]}))
-            (answer,) = json.loads(connection.getresponse().read()).get("predictions", [{}])
-            results.append(
-                (
-                    time.perf_counter() - started,
-                    *((answer.get("label"), answer.get("score", -1)) == each[row] for each in expected),
-                )
-            )
-        return results
-
-    with subprocess.Popen([*TEXTFS, "serve", served, "--port", "0"], stderr=subprocess.PIPE) as server:
-        try:
-            port, end = int(server.stderr.readline().rpartition(b":")[2]), time.perf_counter() + SECONDS
-            with ThreadPoolExecutor(CLIENTS) as clients:
-                running = clients.map(client, range(CLIENTS))
-                time.sleep(SECONDS / 2)
-                models[1].save(served)
-                seconds, old, new = np.concatenate(list(running)).T
-        finally:
-            server.terminate()
-    row = [
-        len(seconds),
-        int(np.sum(old + new == 0)),
-        int(np.sum(new > old)),
-        f"{len(seconds) / SECONDS:.0f}",
-        f"{1000 * np.percentile(seconds, 99):.0f}",
-    ]
-    show(
-        "One title a request",
-        ("requests", "failed or unlike classify", "by the new model", "a second", "99th percentile, ms"),
-        [row],
-    )
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", textfs.TextfsWarning)
-    main(__doc__, {"familiarity": familiarity, "precision": precision, "serving": serving})
+    main(__doc__, {"familiarity": familiarity, "precision": precision})

@@ -1,92 +1,96 @@
 """`POST /classify`, `GET /info`, `GET /health`, and a page to try texts on."""
 
+import asyncio
 import socket
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse, JSONResponse, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from fastapi.responses import HTMLResponse, Response
+from starlette.requests import ClientDisconnect
 
 from textfs import __version__
-from textfs.corpus import Document
-from textfs.errors import SettingsError, TextfsError
-from textfs.report.answers import Answers, answer_row
+from textfs.errors import SettingsError
 from textfs.runtime.display import to_json
+from textfs.serving.admitting import SMALL_BYTES, Bodies, Line, Lingering, Unread
+from textfs.serving.questions import Question, answer, parsed
 from textfs.serving.watched import WatchedModel
-from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings, require_number
+from textfs.settings import require_number
 
+GRACE_SECONDS = 10
+
+_FEW_TEXTS = 16
+_INSTANT_BYTES = 4 * 2**10  # so little is answered sooner than it is handed to a thread
+_LOOK_SECONDS = 0.5
+# While a batch runs, the event loop waits this long after each system call. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0002
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:"
 
 
-class Question(BaseModel):
-    """The options are those of `textfs classify`."""
-
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    texts: list[str] = Field(max_length=MAX_REQUEST_TEXTS, fail_fast=True)
-    top: int | None = Field(None, ge=1)
-    threshold: float | None = Field(None, ge=0, le=1)
-    precision: float | None = Field(None, gt=0, lt=1)
-    min_familiarity: float | None = Field(None, ge=0, le=1)
-    explain: bool | None = None
-
-
-async def _bounded_body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"The body is over the limit of {MAX_REQUEST_BYTES >> 20} MB: send fewer texts.")
-    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-        raise too_large
-    body = bytearray()
-    async for piece in request.stream():
-        if len(body) + len(piece) > MAX_REQUEST_BYTES:
-            raise too_large
-        body += piece
-    return bytes(body)
+def _json(text: str, status: int = 200, headers: Any = None) -> Response:
+    """Half a surrogate pair goes back as the escape that it came in."""
+    return Response(text.encode(errors="backslashreplace"), status, headers, "application/json")
 
 
 def application(watched: WatchedModel) -> FastAPI:
+    async def watch() -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            await run_in_threadpool(watched.current)
+
+    @asynccontextmanager
+    async def watching(_: FastAPI) -> AsyncIterator[None]:
+        task = asyncio.create_task(watch())
+        yield
+        task.cancel()
+
     # The usual documentation pages load scripts from the internet.
-    app = FastAPI(title="textfs", version=__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(title="textfs", version=__version__, docs_url=None, redoc_url=None, lifespan=watching)
     page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     schema = {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
+    bodies, small, large = Bodies(), Line(), Line()
 
-    def answer(body: bytes) -> Response:
-        try:
-            question = Question.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
-            options = question.model_dump(exclude={"texts"}, exclude_none=True)
-            predictions = watched.current().classify(question.texts, **options)
-        except ValidationError as error:
-            causes = (f"{'.'.join(map(str, each['loc']))[:80] or 'body'}: {each['msg']}" for each in error.errors()[:5])
-            return JSONResponse({"detail": "; ".join(causes)}, 422)
-        except TextfsError as error:
-            return JSONResponse({"detail": str(error)}, 400)
-        answers = Answers(AnswerSettings(**options))
-        rows = [answer_row(Document(f"text:{n}", ""), each, answers, "jsonl") for n, each in enumerate(predictions, 1)]
-        return Response(to_json({"predictions": rows}), media_type="application/json")
+    async def answered(request: Request, body: bytes) -> str:
+        if len(body) > SMALL_BYTES or len((question := parsed(body)).texts) > _FEW_TEXTS:
+            return await large.run(request, lambda: answer(watched.model, parsed(body)))
+        if len(body) > _INSTANT_BYTES:
+            return await small.run(request, lambda: answer(watched.model, question))
+        return answer(watched.model, question)
 
     @app.post("/classify", openapi_extra={"requestBody": schema})
     async def classify(request: Request) -> Response:
         """`predictions` has an object for each text, with the keys of `textfs classify --format jsonl`."""
-        return await run_in_threadpool(answer, await _bounded_body(request))
+        try:
+            async with bodies.holding(request) as body:
+                return _json(await answered(request, body))
+        except Unread as error:
+            headers = {**(error.headers or {}), "Connection": "close"}
+            return Lingering({"detail": error.detail}, error.status_code, headers)
+        except HTTPException as error:
+            return _json(to_json({"detail": error.detail}), error.status_code, error.headers)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except asyncio.CancelledError:  # the grace has run out, and uvicorn would print a traceback
+            return _json(to_json({"detail": "The server is stopping: send this again."}), 503)
 
     @app.get("/info")
     def info() -> Response:
-        """The model's file name, settings and classes."""
-        return Response(
-            to_json(watched.current().describe() | {"name": watched.path.name}), media_type="application/json"
-        )
+        """The model's file name, settings and classes. If the file was just replaced, it waits for the new model."""
+        return _json(to_json(watched.current().describe() | {"name": watched.path.name}))
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health")
-    def health() -> dict[str, Any]:
+    async def health() -> dict[str, Any]:
         """`stale` is whether the model file was replaced by one that cannot be used."""
-        watched.current()
         return {"status": "ok", "stale": watched.problem is not None}
 
     @app.get("/", include_in_schema=False)
-    def home() -> Response:
+    async def home() -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
     return app
@@ -104,5 +108,11 @@ def run(path: Path, host: str, port: int) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = f"[{host}]" if ":" in host else host
     print(f"Serving on http://{shown}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-    with listener:
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        with listener:
+            uvicorn.Server(config).run([listener])
+    finally:
+        sys.setswitchinterval(usual)

@@ -10,12 +10,12 @@ from textfs.model.storage import load
 
 
 class WatchedModel:
-    """`problem` says why the file now at `path` is not the model in use, if it is not."""
+    """`model` is always ready to answer. `problem` says why it is not the file now at `path`, if it is not."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.Lock()
         self._version = self._file_version()
-        self._model = self._load()
+        self.model = self._load()
         self.problem: str | None = None
 
     def _file_version(self) -> tuple[int, ...] | None:
@@ -27,16 +27,18 @@ class WatchedModel:
 
     def _load(self) -> Model:
         model = load(self.path)
-        model.classify(["试一试"])  # a model that needs a missing extra fails only here
+        for top in (None, 1):  # each way of answering builds its tables on first use, and may miss an extra
+            model.classify(["试一试"], top=top)
         return model
 
     def current(self) -> Model:
+        """The model after a look at the file, which may take as long as loading it."""
         with self._lock:
             if (version := self._file_version()) != self._version:
                 self._version = version
                 try:
-                    self._model, self.problem = self._load(), None
+                    self.model, self.problem = self._load(), None
                 except TextfsError as error:
                     self.problem = str(error)
                     warnings.warn(f"{error} The earlier model still serves.", TextfsWarning, stacklevel=2)
-            return self._model
+            return self.model
