@@ -112,6 +112,17 @@ def test_answers_are_those_of_classify(cli, port, served):
         assert connection.getresponse().status == 200
 
 
+def test_recall_is_that_of_classify(cli, port, served, sample_texts):
+    texts = [text[:12] for text in sample_texts["test"][0]]
+    flags = "--recall", "体育=0.95", "--format", "jsonl"
+    rows = cli("classify", served, *(word for text in texts for word in ("--text", text)), *flags).rows()
+    assert ask(port, "/classify", {"texts": texts, "recall": {"体育": 0.95}}) == (200, {"predictions": rows})
+    assert ask(port, "/classify", {"texts": texts})[1]["predictions"] != rows
+    for recall, cause in (({"体育": 1}, "below 1"), ({"球": 0.9}, "no class")):
+        status, refusal = ask(port, "/classify", {"texts": [], "recall": recall})
+        assert (status, cause in refusal["detail"]) == (400, True)
+
+
 def test_half_a_surrogate_pair_spoils_nothing(port):
     for options in ({}, {"explain": True}):
         status, answers = ask(port, "/classify", {"texts": [TEXT + "\ud83d", "\ude00", TEXT], **options})

@@ -12,6 +12,7 @@ from textfs.report.answers import Answers, answer_row
 from textfs.runtime.display import to_json
 from textfs.settings import MAX_REQUEST_TEXTS, AnswerSettings
 
+_PLAIN = Answers(AnswerSettings())
 _REMEDY = 'send something like {"texts": ["..."]}.'
 
 
@@ -24,6 +25,7 @@ class Question(BaseModel):
     top: int | None = Field(None, ge=1)
     threshold: float | None = Field(None, ge=0, le=1)
     precision: float | None = Field(None, gt=0, lt=1)
+    recall: dict[str, float] | None = None
     min_familiarity: float | None = Field(None, ge=0, le=1)
     explain: bool | None = None
 
@@ -46,8 +48,11 @@ def parsed(body: bytes) -> Question:
 
 def answer(model: Model, question: Question) -> str:
     options = {name: value for name, value in vars(question).items() if value is not None and name != "texts"}
+    answers = _PLAIN
     try:
-        answers = Answers(AnswerSettings(**options))
+        if options:
+            answers = Answers(AnswerSettings(**options))
+            model.cuts(answers.wanted)  # a bad option is refused even if there is no text
         predictions = model.classify(question.texts, **options)
     except TextfsError as error:
         raise HTTPException(400, str(error)) from error

@@ -13,6 +13,7 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, Response
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from textfs import __version__
 from textfs.errors import SettingsError
@@ -60,7 +61,11 @@ def application(watched: WatchedModel) -> FastAPI:
             return await large.run(request, lambda: answer(watched.model, parsed(body)))
         if len(body) > _INSTANT_BYTES:
             return await small.run(request, lambda: answer(watched.model, question))
-        return answer(watched.model, question)
+        # Requests that came together take this step together, while the model is in the processor's cache.
+        await asyncio.sleep(0)
+        text = answer(watched.model, question)
+        await asyncio.sleep(0)
+        return text
 
     @app.post("/classify", openapi_extra={"requestBody": schema})
     async def classify(request: Request) -> Response:
@@ -77,6 +82,17 @@ def application(watched: WatchedModel) -> FastAPI:
             return Response(status_code=400)
         except asyncio.CancelledError:  # the grace has run out, and uvicorn would print a traceback
             return _json(to_json({"detail": "The server is stopping: send this again."}), 503)
+
+    def shortcut(rest: ASGIApp) -> ASGIApp:
+        """FastAPI's routing and its work on parameters take longer than the model does."""
+
+        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+            is_question = (scope.get("method"), scope.get("path")) == ("POST", "/classify")
+            await (await classify(Request(scope, receive)) if is_question else rest)(scope, receive, send)
+
+        return dispatch
+
+    app.add_middleware(shortcut)
 
     @app.get("/info")
     def info() -> Response:
