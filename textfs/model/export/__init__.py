@@ -1,0 +1,1 @@
+"""A model as JSON, with a JavaScript runtime that answers as `classify` does."""

@@ -1,0 +1,61 @@
+"""A model's text settings as plain lists and switches, so that a port needs nothing of their history."""
+
+from typing import Any
+
+from textfs.errors import ModelError
+from textfs.model.export.patterns import javascript_pattern
+from textfs.settings import TextSettings
+from textfs.text.analyzer import _NEGATORS, analyzer_for
+from textfs.text.repeated_lines import field_names
+from textfs.text.segmenting import _IDEOGRAPHS, capitalised_words
+
+
+def term_making(settings: TextSettings) -> dict[str, Any]:
+    if settings.simplify:
+        raise ModelError(
+            "A model of --simplify cannot be exported, since the runtime has no OpenCC: "
+            "convert the texts to simplified script yourself, and train again without it."
+        )
+    analyzer = analyzer_for(settings)
+    is_cut = settings.segmenter != "whitespace"
+    own = [(analyzer.spelled(word), frequency) for word, frequency in settings.user_words if is_cut]
+    whole: set[str] = set()
+    if settings.rules > 1 and is_cut:
+        whole = {word for word, frequency in own if frequency != 0 and not _IDEOGRAPHS.fullmatch(word)}
+        whole |= capitalised_words() - dict(own).keys()
+    return {
+        "strip": list(settings.strip),
+        "drop_lines": None if settings.drop_lines is None else javascript_pattern(settings.drop_lines),
+        "boilerplate": list(settings.boilerplate),
+        "field_names": sorted(field_names(settings.boilerplate)),
+        "mends_negations": analyzer._mends_negations,
+        "segmenter": "jieba" if is_cut else "whitespace",
+        "dictionary": _dictionary([entry for entry in own if entry[0] not in whole]),
+        "whole_words": sorted(whole),
+        "split_words": sorted(word for word, frequency in dict(own).items() if frequency == 0),
+        "features": settings.features,
+        "stopwords": sorted(analyzer._stopwords),
+        "any_token_is_a_word": analyzer._takes_any,
+        "user_words": sorted(analyzer._own_words),
+        "negators": sorted(_NEGATORS),
+        "forced_terms": list(settings.forced_terms),
+        "literal_terms": sorted(analyzer._literal_terms),
+        "banned_terms": list(settings.banned_terms),
+    }
+
+
+def _dictionary(words: list[tuple[str, int | None]]) -> dict[str, int]:
+    """The frequencies that the segmenter ends up with: the JavaScript one cannot work out a missing one."""
+    import rjieba
+
+    engine, found = rjieba.Jieba() if words else None, {}
+    for word, frequency in words:
+        assert engine
+        if frequency == 0:
+            if not engine.has_word(word):
+                continue
+            if not engine.has_word(word[0]):
+                found[word[0]] = engine.add_word(word[0], 1, None)
+        found[word] = engine.add_word(word, frequency, None)
+    # No cut holds a space, and one would break the dictionary's line.
+    return {word: frequency for word, frequency in found.items() if word.split() == [word]}

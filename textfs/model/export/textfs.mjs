@@ -1,0 +1,381 @@
+// Answers as `textfs classify` does, from the model.json that `textfs export` wrote.
+//
+//   const model = await load("model.json");
+//   model.classify("央行宣布降息"); // { label, score, matched }
+
+import { readFile } from "node:fs/promises";
+import { Jieba } from "@node-rs/jieba";
+import { dict } from "@node-rs/jieba/dict.js";
+
+const VERSION = 1;
+
+/** `source` is the path or file URL of model.json, or its parsed content. */
+export async function load(source) {
+  const isFile = typeof source === "string" || source instanceof URL;
+  const data = isFile ? JSON.parse(await readFile(source, "utf8")) : source;
+  if (data?.format !== "textfs-export" || data.version !== VERSION) {
+    throw new Error(`This is not a textfs export of version ${VERSION}: export again, and use all the new files.`);
+  }
+  const parseHtml = data.text.strip.includes("html") ? (await import("parse5")).parse : null;
+  const clean = cleaner(data.text, parseHtml), count = counter(data.text), score = scorer(data), judge = judger(data);
+
+  function bodyOf(text, options) {
+    if (typeof text !== "string") throw new TypeError("The text must be one string: for several, call this for each.");
+    if (options && typeof options === "object") {
+      throw new TypeError("An exported model takes no options: compare the score yourself, or use textfs serve.");
+    }
+    return mended(normalized(clean(text)), data.text.mends_negations);
+  }
+  const judged = body => judge(score(count(body)), body);
+  return {
+    labels: data.labels,
+    /** `label`, `score` and `matched`; `labels` for label sets; and `reason` and `rule` where they apply. */
+    classify: (text, options) => judged(bodyOf(text, options)).answer,
+    /** One for each of `labels`. */
+    probabilities: (text, options) => judged(bodyOf(text, options)).probabilities,
+    /** Every term of the text with its count, whether the model knows it or not. */
+    terms: (text, options) => Object.fromEntries(count(bodyOf(text, options))),
+  };
+}
+
+// Python's \w, \s and \d are wider than JavaScript's, and its lengths count code points.
+const W = String.raw`\p{L}\p{N}_`, S = String.raw`\p{White_Space}\x1c-\x1f`;
+const HAN = String.raw`\u3400-\u9fff\u{20000}-\u{3ffff}`;
+const pattern = flags => (...parts) => new RegExp(String.raw(...parts), flags);
+const one = pattern("u"), every = pattern("gu");
+const SPACES = every`[${S}]+`, INKED = one`[^${S}](?:[\s\S]*[^${S}])?`;
+const HALF_PAIR = /\p{Surrogate}/gu, IDEOGRAPH = one`^[${HAN}]$`;
+
+const size = text => [...text].length;
+const stripped = text => INKED.exec(text)?.[0] ?? "";
+const wordsOf = text => text.split(SPACES).filter(Boolean);
+const escaped = text => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const sum = values => values.reduce((total, value) => total + value, 0);
+const argmax = values => values.reduce((best, value, place) => (value > values[best] ? place : best), 0);
+const add = (counts, key, amount = 1) => counts.set(key, (counts.get(key) ?? 0) + amount);
+
+// ---- Cleaning
+
+const ENTITY = String.raw`&(?:[a-z]{2,6}|#\p{Nd}+|#x[\p{Nd}a-f]+);`;
+const MARKUP = pattern("iu")`</[a-z][${W}:\-]*>|<(?:br|p|img|a|div|!--)[${S}/>]|${ENTITY}`;
+const HIDDEN = new Set(wordsOf("script style noscript template iframe noembed noframes rt rp"));
+const BLOCKS = new Set(wordsOf(`p br div li tr td th dt dd h1 h2 h3 h4 h5 h6 title section article blockquote pre
+  header footer nav option textarea`));
+const ADDRESS = /(?:(?:https?|ftp):\/\/|www\.)[!#-;=?-~]+/gi;
+const NAME = String.raw`[${W}·\-]{1,20}(?![${W}·\-])[:：]?|[A-Za-z\p{Nd}_\-]+`;
+const MENTION = every`(?:回复|//)?(?<![A-Za-z\p{Nd}._])[@＠](?:${NAME})`;
+const FIELD = /^(?:[【[〔][^】\]〕]{1,16}[】\]〕]|[^:：，。,.]{1,10}[:：])/u;
+const MATCHED_LINE = 1000, EDGE_LINES = 25, LONGEST_LINE = 120;
+
+function cleaner(settings, parseHtml) {
+  const dropped = settings.drop_lines === null ? null : new RegExp(settings.drop_lines, "u");
+  const isKept = line => !dropped.test(line.length > MATCHED_LINE ? [...line].slice(0, MATCHED_LINE).join("") : line);
+  const withoutBoilerplate = settings.boilerplate.length ? boilerplateRemover(settings) : text => text;
+  return text => {
+    if (parseHtml && MARKUP.test(text)) {
+      text = visibleText(parseHtml(text.replace(HALF_PAIR, ""), { scriptingEnabled: false }));
+    }
+    if (dropped) text = text.split(/\r\n?|\n/).filter(isKept).join("\n");
+    if (settings.strip.includes("urls")) text = text.replace(ADDRESS, " ");
+    if (settings.strip.includes("mentions")) text = text.replace(MENTION, " ");
+    return withoutBoilerplate(text);
+  };
+}
+
+function visibleText(page) {
+  let text = "";
+  for (const left = [page]; left.length; ) { // a page can nest deeper than calls can
+    const node = left.pop();
+    const isHidden = node.tagName === "textarea"
+      ? MARKUP.test(node.childNodes[0]?.value ?? "")
+      : HIDDEN.has(node.tagName) || node.attrs?.some(each => each.name === "hidden");
+    if (isHidden) continue;
+    if (BLOCKS.has(node.tagName)) {
+      text += "\n";
+      left.push({ value: "\n" });
+    }
+    text += node.value ?? "";
+    for (const child of [...(node.childNodes ?? [])].reverse()) left.push(child);
+  }
+  return text;
+}
+
+/** Drops repeated lines near either end. A field that is long, or is most of the text, loses only its name. */
+function boilerplateRemover({ boilerplate, field_names }) {
+  const known = new Set(boilerplate), names = field_names.map(name => [...name].join(`[${S}]*`)).join("|") || "(?!)";
+  const named = one`^[【\[［〔（(]?[${S}]*(?:${names})(?:[${S}]*[】\]］〕:：]|[${S}])`;
+
+  function isKnown(line) {
+    const field = FIELD.exec(line), shape = field ? `${field[0]}…` : line;
+    return size(shape) <= LONGEST_LINE && known.has(wordsOf(shape).join(" ").replace(/\p{Nd}+/gu, "0"));
+  }
+  return text => {
+    const lines = text.split(/\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/), bare = lines.map(stripped), values = new Map();
+    const filled = [...bare.keys()].filter(place => bare[place]);
+    const edges = filled.filter((_, n) => filled.length > 1 && (n < EDGE_LINES || n >= filled.length - EDGE_LINES));
+    for (const place of edges.filter(place => named.test(bare[place]) || isKnown(bare[place]))) {
+      const field = named.exec(bare[place]) ?? FIELD.exec(bare[place]);
+      values.set(place, field ? bare[place].slice(field[0].length) : "");
+    }
+    const others = sum(bare.map((line, place) => (values.has(place) ? 0 : size(line))));
+    const longest = [...values.keys()][argmax([...values.values()].map(size))];
+    for (const [place, value] of values) {
+      lines[place] = size(value) > LONGEST_LINE || (place === longest && size(value) > others) ? value : "";
+    }
+    return (/[\n-\r\x1c-\x1e\x85\u2028\u2029]$/.test(text) ? lines.slice(0, -1) : lines).join("\n");
+  };
+}
+
+const BROKEN_NEGATION = every`[不没沒无無未](?:[ .*·]{0,2}[${HAN}](?<![不没沒无無未])){1,2}`;
+const normalized = text => text.replace(HALF_PAIR, "?").replaceAll("\0", "").normalize("NFKC").toLowerCase();
+const mended = (text, mends) => (mends ? text.replace(BROKEN_NEGATION, found => found.replace(/[ .*·]/g, "")) : text);
+
+// ---- Tokens
+
+const RARE = String.raw`[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\u{20000}-\u{3ffff}]`;
+const EVERY_RARE = every`${RARE}`, STARTS_RARE = one`^${RARE}`;
+const LONGEST_RUN = 1000, RUN = one`^[\u4e00-\u9fd5a-z0-9+#&._%\-]{${LONGEST_RUN}}`;
+const ASCII_RUN = /^[a-z0-9+#&._%-]+$/, ASCII_PIECE = /[a-z0-9]+(?:\.[0-9]+)?%?|[^a-z0-9]+/g;
+
+/** jieba's time is quadratic in the length of an unpunctuated run. */
+function withRunsBroken(text) {
+  if (text.length < 2 * LONGEST_RUN) return text;
+  const broken = (piece, start) => (start && RUN.test(piece) ? ` ${piece}` : piece);
+  return text.replace(every`[\s\S]{${LONGEST_RUN}}`, broken);
+}
+
+function jiebaCutter({ dictionary }) {
+  const engine = Jieba.withDict(dict), entries = Object.entries(dictionary);
+  if (entries.length) engine.loadDict(Buffer.from(entries.map(entry => entry.join(" ")).join("\n")));
+  const listed = new Set(["c++", "c#", ...Object.keys(dictionary)]);
+  return text => {
+    // Each port of jieba has its own way with runs such as 20-50mm, so they are cut again as jieba itself cuts them.
+    const tokens = [];
+    let run = "";
+    for (const token of [...engine.cut(withRunsBroken(text).replace(EVERY_RARE, " $& "), true), ""]) {
+      if (ASCII_RUN.test(token) && !listed.has(token)) {
+        run += token;
+        continue;
+      }
+      if (run) for (const piece of run.match(ASCII_PIECE)) tokens.push(piece);
+      if (token) tokens.push(token);
+      run = "";
+    }
+    return tokens;
+  };
+}
+
+/** The longest of the whole words wins, and none starts or ends inside a Latin word or a number. */
+function tokenizer(settings) {
+  if (settings.features === "chars") return () => [];
+  if (settings.segmenter === "whitespace") return wordsOf;
+  const cut = jiebaCutter(settings), split = new Set(settings.split_words), byInitial = new Map();
+  for (const word of [...settings.whole_words].sort((a, b) => b.length - a.length)) {
+    if (!byInitial.has(word[0])) byInitial.set(word[0], []);
+    byInitial.get(word[0]).push(word);
+  }
+  return text => {
+    const isInside = place => place > 0 && /[a-z]{2}|[0-9]{2}/.test(text.slice(place - 1, place + 1)), parts = [];
+    let done = 0;
+    for (let place = 0; place < text.length; place++) {
+      const word = byInitial.get(text[place])?.find(it => text.startsWith(it, place) && !isInside(place + it.length));
+      if (!word || isInside(place)) continue;
+      parts.push(cut(text.slice(done, place)), [word]);
+      done = place + word.length;
+      place = done - 1;
+    }
+    const tokens = [...parts, cut(text.slice(done))].flat();
+    return split.size ? tokens.flatMap(token => (split.has(token) ? [...token] : [token])) : tokens;
+  };
+}
+
+// ---- Terms
+
+const GRAM = "CHAR:", LONGEST_PHRASED_TEXT = 500, ASCII = /^[\0-\x7f]*$/;
+const GRAM_RUNS = every`(?:(?![\u{10000}-\u{10ffff}])[${W}]|[\u{20000}-\u{3ffff}])+`, IDEOGRAPHS = every`[${HAN}]`;
+const LETTER = /[\p{L}\p{Nl}\p{No}\u{20000}-\u{3ffff}]/u;
+const unprefixed = term => (term.startsWith(GRAM) ? term.slice(GRAM.length) : term);
+const spelling = term => unprefixed(term).replaceAll(" ", "");
+
+/** Matches the text, with or without its spaces, but not inside a longer English word. */
+function literalPattern(text) {
+  const before = /^[a-z]/.test(text) ? "(?<![a-z])" : "", after = /[a-z]$/.test(text) ? "(?![a-z])" : "";
+  return before + wordsOf(text).map(escaped).join(" *") + after;
+}
+
+/** From a cleaned and normalised text to the counts of its words, phrases and characters. */
+function counter(settings) {
+  const tokensOf = tokenizer(settings), isReadable = settings.features === "readable";
+  const [stopwords, userWords, negators, forced, literal] =
+    ["stopwords", "user_words", "negators", "forced_terms", "literal_terms"].map(name => new Set(settings[name]));
+  const banned = new Set(settings.banned_terms.map(spelling));
+  const longer = settings.banned_terms.filter(term => size(spelling(term)) > 1).map(unprefixed);
+  const bannedText = every`${longer.sort((a, b) => size(b) - size(a)).map(literalPattern).join("|") || "(?!)"}`;
+
+  function isAllowed(term) {
+    const text = unprefixed(term), gap = text.indexOf(" ");
+    if ([spelling(term), ...(text === term ? text.split(" ") : text)].some(part => banned.has(part))) return false;
+    const spansGap = found => found.index < gap && gap < found.index + found[0].length;
+    return gap < 0 || ![...spelling(term).matchAll(bannedText)].some(spansGap);
+  }
+  const isWord = token =>
+    !stopwords.has(token) && (settings.any_token_is_a_word || userWords.has(token) || LETTER.test(token));
+  const isPlain = term => term.includes(" ") || (term.startsWith(GRAM) && !isReadable);
+  const isTerm = term =>
+    forced.has(term) || ((isPlain(term) || isWord(unprefixed(term))) && (!banned.size || isAllowed(term)));
+  // Among readable terms a single ideograph is counted as a character, wherever it stands.
+  const isTokenTerm = token => !(isReadable && IDEOGRAPH.test(token)) && isTerm(token);
+  const literals = [...literal].filter(isTokenTerm).map(term => [term, every`${literalPattern(unprefixed(term))}`]);
+
+  function* phrases(tokens, takesAll) {
+    const pairs = tokens.map(token => isReadable && isWord(token) && !STARTS_RARE.test(token));
+    for (const [place, first] of tokens.slice(0, -1).entries()) {
+      // In English a space parts words, and in Chinese clauses.
+      const skips = tokens[place + 1] === " " && place + 2 < tokens.length && ASCII.test(first + tokens[place + 2]);
+      const second = place + (skips ? 2 : 1), phrase = `${first} ${tokens[second]}`;
+      if ((pairs[place] && pairs[second] && (takesAll || negators.has(first))) || forced.has(phrase)) yield phrase;
+    }
+  }
+
+  function* grams(text) {
+    if (isReadable) yield* text.match(IDEOGRAPHS) ?? [];
+    if (isReadable || settings.features === "words") return;
+    for (const run of text.match(GRAM_RUNS) ?? []) {
+      let last = "";
+      for (const character of run) {
+        yield GRAM + character;
+        if (last) yield GRAM + last + character;
+        last = character;
+      }
+    }
+  }
+
+  return body => {
+    const tokens = tokensOf(body), counts = new Map();
+    for (const token of tokens) if (token !== " " && !literal.has(token) && isTokenTerm(token)) add(counts, token);
+    for (const [term, found] of literals) for (const _ of body.matchAll(found)) add(counts, term);
+    for (const phrase of phrases(tokens, size(body) <= LONGEST_PHRASED_TEXT)) {
+      if (!literal.has(phrase) && isTerm(phrase)) add(counts, phrase);
+    }
+    for (const gram of grams(body.replace(bannedText, " "))) if (isTerm(gram)) add(counts, gram);
+    return counts;
+  };
+}
+
+// ---- Scores
+
+const HALVING_DOCUMENTS = 10;
+
+/** From counts to a score for each label, and the number of known terms and borrowed words among them. */
+function scorer(data) {
+  const { borrowed, negation } = data, negators = new Set(data.text.negators);
+  const documents = new Map(Object.entries(negation.documents));
+  const bagOf = (words, idf, weightsOf) => ({ places: new Map(words.map((word, n) => [word, n])), idf, weightsOf });
+  const bags = [bagOf(data.terms, data.idf, place => data.weights[place])];
+  if (borrowed) bags.push(bagOf(borrowed.words, borrowed.idf, place => borrowed.weights[borrowed.rows[place]]));
+
+  /** The word that a term negates, if any, and that word's characters. */
+  function negatedParts(term) {
+    const gap = term.indexOf(" ");
+    const word = gap >= 0
+      ? negators.has(term.slice(0, gap)) && term.slice(gap + 1)
+      : "不没沒".includes(term[0]) && !negators.has(term) && term.slice(1);
+    return !word ? [] : size(word) > 1 ? [word, ...word] : [word];
+  }
+
+  return counts => {
+    const scores = [...data.bias], matched = new Set(), turns = new Map();
+    for (const [term, count] of negation.strength ? counts : []) {
+      for (const part of negatedParts(term)) {
+        add(turns, part, (count * negation.strength) / (1 + (documents.get(term) ?? 0) / HALVING_DOCUMENTS));
+      }
+    }
+    for (const { places, idf, weightsOf } of bags) {
+      const known = [...counts.keys()].filter(term => places.has(term));
+      const values = known.map(term => (1 + Math.log(counts.get(term))) * idf[places.get(term)]);
+      const length = Math.sqrt(sum(values.map(value => value * value))) || 1;
+      known.forEach((term, number) => {
+        const value = (values[number] / length) * (1 - (turns.get(term) ?? 0) / counts.get(term));
+        weightsOf(places.get(term)).forEach((weight, label) => { scores[label] += value * weight; });
+        matched.add(term);
+      });
+    }
+    return { scores, matched: matched.size };
+  };
+}
+
+// ---- Answers
+
+const RULE_RUNS = ["[a-zà-öø-ɏ]", "[0-9]"], TINY = 2.2250738585072014e-308;
+const rounded = probability => Math.round(probability * 1e10) / 1e10;
+
+/** A space stands for any spaces or none. A match neither starts nor ends inside a Latin word or a number. */
+function rulePattern(term) {
+  const before = RULE_RUNS.filter(run => one`^${run}`.test(term)).map(run => `(?<!${run})`).join("");
+  const after = RULE_RUNS.filter(run => one`${run}$`.test(term)).map(run => `(?!${run})`).join("");
+  return one`${before}${wordsOf(term).map(escaped).join(`[${S}]*`)}${after}`;
+}
+
+function calibrated(scores, { multi_label, calibration }) {
+  const { slope, lag, offsets, scale, power, floor } = calibration, best = scores[argmax(scores)];
+  if (multi_label) {
+    return scores.map((score, label) => 1 / (1 + Math.exp(lag * (best - score) - slope * score - offsets[label])));
+  }
+  const odds = scores.map(score => Math.exp(-scale * (best - score) ** power)), total = sum(odds);
+  return odds.map(each => ((1 - floor) * each) / total + floor / odds.length);
+}
+
+/** From scores to the answer: hints, then calibration, then the rules that force or bar a label. */
+function judger(data) {
+  const rules = data.rules.map(rule => ({
+    ...rule, label: data.labels.indexOf(rule.label), start: wordsOf(rule.term)[0], found: rulePattern(rule.term),
+  }));
+  return ({ scores, matched }, body) => {
+    const fired = rules.filter(({ start, found }) => body.includes(start) && found.test(body));
+    const [hints, always, never] = ["hint", "always", "never"].map(kind => fired.filter(each => each.rule === kind));
+    for (const { label, weight } of hints) scores[label] += weight;
+    const isBare = !matched && !hints.some(hint => hint.weight > 0);
+    const marked = some => data.labels.map((_, label) => some.some(rule => rule.label === label));
+    const barred = marked(never), favoured = marked(always), forced = favoured.map((is, label) => is && !barred[label]);
+    const { probabilities, wanted, given, reason } = (data.multi_label ? labelSet : singleLabel)({
+      scores: isBare ? data.shares : scores,
+      chances: isBare ? data.shares : calibrated(scores, data),
+      isBare, barred, favoured, forced, calibration: data.calibration,
+    });
+    const rule = always.find(({ label }) => forced[label] && given.includes(label))
+      ?? never.find(({ label }) => wanted.includes(label));
+    const labels = given.map(label => ({ label: data.labels[label], score: rounded(probabilities[label]) }));
+    const answer = { label: null, score: null, ...labels[0], matched };
+    if (!labels.length) answer.reason = reason ?? (rule ? "ruled-out" : "low-score");
+    if (!labels.length && !reason) answer.score = rounded(probabilities[argmax(probabilities)]);
+    if (rule) answer.rule = rule.term;
+    if (data.multi_label) answer.labels = labels;
+    return { answer, probabilities };
+  };
+}
+
+// In both of these, `wanted` has the labels that would be given but for the never rules.
+
+function singleLabel({ scores, chances, isBare, barred, favoured, forced }) {
+  const bestOf = allowed => argmax(scores.map((score, label) => (allowed[label] ? score : -Infinity)));
+  const all = scores.map(() => true), firstWithAny = (...sets) => sets.find(set => set.includes(true));
+  const allowed = firstWithAny(forced, barred.map(is => !is), all), best = bestOf(allowed);
+  let probabilities = [...chances];
+  if (firstWithAny(favoured, barred)) {
+    const left = chances.map((chance, label) => (allowed[label] ? Math.max(chance, TINY) : 0)), total = sum(left);
+    probabilities = left.map(each => each / total);
+  }
+  const reason = barred[best] ? "ruled-out" : isBare && !forced[best] ? "no-terms" : undefined;
+  const wanted = reason === "no-terms" ? [] : [bestOf(firstWithAny(favoured, all))];
+  return { probabilities, wanted, given: reason ? [] : [best], reason };
+}
+
+function labelSet({ chances, isBare, barred, forced, calibration }) {
+  const all = [...chances.keys()];
+  const wanted = all.filter(label => !isBare && chances[label] > calibration.thresholds[label]);
+  if (!wanted.length && !isBare && !calibration.may_be_empty) wanted.push(argmax(chances));
+  const probabilities = chances.map((chance, label) => (barred[label] ? 0 : forced[label] ? 1 : chance));
+  const given = all.filter(label => forced[label] || (wanted.includes(label) && !barred[label]));
+  given.sort((a, b) => rounded(probabilities[b]) - rounded(probabilities[a]));
+  return { probabilities, wanted, given, reason: isBare && !given.length ? "no-terms" : undefined };
+}
