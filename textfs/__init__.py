@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from textfs.errors import TextfsError, TextfsWarning
 
 if TYPE_CHECKING:
-    from textfs.api import audit, classify, compare, diff, evaluate, serve, stability, suggest, train
+    from textfs.api import audit, classify, compare, diff, evaluate, export, serve, stability, suggest, train
     from textfs.estimator import TextClassifier
     from textfs.experiments.matrices import vectorize
     from textfs.model.model import Model
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "audit", "classify", "compare"]
-__all__ += ["diff", "evaluate", "load", "serve", "stability", "suggest", "train", "vectorize"]
+__all__ += ["diff", "evaluate", "export", "load", "serve", "stability", "suggest", "train", "vectorize"]
 
 # Imported on first use, so that classifying never pays for scikit-learn. The others are in `api`.
 _HOMES = {

@@ -339,6 +339,13 @@ def serve(model: str | Path, **options: Any) -> None:
     run(Path(model), given.get("host", HOST), given.get("port", PORT))
 
 
+def export(model: Any, output: str | Path) -> None:
+    """Write the model as JSON into the folder `output`, with a JavaScript runtime for it."""
+    from textfs.model.export import folder
+
+    folder.export(_model(model), Path(output))
+
+
 def _list_mistakes(given: Given, *scored: Any) -> list[dict[str, Any]]:
     from textfs.experiments.mistakes import mistakes
 

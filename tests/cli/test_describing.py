@@ -40,6 +40,12 @@ def test_info_describes_the_model(cli, model):
     assert all(word in shown for word in ("ig-balanced", *facts["labels"], "患者"))
 
 
+def test_export_writes_its_folder(cli, model_files, tmp_path):
+    assert "npm install" in cli("export", model_files["svm"], "-o", tmp_path / "js").err
+    assert (tmp_path / "js" / "model.json").is_file()
+    assert "knn" in cli("export", model_files["knn"], "-o", tmp_path / "js").error()
+
+
 def test_demo_trains_scores_and_classifies_without_leaving_files(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TEXTFS_CACHE_DIR", str(tmp_path))

@@ -18,6 +18,8 @@ from textfs.errors import SettingsError, TextfsError, TextfsWarning
 from textfs.recipe.options import COMMANDS, EVERYDAY, Option, options_of
 from textfs.runtime.shell import expanded
 
+_REQUIRED = {("train", "output"), ("export", "output")}
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -64,7 +66,7 @@ def _add(command: Callable[..., None]) -> None:
     name, signature = command.__name__, inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
     for topic in COMMANDS.get(name, {}).values():
-        parameters += [_flag(key, option, (name, key) == ("train", "output")) for key, option in topic.items()]
+        parameters += [_flag(key, option, (name, key) in _REQUIRED) for key, option in topic.items()]
     if name == "train":
         flag = typer.Option(
             "--help-all", callback=_help_all, is_eager=True, expose_value=False, help="List every option."
@@ -84,6 +86,7 @@ for _name in (
     "info",
     "diff",
     "serve",
+    "export",
     "audit",
     "compare",
     "stability",

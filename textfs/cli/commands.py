@@ -126,6 +126,12 @@ def serve(model: ModelPath, **options: Any) -> None:
     textfs.serve(model, **options)
 
 
+def export(model: ModelPath, **options: Any) -> None:
+    """Write a model as JSON, with a JavaScript runtime for it."""
+    textfs.export(model, **options)
+    note(f"Wrote model.json, textfs.mjs and package.json to {options['output']}. Run npm install there.")
+
+
 def audit(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
     """Find what is wrong with a corpus, and say what to do about it."""
     with watching(verbose):

@@ -239,6 +239,7 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "port": Option(int, "N", "", settings.PORT),
         }
     },
+    "export": {"Results": {"output": Option(Path, "FOLDER", "The folder to write into.")}},
     "vocab": {
         "Results": _OUTPUT
         | {
