@@ -25,6 +25,8 @@ def test_frozen_models_open_whole(version, sample):
             assert answer.score == pytest.approx(score, abs=1e-5)
         if version > 1:
             assert [[each.answer, each.familiarity] for each in model.classify(expected["texts"])] == frozen["answers"]
-            assert [each.answer for each in model.classify(expected["texts"], precision=0.6)] == frozen["precise"]
+        for key, promise in {"precise": {"precision": 0.6}, "recalled": {"recall": {"历史": 0.9}}}.items():
+            if key in frozen:
+                assert [each.answer for each in model.classify(expected["texts"], **promise)] == frozen[key]
         if not model.layout.label_sets and not model.text.boilerplate:  # it still knows its training texts
             assert len(textfs.evaluate(model, sample / "train").unseen) == 0
