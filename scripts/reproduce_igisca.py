@@ -1,4 +1,4 @@
-"""The IGISCA paper's experiment on Fudan-6, and what the default search gains over its start and over rfe.
+"""The IGISCA paper's experiment on Fudan-6.
 
 Selectors see the distinct training documents, and are scored on the unseen test documents.
 """
@@ -8,22 +8,19 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from harness import FUDAN_6, main, pair, scores, show
-from joblib import Parallel, delayed
+from harness import FUDAN_6, main, show
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
 import textfs
 from textfs.corpus import find_split
-from textfs.selection import IGISCA, RFE, make_selector
+from textfs.selection import make_selector
 from textfs.settings import ReadSettings
 
 CLASSIFIERS = {
     "nb": lambda: MultinomialNB(alpha=0.01),
     "knn": lambda: KNeighborsClassifier(10, weights="distance", metric="cosine"),
-    "svm": lambda: LinearSVC(class_weight="balanced", dual=True, random_state=0),
 }
 FILTERS, SEARCHES = ("chi2", "ig"), ("igsca", "igisca-paper", "igisca")
 POOLS = (100, 500, 1300)
@@ -55,25 +52,5 @@ def paper(options: argparse.Namespace) -> None:
     show("Fudan-6: accuracy (terms kept)", ("classifier", "pool", *names), rows)
 
 
-def gain_rows(data: Any, corpus: str, terms: int) -> list[list[object]]:
-    eliminated, rows = RFE(terms).fit(data.X, data.y).selected_, []
-    for classifier in CLASSIFIERS:
-        variants = ({"iterations": 0}, {"guidance": 0.0}, {})
-        chosen = [IGISCA(terms, fitness=classifier, **variant).fit(data.X, data.y).selected_ for variant in variants]
-        results = [scores(data.y_test, predictions(data, columns, classifier)) for columns in (eliminated, *chosen)]
-        rows.append([corpus, classifier, terms, *map(pair, results)])
-    return rows
-
-
-def gain(options: argparse.Namespace) -> None:
-    rows = []
-    for corpus in ("fudan", "thucnews", "csl"):
-        data = textfs.vectorize(*find_split(options.corpora / corpus), features="words")
-        found = Parallel(-1)(delayed(gain_rows)(data, corpus, terms) for terms in (1000, 300, 100))
-        rows += sorted((row for block in found for row in block), key=lambda row: row[1:3])
-    header = ("corpus", "classifier", "terms", "`rfe`", "starting ranking", "unguided search", "`igisca`")
-    show("Accuracy / macro-F1 on unseen documents", header, rows)
-
-
 if __name__ == "__main__":
-    main(__doc__, {"paper": paper, "gain": gain})
+    main(__doc__, {"paper": paper})
