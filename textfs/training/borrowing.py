@@ -18,7 +18,7 @@ from textfs.training.metrics import is_unanswered
 
 _USUAL_SLOPES = np.array([1.0, 1.5])  # of the terms' and the vectors' standardised scores, where the folds say little
 _DOUBT = 2.0
-_LEAST_SAY = 0.05
+_LEAST_SAY = 0.2  # below it, vectors add megabytes and no accuracy
 
 
 class Blend(NamedTuple):

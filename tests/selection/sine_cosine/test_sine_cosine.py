@@ -6,6 +6,7 @@ from sklearn.naive_bayes import MultinomialNB
 from textfs.runtime.progress import Observer, observing
 from textfs.selection import IGISCA, IGSCA, InformationGain, PaperIGISCA
 from textfs.selection.sine_cosine.holdout_fitness import _Neighbors
+from textfs.selection.sine_cosine.igisca import RIDGE_SEARCH
 
 SEARCHES = [
     (IGISCA, "ridge"),
@@ -40,7 +41,9 @@ def test_the_default_search_drops_copies_that_a_filter_keeps(fitness):
     columns = [(y == c) & common for c in (0, 1) for _ in range(8)] + [(y == c) & ~common for c in (0, 1)]
     X = np.column_stack(columns).astype(float)
     assert not {16, 17} & set(InformationGain(4).fit(X, y).selected_)
-    assert {16, 17} <= set(IGISCA(k=4, fitness=fitness).fit(X, y).selected_)
+    parameters = {"k": 4, "fitness": fitness} | (RIDGE_SEARCH if fitness == "ridge" else {})  # as `train` sets them
+    found = [{16, 17} <= set(IGISCA(**parameters, random_state=seed).fit(X, y).selected_) for seed in range(5)]
+    assert sum(found) >= 4
 
 
 @pytest.mark.parametrize("search", [IGISCA, PaperIGISCA, IGSCA])
