@@ -48,8 +48,9 @@ def answering(options: argparse.Namespace) -> None:
     import fasttext_script
 
     path, peer_path = options.scratch / "titles.textfs", options.scratch / "titles.bin"
+    peer = fasttext_script.train(titles(options), rjieba.cut, peer_path)
     textfs.train(titles(options), output=path)
-    model, peer = textfs.load(path), fasttext_script.train(titles(options), rjieba.cut, peer_path)
+    model = textfs.load(path)
     texts = [text for text, _ in titles(options, "titles/test.txt")]
 
     def theirs(some: list[str]) -> object:
@@ -105,6 +106,28 @@ def many_documents(options: argparse.Namespace) -> None:
     trained(options, "Recombined titles", {"100,000": rows[:100_000], "1,000,000": rows})
 
 
+def with_vectors(options: argparse.Namespace) -> None:
+    """What zh_core_web_md costs a model of titles, and `suggest` on a long pile."""
+    train, test = (options.corpora / "titles" / name for name in ("dev.txt", "test.txt"))
+    many = [text for text, _ in recombined(titles(options, "titles/test.txt"), 1_000_000)]
+    files = {count: written(options.scratch / f"{count}.txt", many[:count]) for count in (100_000, 1_000_000)}
+    ways = {options.scratch / "plain": (), options.scratch / "vectors": ("--vectors", "zh_core_web_md")}
+    steps = {
+        "train": lambda model: ("train", train, "-o", model, *ways[model]),
+        "classify 10,000": lambda model: ("classify", model, test),
+        "classify 100,000": lambda model: ("classify", model, files[100_000], "--lines", "--format", "jsonl"),
+    }
+
+    def compared(name: str) -> list[str]:
+        turns = [[cold(options.scratch, *steps[name](model)).seconds for model in ways] for _ in range(3)]
+        plain, borrowing = map(median, zip(*turns, strict=True))
+        return [name, f"{plain:.1f}", f"{borrowing:.1f}", f"{borrowing / plain:.2f}"]
+
+    show("Seconds", ("", "default", "with vectors", "times as long"), map(compared, steps))
+    runs = {f"{count:,} lines": [cold(options.scratch, "suggest", file)] for count, file in files.items()}
+    show("`suggest`", HEADER, (row(name, each, each[0].seconds) for name, each in runs.items()))
+
+
 def one_huge_document(options: argparse.Namespace) -> None:
     textfs.train(options.corpora / "thucnews/train", output=(model := options.scratch / "m"))
     text = b"".join(path.read_bytes() for path in sorted((options.corpora / "fudan/train").glob("*/*.txt"))[::3])
@@ -114,6 +137,5 @@ def one_huge_document(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(
-        __doc__, {"answer": answering, "classes": many_classes, "documents": many_documents, "huge": one_huge_document}
-    )
+    parts = {"answer": answering, "classes": many_classes, "documents": many_documents, "vectors": with_vectors}
+    main(__doc__, parts | {"huge": one_huge_document})
