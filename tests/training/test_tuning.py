@@ -47,7 +47,7 @@ def test_where_nothing_beats_the_default_auto_trains_the_plain_model(easy, tmp_p
     assert (tmp_path / "auto").read_bytes() == (tmp_path / "plain").read_bytes()
 
 
-@pytest.mark.parametrize("mended, winner", [(25, "weighted-nb"), (80, "svm")])
+@pytest.mark.parametrize("mended, winner", [(25, "weighted-nb"), (150, "svm")])
 def test_the_default_stays_unless_it_is_clearly_beaten(easy, monkeypatch, mended, winner):
     def record(self, choice, outcomes):
         rows = np.arange(1000)

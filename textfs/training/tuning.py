@@ -22,7 +22,7 @@ from textfs.training.metrics import paired_error
 from textfs.training.selecting import Candidates
 from textfs.training.validating import CrossValidation, Trial, is_heavy
 
-_CLEARLY = 1.5  # standard errors
+_CLEARLY, _LEAST_GAIN = 2, 0.003  # standard errors, as the best of a dozen trials is ahead by one through luck alone
 _LARGEST_CONTEST = 3000  # with more terms, the selectors do alike
 _HEAVY_RFE = {"keep": 0.5}  # with that many counts, halving is as accurate as smaller steps
 
@@ -126,7 +126,7 @@ class _Plan:
             trial
             for trial in self._contenders()
             if trial.ties_with(self._best())
-            and trial.score - first.score > clearly * paired_error(trial.right, first.right)
+            and trial.score - first.score > max(clearly * paired_error(trial.right, first.right), _LEAST_GAIN)
         ] or [first]
         # Folds differ a little in how many terms they keep, which is no difference in size.
         small = [trial for trial in tied if trial.terms <= 1.1 * min(other.terms for other in tied)]
