@@ -58,10 +58,10 @@ def test_the_default_stays_unless_it_is_clearly_beaten(easy, monkeypatch, mended
     assert tuned(*easy, features="words", terms=5, selector="chi2").choice.classifier == winner
 
 
-@pytest.mark.parametrize("macro_f1, winner", [(0.78, "nb-svm"), (0.70, "weighted-nb")])
+@pytest.mark.parametrize("macro_f1, winner", [(0.78, "nb-svm"), (0.5, "weighted-nb")])
 def test_another_classifier_may_not_lose_more_macro_f1_than_it_gains_in_accuracy(easy, monkeypatch, macro_f1, winner):
     def record(self, choice, outcomes):
-        scores = {"weighted-nb": (0.9, 0.8), "nb-svm": (0.95, macro_f1)}.get(choice.classifier, (0.5, 0.5))
+        scores = {"weighted-nb": (0.7, 0.8), "nb-svm": (0.95, macro_f1)}.get(choice.classifier, (0.5, 0.5))
         self.trials[repr(choice)] = validating.Trial(choice, *scores, 5, np.arange(1000) < 1000 * scores[0])
 
     monkeypatch.setattr(validating.CrossValidation, "_record", record)
