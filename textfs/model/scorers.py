@@ -25,11 +25,11 @@ class LinearScorer:
     def scores(self, rows: Any) -> np.ndarray:
         """(documents, classes)."""
         values, bounds = rows.data.astype(np.float64), rows.indptr.tolist()
-        scores = np.empty((len(bounds) - 1, len(self.bias)))
+        scores = np.zeros((len(bounds) - 1, len(self.bias)))
         if len(values) * len(self.bias) < _SHORT_ROW_CELLS * len(scores):  # a call for each row would cost more
-            owners, columns = np.repeat(np.arange(len(scores)), np.diff(bounds)), rows.indices.astype(np.intp)
+            filled, columns = np.flatnonzero(np.diff(rows.indptr)), rows.indices.astype(np.intp)
             for label, weights in enumerate(self.weights.T):
-                scores[:, label] = np.bincount(owners, values * weights[columns], len(scores))
+                scores[filled, label] = np.add.reduceat(values * weights.take(columns), rows.indptr[filled])
             return scores + self.bias
         for row in range(len(scores)):
             span = slice(bounds[row], bounds[row + 1])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, compress, filterfalse
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from textfs.settings import TextSettings
 from textfs.text.cleaning import blanked, cleaned
-from textfs.text.normalizing import code_points, is_word_character, normalize
+from textfs.text.normalizing import code_points, is_word_character, normalize, normalize_all
 from textfs.text.packing import TermIndex, Terms
 from textfs.text.repeated_lines import field_names
 from textfs.text.seeking import SOUGHT_PREFIX, Seeker
@@ -159,6 +159,13 @@ class Analyzer:
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
         return self.mended(self.spelled(cleaned(text, self.settings)))
+
+    def bodies(self, texts: Sequence[str]) -> list[str]:
+        """`body` of each, with fewer calls where nothing is cleaned or simplified."""
+        settings = self.settings
+        if settings.strip or settings.boilerplate or settings.drop_lines is not None or settings.simplify:
+            return list(map(self.body, texts))
+        return [self.mended(text) if _HAS_STRAY.search(text) else text for text in normalize_all(texts)]
 
     def mended(self, text: str) -> str:
         """Without stray marks before the two ideographs that follow a negation."""

@@ -119,5 +119,5 @@ def count_contents(
             content, name, damaged = decode(content, encoding)
             found[row] = name, damaged
         texts.append(content)
-    texts = list(map(analyzer.body, texts))  # a huge text is then held only once
+    texts = analyzer.bodies(texts)  # a huge text is then held only once
     return count_terms(texts, analyzer), found

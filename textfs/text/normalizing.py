@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 _PIECE = 1024
 _LONGEST_CLUSTER = 32
 _BASIC_PLANE = 0x10000
+_BREAKING = re.compile("[\0\n\ud800-\udfff]")
 
 
 def normalize(text: str) -> str:
@@ -21,10 +22,20 @@ def normalize(text: str) -> str:
     '显卡gpu2024'
     """
     if len(text) <= _PIECE and text.isprintable():  # no NUL or surrogate, then
-        return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text)).lower()
-    # This is the definition of NFKC, and on Chinese it is four times faster than asking for NFKC by name.
-    pieces = (unicodedata.normalize("NFC", unicodedata.normalize("NFKD", piece)) for piece in _pieces(text))
-    return "".join(pieces).lower()
+        return _nfkc(text).lower()
+    return "".join(map(_nfkc, _pieces(text))).lower()
+
+
+def normalize_all(texts: Sequence[str]) -> list[str]:
+    """`normalize` of each, in one call if all are short lines."""
+    if texts and max(map(len, texts)) <= _PIECE and not _BREAKING.search("".join(texts)):
+        return _nfkc("\n".join(texts)).lower().split("\n")
+    return list(map(normalize, texts))
+
+
+def _nfkc(text: str) -> str:
+    """This is the definition of NFKC, and on Chinese it is four times faster than asking for NFKC by name."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text))
 
 
 def _pieces(text: str) -> Iterator[str]:
