@@ -32,7 +32,7 @@ from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
 ENOUGH, _ENOUGH_IF_SLOW = 3000, 1200  # held-out documents
-_CLASS_EVIDENCE, _MOST_SCORES = 1500, 2**22
+_CLASS_EVIDENCE, _MOST_SCORES = 1500, 2**20
 _FOLD_ITERATIONS = 3
 _LITTLE_GAIN = 3000  # terms, from which the search moves accuracy by about 0.3 points
 
