@@ -15,6 +15,7 @@ from textfs.experiments.stability_runs import measure_stability
 from textfs.progress import Observer, observing
 from textfs.report.comparison import comparison_report
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
+from textfs.text.cleaning import cleaned
 from textfs.text.normalizing import fingerprint, normalize, word_points
 
 OFFERED = {
@@ -77,3 +78,22 @@ def test_a_model_that_fingerprinted_whole_texts_still_knows_them():
     wholes = [fingerprint(word_points(normalize(text))) for text in texts]
     earlier = replace(model, fingerprints=np.array(wholes, np.uint64))
     assert not len(textfs.evaluate(earlier, texts, ["a", "b"] * 10).unseen)
+
+
+def test_a_model_of_format_2_still_counts_hidden_html():
+    page = "<p>球队</p><div hidden>医院</div>"
+    found = [cleaned(page, TextSettings(strip=("html",), rules=rules)).split() for rules in (2, 3)]
+    assert found == [["球队", "医院"], ["球队"]]
+
+
+def test_options_that_the_second_release_took_together_still_train(sample_texts):
+    for options in ({"selector": "ig", "max_time": 60}, {"features": "chars", "stopwords": "hit", "selector": "df"}):
+        assert len(textfs.train(*sample_texts["test"], terms=50, **options).terms) == 50
+    with pytest.warns(textfs.TextfsWarning, match="--svm-c has no effect"):
+        fitted = textfs.TextClassifier(selector="ig", terms=50, classifier="nb", svm_c=2).fit(*sample_texts["test"])
+    assert fitted.score(*sample_texts["test"]) > 0.8
+
+
+def test_the_second_releases_classifier_gives_its_weights(sample):
+    model = textfs.train(sample / "train", selector="chi2", terms=100, stopwords="hit", classifier="weighted-nb-2")
+    assert next(each.weight for each in model.vocabulary() if each.term == "赛") == pytest.approx(50.26, abs=0.02)

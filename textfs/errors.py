@@ -16,6 +16,12 @@ class UnknownOptionError(SettingsError, TypeError):
     """A function was given a keyword that it does not take."""
 
 
+class UnreadOptionError(SettingsError):
+    """No stage would read `option`."""
+
+    option = ""
+
+
 class CorpusError(TextfsError, ValueError):
     """Documents cannot be read, or cannot be learned from."""
 

@@ -1,5 +1,6 @@
 """The whole pipeline as a scikit-learn classifier over raw strings."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Number
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from textfs.api import train
 from textfs.corpus.labelled import MemoryCorpus
 from textfs.corpus.sources.memory import column_values, is_matrix, label_text
+from textfs.errors import TextfsWarning, UnreadOptionError
 from textfs.selection.base import check_labels
 from textfs.settings import Layout, ReadSettings, TextSettings, TrainSettings
 
@@ -75,7 +77,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._is_matrix = is_matrix(y)
         if not self._is_matrix and not any(isinstance(each, list | tuple | set) for each in y):
             check_labels(np.array([label for label in y if label_text(label)]))
-        self.model_ = train(X, y, **self.get_params(deep=False))
+        self.model_ = _trained(X, y, self.get_params(deep=False))
         labels = self.model_.labels
         if self._is_matrix:
             self.classes_ = np.array(getattr(y, "columns", range(y.shape[1])))
@@ -139,6 +141,17 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _trained(X: Any, y: Any, options: dict[str, Any]) -> Any:
+    """A grid search crosses every parameter with every classifier, so one that has no effect gets only a warning."""
+    try:
+        return train(X, y, **options)
+    except UnreadOptionError as error:
+        if options.get(error.option) is None:
+            raise
+        warnings.warn(str(error), TextfsWarning, stacklevel=3)
+        return _trained(X, y, options | {error.option: None})
 
 
 def _as_matrix(y: Any) -> Any:

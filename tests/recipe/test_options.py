@@ -78,7 +78,6 @@ def test_spelled_out_defaults_and_the_chosen_size_change_nothing(trained, corpus
         ({"neighbors": 3}, "--classifier knn"),
         ({"classifier": "knn", "svm_c": 3}, "--svm-c has no effect"),
         ({"classifier": "knn", "smoothing": 3}, "--classifier weighted-nb"),
-        ({"selector": "ig", "max_time": 5}, "--max-time has no effect"),
         ({"param": {"nb_alpha": 1}}, "--param nb_alpha"),
         ({"auto": True, "classifier": "nb", "neighbors": 3}, "--neighbors"),
         ({"textbook": True, "classifier": "svm"}, "--textbook"),

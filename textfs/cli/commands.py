@@ -219,8 +219,8 @@ def info(model: ModelPath, as_json: Json = False) -> None:
         *(name for name in ("borrowed", "keywords") if not facts[name]),
         *["voting"] * (not facts["settings"].get("ensemble")),
     }
-    for name, classifier in CLASSIFIERS.items():
-        hidden |= set() if name == facts["classifier"] else {classifier.parameters[0]}
+    read = {each.parameters[0] for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
+    hidden |= {each.parameters[0] for each in CLASSIFIERS.values()} - read
     shown = facts | facts["settings"] | facts | {"taught by": (facts["model_labelled"] and loaded.taught_by()) or None}
     rows = [
         (name, _cell(value))

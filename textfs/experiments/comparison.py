@@ -175,6 +175,8 @@ def compare(
     if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
         grid = with_baselines(selectors, terms, LABEL_SET_CLASSIFIER, shared)
     refuse_unread(grid)
+    if shared.voting != TrainSettings.voting and not shared.ensemble:  # the rows have dropped it
+        raise SettingsError("--voting has no effect without an ensemble: drop it, or add --ensemble N.")
     sources = [train] if test is None else [train, test]
     with Workers(run or RunSettings()) as workers:
         corpora = count_corpora(sources, text or text_settings(), workers, on_read)

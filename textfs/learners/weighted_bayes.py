@@ -174,6 +174,9 @@ def fit(examples: Examples, settings: TrainSettings) -> LinearScorer:
             if step >= FEWEST_STEPS and is_late():
                 break
     bias, s, u, w, v = objective.parameters(point)
-    margins, offsets = quick_svm(examples, _COST_SHARE * settings.svm_c, balance=_BALANCE)
+    share, cost, balance = _MARGIN_SHARE, _COST_SHARE * settings.svm_c, _BALANCE
+    if settings.classifier == "weighted-nb-2":  # the second release's blend
+        share, cost, balance = 3.0, 1.0, 1.0
+    margins, offsets = quick_svm(examples, cost, balance=balance)
     weights = objective.ratios * (_scale(s + u) * _scale(w) + v)
-    return linear(weights + _MARGIN_SHARE * margins, bias[0] + _MARGIN_SHARE * offsets)
+    return linear(weights + share * margins, bias[0] + share * offsets)

@@ -57,7 +57,7 @@ class Explainer:
         self, row: int, labels: Sequence[int], rival: int | None = None
     ) -> tuple[tuple[tuple[Contribution, ...], ...], tuple[tuple[Word, ...], ...]]:
         """For each label the strongest terms, and all the words. A push is towards it, and away from any `rival`."""
-        text, terms, words = self._texts[row][:_LONGEST_EXPLAINED], [], []
+        text, terms, words = self._texts[row][:_LONGEST_EXPLAINED] if self._texts else "", [], []
         places = places_in(text, analyzer_for(self._model.text))
         for label in labels:
             pushes, turns = self._pushes(row, label, rival)

@@ -18,6 +18,7 @@ _IN_WORDS = {
     "igisca +start only": "the ranking that the search starts from",
     "igisca-paper": "the published search",
     "weighted-nb": "naive Bayes with an SVM",
+    "weighted-nb-2": "naive Bayes with an SVM",
     "nb+ridge": "naive Bayes with ridge regression",
     "nb": "naive Bayes",
     "knn": "nearest neighbours",

@@ -227,7 +227,8 @@ class Model(Result):
         """Before any document is read: refuse what cannot be done, and name the promises that cannot be kept."""
         warn_of_broken_promises(self, wanted, self.cuts(wanted))
 
-    def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str]) -> list[Prediction]:
+    def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str] = ()) -> list[Prediction]:
+        """Without the `texts`, an explanation has terms and no words."""
         return predictions(self, counted, wanted, texts)
 
 

@@ -68,7 +68,7 @@ def decide(given: Given, like: Model | None, label_sets: bool, keywords: bool = 
         # A size that is still to be chosen may be any.
         run = replace(settings, terms=UNJUDGED_TERMS) if settings.chooses_size else settings
         run = without_unread(run, {*asked, *(f".{name}" for name in parameters)})
-        refuse_unread([run])
+        refuse_unread([replace(run, max_time=None)])  # the fits read it, whatever the selector
         settings = replace(run, terms=settings.terms)
     rules = _rules(given, like, text := text_like(like, given) if like else given.text())
     text = replace(text, sought_terms=sought_terms(rules))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from textfs.errors import SettingsError
+from textfs.errors import UnreadOptionError
 from textfs.learners.table import CLASSIFIERS, classifier_of
 from textfs.settings import TrainSettings
 
@@ -47,7 +47,9 @@ def refuse_unread(runs: Sequence[TrainSettings]) -> None:
             for run, names in zip(runs, lists, strict=True)
         ):
             flag = f"--param {name[1:]}" if name[0] == "." else "--" + name.replace("_", "-")
-            raise SettingsError(
+            error = UnreadOptionError(
                 f"{flag} has no effect with --selector {runs[-1].selector} and --classifier {runs[-1].classifier}: "
                 f"drop it, or {_REMEDIES.get(name, 'give another --param fitness')}."
             )
+            error.option = name
+            raise error

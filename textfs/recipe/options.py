@@ -330,7 +330,12 @@ class Given(dict[str, Any]):
         from textfs.text.wordlists import text_settings
 
         text = text_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
-        of_words = {"stopwords": text.stopwords, "user-dict": text.user_words, "segmenter": text.segmenter != "fast"}
+        is_usual = self["stopwords"] == [settings.DEFAULT_STOPWORDS]  # earlier releases' default, spelled out
+        of_words = {
+            "stopwords": text.stopwords and not is_usual,
+            "user-dict": text.user_words,
+            "segmenter": text.segmenter != "fast",
+        }
         if text.features == "chars" and (flag := next(filter(of_words.get, of_words), None)):
             raise SettingsError(f"--{flag} has no effect with --features chars, which has no words: drop one of them.")
         return text

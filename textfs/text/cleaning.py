@@ -22,7 +22,7 @@ def cleaned(text: str, settings: TextSettings) -> str:
     '\\n很好   t.cn  看\\n'
     """
     if "html" in settings.strip and MARKUP.search(text):
-        text = html_text(text)
+        text = html_text(text, keeps_hidden=settings.rules < 3)
     if settings.drop_lines is not None:
         dropped = re.compile(settings.drop_lines)
         text = "\n".join(line for line in _LINE_END.split(text) if not dropped.search(line, 0, MATCHED_LINE_LENGTH))

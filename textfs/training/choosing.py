@@ -67,7 +67,7 @@ def stages_run(features: str, count: int, chosen: Chosen, settings: TrainSetting
         ranking, pool = name, kept
     elif len(getattr(chosen.selector, "convergence_", [0, 0])) < 2 and kept < pool:
         name += " +start only"
-    classifier = "nb+ridge" if settings.classifier == "weighted-nb" and chosen.examples.is_soft else settings.classifier
+    classifier = "nb+ridge" if "weighted-nb" in settings.classifier and chosen.examples.is_soft else settings.classifier
     stages = [("count", features, count)]
     for step in (("preselect", ranking, max(pool, kept)), ("refine", name, kept)):
         stages += [step] * (step[2] < stages[-1][2])

@@ -82,7 +82,9 @@ class _Plan:
     ) -> None:
         self._validation, self._fixed, self._first = validation, fixed, first
         tuned = {each.parameters[0] for each in CLASSIFIERS.values()} & set(fixed)
-        takers = [name for name, each in CLASSIFIERS.items() if tuned <= set(each.parameters)]
+        takers = [
+            name for name, each in CLASSIFIERS.items() if tuned <= set(each.parameters) and not each.is_superseded
+        ]
         self._classifiers = [name for name in takers if "classifier" not in fixed and not (is_linear and name == "knn")]
         usual = "nb-svm" if is_set(corpus.labels[0]) else TrainSettings.classifier
         self._usual, self._corpus = usual if usual in self._classifiers else first.classifier, corpus

@@ -43,8 +43,8 @@ def file_document(name: str, content: bytes, encoding: str | None) -> Document:
     return Document(name, content)
 
 
-def html_text(markup: str) -> str:
-    """What a reader sees, with a line for each block.
+def html_text(markup: str, keeps_hidden: bool = False) -> str:
+    """What a reader sees, with a line for each block. Models before format 3 also count the hidden elements.
 
     >>> html_text("<style>p {}</style><p>很<b>好</b>&amp;快</p>").strip()
     '很好&快'
@@ -54,10 +54,10 @@ def html_text(markup: str) -> str:
     page = LexborHTMLParser(markup)
     page.strip_tags(_HIDDEN)
     # Pages keep markup for later in a textarea. Inner nodes go first, since a removed node takes its own along.
-    for node in reversed(page.css("textarea,[hidden]")):
+    for node in [] if keeps_hidden else reversed(page.css("textarea,[hidden]")):
         if node.tag != "textarea" or MARKUP.search(node.text()):
             node.decompose()
-    for block in page.css(f"{_BLOCKS},textarea"):
+    for block in page.css(_BLOCKS if keeps_hidden else f"{_BLOCKS},textarea"):
         block.insert_before("\n")
         block.insert_after("\n")
     return page.root.text() if page.root else ""

@@ -16,6 +16,8 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
             "A model of --simplify cannot be exported, since the runtime has no OpenCC: "
             "convert the texts to simplified script yourself, and train again without it."
         )
+    if "html" in settings.strip and settings.rules < 3:
+        raise ModelError("An earlier release's --strip html cannot be exported: train the model again.")
     analyzer = analyzer_for(settings)
     is_cut = settings.segmenter != "whitespace"
     own = [(analyzer.spelled(word), frequency) for word, frequency in settings.user_words if is_cut]
