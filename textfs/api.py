@@ -90,9 +90,10 @@ def train(corpus: Any = None, labels: Any = None, **options: Any) -> TrainedMode
         from textfs.training.keywords import keyword_corpus
 
         recipe = decide(given, like, label_sets=False, keywords=True)
-        if "test" not in given and (unread := given.among("label_column", "label_names")):
+        (source, rules), pile = keyword_corpus(recipe.rules, read), _pile(given, given["unlabelled"], read)
+        if "test" not in given and (unread := given.among("label_column", *["label_names"] * (rules == recipe.rules))):
             raise SettingsError(f"--{min(unread).replace('_', '-')} has no labels to read: drop it, or give a CORPUS.")
-        source, pile = keyword_corpus(recipe.rules, read.encoding), _pile(given, given["unlabelled"], read)
+        recipe = recipe._replace(rules=rules)
         test_source = open_any(given["test"], None, replace(read, is_test=True)) if "test" in given else None
     else:
         source, test_source = open_parts(corpus, labels, read, given["test"], own_test="holdout" not in given)
@@ -217,7 +218,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
 @_with_options
 def suggest(inputs: Any, **options: Any) -> Suggestions:
     """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
-    from textfs.experiments.suggesting import suggest_texts
+    from textfs.experiments.suggesting import require_unfilled, suggest_texts
     from textfs.report.classifying import input_paths
     from textfs.report.destinations import result_format
     from textfs.report.rows import write_records
@@ -228,6 +229,7 @@ def suggest(inputs: Any, **options: Any) -> Suggestions:
     require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
     _check_destinations(given, [], [*input_paths(inputs), *_model_file(given["model"])])
     format, model = result_format(given["format"], given["output"], "csv"), _model(given["model"])
+    require_unfilled(given["output"])
     read = replace(given.reading(), like=model.layout if model else Layout())
     if (pile := _pile(given, inputs, read)) is None:
         raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")

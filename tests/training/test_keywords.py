@@ -41,3 +41,18 @@ def test_absent_keywords_and_starved_classes_are_named(toy):
 def test_what_keywords_cannot_do_is_refused(toy, options, message):
     with pytest.raises(SettingsError, match=message):
         textfs.train(**{"rules": KEYWORDS, "unlabelled": toy.corpus(0, 30)[0]} | options)
+
+
+def test_beside_a_few_labels_keywords_keep_a_class_that_has_none_and_are_never_scored(toy):
+    rows = [row for row in zip(*toy.corpus(2, 18), strict=True) if row[1] != "soup"]
+    with pytest.warns(textfs.TextfsWarning) as heard:
+        model = textfs.train(rows, rules=KEYWORDS, unlabelled=toy.corpus(0, 600)[0])
+    assert any(str(each.message).endswith("label some: soup.") for each in heard)
+    assert (model.describe()["documents"], len(model.record.truth)) == (12, 12)
+    assert textfs.evaluate(model, *toy.corpus(1, 90, range(3, 40))).accuracy > 0.9
+
+
+def test_numbered_keywords_take_the_label_names(toy):
+    rules = [("ball1x", "0", "hint"), ("bank1x", "1", "hint")]
+    model = textfs.train(rules=rules, unlabelled=toy.corpus(0, 300)[0], label_names=["sport", "money"])
+    assert model.predict(["ball1x", "bank1x"]) == ["sport", "money"]

@@ -61,3 +61,21 @@ def test_json_lines_have_an_id_and_a_text(cli, toy, tmp_path):
     (tmp_path / "pile.txt").write_text("\n".join(texts := toy.corpus(0, 30)[0]), "utf-8")
     for row in cli("suggest", tmp_path / "pile.txt", "-n", 3, "--format", "jsonl").rows():
         assert (row["text"], row["label"]) == (texts[int(row["id"].rsplit(":")[-1]) - 1], "")
+
+
+@pytest.mark.parametrize("columns", [["正文"], ["标题", "正文"]])
+def test_a_filled_table_is_kept_and_its_texts_are_not_picked_again(toy, tmp_path, columns):
+    def write(name, rows):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+        return tmp_path / name
+
+    texts = toy.corpus(0, 45)[0]
+    source = write("pile.csv", [("标题", "正文", "类别"), *((text.split()[0], text, "") for text in texts)])
+    textfs.suggest(source, n=30, text_column=columns, output=(table := tmp_path / "next.csv"))
+    header, *rows = csv.reader(table.read_text(encoding="utf-8-sig").splitlines())
+    model = textfs.train(write("next.csv", [header, *([*row[:-1], row[1][:4]] for row in rows)]))
+    with pytest.raises(textfs.TextfsError, match="holds labels"):
+        textfs.suggest(source, text_column=columns, output=table)
+    with pytest.warns(textfs.TextfsWarning, match="Only 15 texts"):
+        textfs.suggest(source, text_column=columns, model=model)

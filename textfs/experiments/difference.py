@@ -116,6 +116,8 @@ class Difference(Result):
         for kind in ("classes", "terms", *["rules"] * any(facts["rules"].values())):
             for change, names in facts[kind].items():
                 yield f"{kind.capitalize()} {change}: {listing(names, 15) or 'none'}"
+        if (lent := [len(each.borrowed.words) if each.borrowed else 0 for each in (self.old, self.new)]) != [0, 0]:
+            yield f"Borrowed words: {lent[0]:,} before, and {lent[1]:,} now. The weights below leave them out."
         if moved := [[row["term"], row["class"], f"{row['old']:.2f}", f"{row['new']:.2f}"] for row in facts["moved"]]:
             yield from ("", Table(["moved most", "class", "old weight", "new weight"], moved), "")
         if answers := facts["answers"]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,20 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Document
-from textfs.corpus.formats.rows import Shown
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.corpus.formats.rows import Shown, cell_text
+from textfs.corpus.formats.tables import read_tables
+from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, plain_name
+from textfs.corpus.sources.access import opened
+from textfs.errors import CorpusError, OutputError, TextfsError, TextfsWarning
 from textfs.experiments.evaluation import given_labels
 from textfs.model.calibration import SetCalibration
 from textfs.model.judging import judge
 from textfs.model.model import Model
+from textfs.runtime.compression import format_suffix
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
-from textfs.settings import AnswerSettings, TextSettings, TrainSettings
+from textfs.settings import AnswerSettings, ReadSettings, TextSettings, TrainSettings
 from textfs.text.batches import decoded
 from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.stopwords import with_stopwords
@@ -51,17 +56,22 @@ class Suggestions(Result):
         return [str(document.content) for document in self.documents]
 
     def records(self, format: str = "csv") -> list[dict[str, Any]]:
-        """The input's own rows. A column of theirs that has the name of one of ours gets `input_` before it."""
+        """The input's own rows. A column of theirs that could pass for one of ours gets `input_` before it."""
         rows = []
+        # A text that was put together from several cells, or from within one, needs a column of its own.
+        has_column = all(each.row and str(each.content) in map(cell_text, each.row.values()) for each in self.documents)
         for place, document in enumerate(self.documents):
             cells = dict(document.row or {})
             if format != "xlsx":
                 cells = {name: cell.plain if isinstance(cell, Shown) else cell for name, cell in cells.items()}
-            first = {"id": document.id, "text": document.content} if format == "jsonl" or not cells else {}
+            first = {"id": document.id, "text": document.content} if format == "jsonl" or not has_column else {}
             first |= {name: cells.pop(name) for name in first if name == "id" and name in cells}
-            cells = {name: cell for name, cell in cells.items() if not (first and cell == document.content)}
+            cells = {
+                name: cell for name, cell in cells.items() if not (first and has_column and cell == document.content)
+            }
             last = {"label": ""} | ({} if self.guesses is None else {"guess": self.guesses[place]})
-            own = {"input_" * (str(name).lower() in first | last) + str(name): cell for name, cell in cells.items()}
+            taken = {*first, *last, *LABEL_NAMES[0], *(TEXT_NAMES[0] if first else ())}
+            own = {"input_" * (plain_name(str(name)) in taken) + str(name): cell for name, cell in cells.items()}
             rows.append(first | own | last)
         return rows
 
@@ -69,6 +79,17 @@ class Suggestions(Result):
         guesses = self.guesses or [""] * len(self.documents)
         rows = [(text[:_SNIPPET], guess) for text, guess in zip(self.texts, guesses, strict=True)]
         yield from (Table(["text", "guess"], rows[:_SHOWN_ROWS]), f"{plural(len(rows), 'text')} to label.")
+
+
+def require_unfilled(output: Path | None) -> None:
+    """An earlier round's table may hold hours of work."""
+    is_filled = False
+    if output and output.is_file():
+        with suppress(TextfsError), opened(output) as file:
+            tables = read_tables(file, output.name, format_suffix(output), ReadSettings())
+            is_filled = any(cell_text(row.cells.get("label")).strip() for table in tables for row in table.rows)
+    if is_filled:
+        raise OutputError(f"{output} holds labels, which would be lost: name a new file, and later train on both.")
 
 
 def suggest_texts(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
+from textfs.model.calibration import SetCalibration
 from textfs.settings import AnswerSettings
 
 if TYPE_CHECKING:
@@ -72,8 +74,14 @@ def warn_of_broken_promises(model: Model, wanted: AnswerSettings, cuts: Cuts) ->
         if model.record and (most := model.record.recall_cut(model.labels.index(label), share)[1]) < share:
             messages.append(
                 f"{label} has too few documents with a known term to promise --recall {share:g}: "
-                f"expect {most:.0%}, or train with more of them."
+                f"expect {int(100 * most)}%, or train with more of them."
             )
+    if len(wanted.recall) > 1 and not isinstance(model.calibration, SetCalibration):
+        first, *later = wanted.recall
+        messages.append(
+            f"A text gets one label, and --recall gives {first} first, so {listing(later)} may fall far short: "
+            "check with evaluate."
+        )
     for message in messages:
         warnings.warn(message, TextfsWarning, stacklevel=4)
 
@@ -86,7 +94,7 @@ def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray) -> s
     low = np.flatnonzero((sizes >= _FEWEST) & (others - recall > np.maximum(_FAR_BELOW, doubt)))
     if not len(low := low[np.argsort(recall[low], kind="stable")]):
         return None
-    flag = ('"{}=0.9"' if " " in labels[low[0]] else "{}=0.9").format(labels[low[0]])
+    flag = ("{}=0.9" if re.fullmatch(r"[\w./-]+", labels[low[0]]) else '"{}=0.9"').format(labels[low[0]])
     named = listing([f"{labels[number]} {recall[number]:.0%}" for number in low])
     return (
         f"Held-out recall is far below the other classes' {others[low[0]]:.0%} for {named}. "

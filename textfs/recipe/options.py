@@ -356,6 +356,8 @@ class Given(dict[str, Any]):
             if bare := [each for each in recall if "=" not in str(each)]:
                 raise SettingsError(f"--recall {bare[0]} lacks a label or a share: write LABEL=0.9.")
             recall = {label: _value(share) for label, share in (each.rsplit("=", 1) for each in recall)}
+            if len(recall) < len(set(self["recall"])):
+                raise SettingsError("--recall gives one label two shares: keep one of them.")
         shares = {str(label): share for label, share in recall.items()}
         names = (field.name for field in fields(AnswerSettings) if field.name != "recall")
         return AnswerSettings(**self.among(*names), recall=shares)

@@ -57,6 +57,13 @@ class CountedCorpus:
         names = "counts", "ids", "labels", *_IDENTITIES, *["groups"] * bool(len(self.groups))
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
+    def joined(self, other: "CountedCorpus") -> "CountedCorpus":
+        """The documents of both, which were counted alike, over the terms of both."""
+        terms, both = np.union1d(self.terms, other.terms), (self, other)
+        each = {name: np.concatenate([getattr(one, name) for one in both]) for name in ("ids", "labels", *_IDENTITIES)}
+        counts = sparse.vstack([one.over_terms(terms) for one in both], format="csr")
+        return CountedCorpus(terms, counts, settings=self.settings, **each)
+
     def grouped(self) -> "CountedCorpus":
         """With a number for each document that its copies and near copies share. Content alone decides the numbers."""
         if len(self.groups):

@@ -61,6 +61,8 @@ def _located(name: str, may_download: bool) -> Path:
         raise SettingsError(
             f"--vectors {name} is no file, folder or installed package: check the path, install the package, "
             "or give a name on huggingface.co, such as spacy/zh_core_web_md."
+            if may_download
+            else f"The --like model's vectors, {name}, are not found: give --vectors again, or --vectors none."
         )
     hub = import_extra("huggingface_hub", "vectors", "A name on huggingface.co")
     try:

@@ -20,6 +20,7 @@ from textfs.training.borrowing import blended, borrow
 from textfs.training.calibrating import calibrate
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.costs import Shape
+from textfs.training.folds import KEYWORD_ID
 from textfs.training.held_out import Folds
 from textfs.training.hinting import in_score_units
 from textfs.training.negating import learn_negation
@@ -56,6 +57,9 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
                 scorer, borrowed = borrow(folds, factor, scorer, chosen.examples)
             stages[-1] |= {"borrowed": len(borrowed.words), "vectors": folds.vectors.source} if borrowed else {}
     piled = np.setdiff1d((lesson.pile if lesson else documents).fingerprints, documents.fingerprints)
+    is_given, sizes_given = documents.ids != KEYWORD_ID, class_sizes(y)
+    if not is_given.all():
+        sizes_given = np.maximum(np.bincount(y[is_given], minlength=len(folds.labels)), 1)
     model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),
@@ -77,9 +81,9 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
             "settings": asdict(settings) | {"selector": str(settings.selector)},  # a name, and none of its code
             "stages": stages,
             "sizes": [{"terms": size, "accuracy": round(accuracy, 4)} for size, accuracy in sizes.items()],
-            "documents": len(documents),
+            "documents": int(is_given.sum()),
             "near_copies": len(np.unique(documents.fingerprints)) - len(np.unique(documents.groups)),
-            "class_sizes": class_sizes(y).tolist(),
+            "class_sizes": sizes_given.tolist(),
             "candidates": count,
             "convergence": [round(float(fitness), 6) for fitness in getattr(chosen.selector, "convergence_", [])],
             "stopped_early": is_cut_short or bool(getattr(chosen.selector, "stopped_early_", False)),

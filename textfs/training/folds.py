@@ -12,6 +12,9 @@ from textfs.text.normalizing import EMPTY_FINGERPRINT
 from textfs.text.targets import encode, rarest_labels
 from textfs.training.vectors import require_terms
 
+KEYWORD_ID = "(a keyword)"
+"""Of a keyword that stands among the labelled documents. It is learned from, and never held out."""
+
 
 class Split(NamedTuple):
     """Row numbers, in rising order."""
@@ -53,8 +56,8 @@ def stratified_folds(corpus: CountedCorpus, folds: int, seed: int) -> list[Split
     fold_of = np.full(len(corpus), -1)
     dealt = np.concatenate([np.empty(0, np.intp), *(texts for texts in classes if len(texts) > 1)])
     fold_of[dealt] = np.arange(len(dealt)) % folds
-    held = [fold_of[text_of] == fold for fold in range(min(folds, len(dealt)))]
-    return [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held]
+    held = [(fold_of[text_of] == fold) & (corpus.ids != KEYWORD_ID) for fold in range(min(folds, len(dealt)))]
+    return [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held if rows.any()]
 
 
 def holdout_split(corpus: CountedCorpus, fraction: float, seed: int) -> Split:

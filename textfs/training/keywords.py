@@ -6,16 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from textfs.corpus import Corpus
+from textfs.corpus import Corpus, Document
 from textfs.corpus.labelled import MemoryCorpus
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.calibration import Calibration
 from textfs.model.judging import judge
 from textfs.model.model import Model
 from textfs.model.rules import NEVER, Rule
+from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings, ReadSettings
+from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.tallying import term_counts
 from textfs.training.borrowing import spread
+from textfs.training.folds import KEYWORD_ID
 from textfs.training.hinting import in_score_units
 from textfs.training.teaching import Lesson
 
@@ -23,15 +26,28 @@ _SHARPNESS = 1.5
 _ALMOST_NOTHING, _FEW_DOCUMENTS = 0.1, 3  # of an even share; and in any pile
 
 
-def keyword_corpus(rules: Sequence[Rule], encoding: str | None) -> Corpus:
-    keywords = [rule for rule in rules if rule.rule != NEVER]
-    if len({rule.label for rule in keywords}) < 2:
+def keyword_corpus(rules: Sequence[Rule], read: ReadSettings) -> tuple[Corpus, tuple[Rule, ...]]:
+    """The keywords as documents, and the rules with the names that `read` gives to numbered labels."""
+    if len({rule.label for rule in rules if rule.rule != NEVER}) < 2:
         raise SettingsError(
             "With no corpus, --rules needs keywords for at least two labels: add some, as hint or always."
         )
-    corpus = MemoryCorpus([(rule.term, rule.label) for rule in keywords], None, ReadSettings(encoding))
+    if read.label_names and all(rule.label.isdecimal() for rule in rules):
+        named = MemoryCorpus([rule[:2] for rule in rules], None, ReadSettings(label_names=read.label_names))
+        rules = [rules[int(each.id)]._replace(label=str(each.label)) for each in named]
+    corpus = MemoryCorpus([rule[:2] for rule in rules if rule.rule != NEVER], None, ReadSettings(read.encoding))
     corpus.name = "the keywords"
-    return corpus
+    return corpus, tuple(rules)
+
+
+def with_keywords(corpus: CountedCorpus, rules: Sequence[Rule], workers: Workers) -> CountedCorpus:
+    """Beside a few labels, keywords still help to label a pile, and keep the classes that have no document yet."""
+    if not (keywords := [Document(KEYWORD_ID, rule.term, rule.label) for rule in rules if rule.rule != NEVER]):
+        return corpus
+    if bare := sorted({str(each.label) for each in keywords} - set(corpus.labels)):
+        message = f"These classes rest on their keywords alone, so check their names or label some: {listing(bare)}."
+        warnings.warn(message, TextfsWarning, stacklevel=2)
+    return corpus.joined(count_documents(keywords, corpus.settings, workers)[0]).grouped()
 
 
 def from_keywords(model: Model, rules: Sequence[Rule], lesson: Lesson) -> Model:

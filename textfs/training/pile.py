@@ -87,8 +87,13 @@ def prepare_lesson(
     def shown(document: Document) -> str:
         return fitted_excerpt(normalize(cleaned(decoded(document, encoding)[0], documents.settings)), encoder)
 
+    def keyword(row: int) -> str:
+        """Its text is not kept, but it is its own longest term."""
+        return str(max(terms[documents.counts[[row]].indices], key=len, default=""))
+
     own = {each.id: shown(each) for each in source if each.id in wanted}
-    texts = [*map(own.__getitem__, documents.ids), *(shown(sampled[row]) for row in rows)]
+    texts = [own[name] if name in own else keyword(row) for row, name in enumerate(documents.ids)]
+    texts += [shown(sampled[row]) for row in rows]
     embeddings = (*lesson.embeddings, embed(encoder, texts, Cache(workers.run.cache)))
     return replace(lesson, teacher=teacher_name(pile.teacher), embeddings=embeddings)
 

@@ -59,11 +59,13 @@ def run_pipeline(
     from textfs.training.fitting import fit_model
     from textfs.training.held_out import Folds
     from textfs.training.hinting import believed_rules, without_sought
-    from textfs.training.keywords import from_keywords
+    from textfs.training.keywords import from_keywords, with_keywords
     from textfs.training.pile import clearly_hurts, prepare_lesson
     from textfs.training.tuning import tune
 
     settings, tuning, lesson, jobs = recipe.settings, None, None, workers.run.jobs
+    if pile and not recipe.keywords:
+        marked = with_keywords(marked, recipe.rules, workers)
     documents = learnable(counted := without_sought(marked), settings.keep_duplicates)
     rules = believed_rules(recipe.rules, marked)
     del marked  # with rules, a second copy of the counts
