@@ -178,8 +178,10 @@ def test_what_cannot_be_carried_is_refused_by_name(tmp_path):
 
 def test_it_replaces_its_own_files_and_no_others(tmp_path):
     model, folder = MODELS["format 1"](None), tmp_path / "a" / "b"
+    with pytest.raises(textfs.TextfsError, match="earlier release's --strip html"):
+        export(replace(model, text=replace(model.text, strip=("html",))), folder)
     for strip, needed in ((("html",), ["@node-rs/jieba", "parse5"]), ((), ["@node-rs/jieba"])):
-        export(replace(model, text=replace(model.text, strip=strip)), folder)
+        export(replace(model, text=replace(model.text, strip=strip, rules=3)), folder)
         assert list(json.loads((folder / "package.json").read_bytes())["dependencies"]) == needed
     assert sorted(path.name for path in folder.iterdir()) == ["model.json", "package.json", "textfs.mjs"]
     (own := tmp_path / "package.json").write_bytes(b"{}")
