@@ -59,6 +59,11 @@ def listing(names: list[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def cause_of(error: Exception) -> str:
+    """A library's error, short enough to quote in one of ours."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

@@ -44,8 +44,8 @@ class Evaluation(Result):
     """Each class's least probability, if the model was told to hold answers back."""
     rules: tuple[dict[str, Any], ...] = ()
     """Each of the model's rules, with the documents in which it `fired`, and those for which it was `right`."""
-    recall: str | None = None
-    """Whether `--recall` is "possible" for the model, or was "used"; or None."""
+    can_recall: bool = False
+    used_recall: bool = False
 
     @property
     def trusted(self) -> np.ndarray:
@@ -166,7 +166,7 @@ class Evaluation(Result):
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
 
     def _missed(self, classes: dict[str, dict[str, Any]]) -> str | None:
-        if self.thresholds is not None or not self.recall:  # the user has chosen what to miss, or cannot
+        if self.thresholds is not None or not self.can_recall:  # the user has chosen what to miss, or cannot
             return None
         known = {label: row for label, row in classes.items() if label not in self.unknown_labels}
         recall, sizes = (np.array([row[key] for row in known.values()]) for key in ("recall", "support"))
@@ -215,7 +215,7 @@ class Evaluation(Result):
             [f"{row['threshold']:.2f}", percent(row["answered"]), percent(row["accuracy"])]
             for row in scores["coverage"]
         ]
-        if self.recall != "used":  # no threshold holds a recalled label back
+        if not self.used_recall:  # no threshold holds a recalled label back
             yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
         if (error := scores["calibration_error"]) is not None:
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
@@ -265,5 +265,6 @@ def evaluate_counts(
         level_separator=model.layout.level_separator,
         thresholds=None if wanted == AnswerSettings() else model.thresholds(wanted),
         rules=_rule_records(model, judged.fired, truth),
-        recall="used" if wanted.recall else "possible" if model.record and len(model.record.truth) else None,
+        can_recall=bool(model.record and len(model.record.truth)),
+        used_recall=bool(wanted.recall),
     )

@@ -28,6 +28,7 @@ from textfs.runtime.compression import format_suffix
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
+from textfs.selection.base import best_first
 from textfs.settings import AnswerSettings, ReadSettings, TextSettings, TrainSettings
 from textfs.text.batches import decoded
 from textfs.text.counting import CountedCorpus, count_documents
@@ -143,7 +144,7 @@ def _points(counted: CountedCorpus, vectors: WordVectors | None, seed: int) -> n
         points = (bags := vectors.bags(counted)) @ vectors.table
         return normalize((points - points.mean(axis=0)) * (np.diff(bags.indptr) > 0)[:, None])
     space = learn_space(counted.counts, TrainSettings())
-    X = space.keep(np.argsort(-space.frequency, kind="stable")[:_MOST_TERMS]).vectors(counted.counts)
+    X = space.keep(best_first(space.frequency, _MOST_TERMS)).vectors(counted.counts)
     documents, strengths, _ = randomized_svd(X, min(_TOPICS, *X.shape), n_iter=3, random_state=seed)
     return normalize((points := documents * strengths) - points.mean(axis=0))
 

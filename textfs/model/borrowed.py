@@ -23,7 +23,7 @@ class Borrowed:
     def index(self) -> TermIndex:
         return TermIndex(self.words)
 
-    def weights(self, columns: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def weights(self, columns: np.ndarray) -> np.ndarray:
         """(words, classes)."""
         return self.shared_weights.take(self.word_rows[columns], 0)
 

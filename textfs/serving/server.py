@@ -57,8 +57,10 @@ def application(watched: WatchedModel) -> FastAPI:
     bodies, small, large = Bodies(), Line(), Line()
 
     async def answered(request: Request, body: bytes) -> str:
-        if len(body) > SMALL_BYTES or len((question := parsed(body)).texts) > _FEW_TEXTS:
+        if len(body) > SMALL_BYTES:
             return await large.run(request, lambda: answer(watched.model, parsed(body)))
+        if len((question := parsed(body)).texts) > _FEW_TEXTS:
+            return await large.run(request, lambda: answer(watched.model, question))
         if len(body) > _INSTANT_BYTES:
             return await small.run(request, lambda: answer(watched.model, question))
         # Requests that came together take this step together, while the model is in the processor's cache.

@@ -50,13 +50,17 @@ def _with_ends(texts: Sequence[str]) -> Iterator[str]:
             yield TEXT_END.join([*some, ""])
 
 
-def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
-    # jieba cannot join symbols or spaces, and would find Latin entries inside longer words.
+def whole_words(name: str, user_words: UserWords, rules: int) -> set[str]:
+    """Those kept from the engine: jieba cannot join symbols or spaces, and finds Latin entries inside longer words."""
+    if rules < 2 or name == "whitespace":
+        return set()
     literal = {word for word, frequency in user_words if frequency != 0 and not _IDEOGRAPHS.fullmatch(word)}
-    literal = literal if rules > 1 and name != "whitespace" else set()
-    cut = _ENGINES[name](tuple(entry for entry in user_words if entry[0] not in literal))
-    if rules > 1 and name != "whitespace":
-        cut = _keeping_whole(cut, literal | (capitalised_words() - dict(user_words).keys()))
+    return literal | (capitalised_words() - dict(user_words).keys())
+
+
+def make_segmenter(name: str, user_words: UserWords, rules: int) -> Segmenter:
+    uncut = whole_words(name, user_words, rules)
+    cut = _keeping_whole(_ENGINES[name](tuple(entry for entry in user_words if entry[0] not in uncut)), uncut)
     # In jieba's format, a frequency of 0 says that the word must not come out whole.
     banned = {word for word, frequency in dict(user_words).items() if frequency == 0 and name != "whitespace"}
     whole = dict(user_words).keys() - banned

@@ -16,7 +16,7 @@ import numpy as np
 
 from textfs.corpus.decoding import decode
 from textfs.corpus.sources.access import reading
-from textfs.errors import ModelError, SettingsError, TextfsError, TextfsWarning, import_extra
+from textfs.errors import ModelError, SettingsError, TextfsError, TextfsWarning, cause_of, import_extra
 from textfs.runtime.compression import compression_of, format_suffix, open_compressed
 from textfs.settings import MAX_VECTOR_CELLS, MAX_VECTOR_WORDS
 
@@ -73,10 +73,9 @@ def _located(name: str, may_download: bool) -> Path:
         wanted = wanted or list(filter(_TEXT_FILE.fullmatch, files))
         return Path(hub.snapshot_download(name, allow_patterns=wanted or ["README.md"]))
     except Exception as error:
-        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
         raise ModelError(
-            f"Cannot download the vectors {name} ({cause}): check the name; or set HF_ENDPOINT to a mirror of "
-            "huggingface.co; or download them elsewhere, and give their folder."
+            f"Cannot download the vectors {name} ({cause_of(error)}): check the name; or set HF_ENDPOINT to a mirror "
+            "of huggingface.co; or download them elsewhere, and give their folder."
         ) from error
 
 

@@ -37,16 +37,12 @@ class WordVectors:
     table: np.ndarray
 
     @cached_property
-    def _terms(self) -> Terms:
-        return Terms.of(self.words)
-
-    @cached_property
     def _index(self) -> TermIndex:
         return TermIndex(self.words)
 
     def narrowed(self, text: TextSettings, classes: int = 1) -> Self:
         """Without stopwords and banned words, and with no more rows than a model of so many classes has room for."""
-        is_kept = (analyzer_for(text).kinds(self._terms) & TERM > 0) & (self.rows < _MOST_WEIGHTS // classes)
+        is_kept = (analyzer_for(text).kinds(Terms.of(self.words)) & TERM > 0) & (self.rows < _MOST_WEIGHTS // classes)
         words, rows = list(compress(self.words, is_kept.tolist())), self.rows[is_kept]
         table = self.table[: rows.max(initial=0) + 1]
         return replace(self, words=words, rarity=self.rarity[is_kept], rows=rows, table=table)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
+from textfs.learners.table import classifier_of
 from textfs.recipe.selectors import bare_selector, method_name
 from textfs.runtime.progress import current_observer, stage
 from textfs.selection.sine_cosine.sizing import choose_size
@@ -48,7 +49,7 @@ def sized(
 
 def _judged(folds: Folds, settings: TrainSettings, size: int) -> tuple[float, float] | None:
     """The log loss at the best temperature, which is far less noisy, with the error rate; and the accuracy."""
-    found = held, rows, scores = folds.scores(settings, size, briefly=True)
+    found = held, rows, scores = folds.scores(settings, size, folds.brief)
     if not len(rows):
         return None
     gaps = (scores - scores[np.arange(len(rows)), folds.y[rows], None]) / (scores.std(axis=1).mean() or 1)
@@ -67,7 +68,8 @@ def stages_run(features: str, count: int, chosen: Chosen, settings: TrainSetting
         ranking, pool = name, kept
     elif len(getattr(chosen.selector, "convergence_", [0, 0])) < 2 and kept < pool:
         name += " +start only"
-    classifier = "nb+ridge" if "weighted-nb" in settings.classifier and chosen.examples.is_soft else settings.classifier
+    is_ridge = classifier_of(settings).file == "weighted_bayes" and chosen.examples.is_soft
+    classifier = "nb+ridge" if is_ridge else settings.classifier
     stages = [("count", features, count)]
     for step in (("preselect", ranking, max(pool, kept)), ("refine", name, kept)):
         stages += [step] * (step[2] < stages[-1][2])

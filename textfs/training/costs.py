@@ -60,6 +60,6 @@ class Shape(NamedTuple):
             fit = _PER_PAIR * self.documents**2 / 4
         else:
             fit = classifier_of(choice).cost * self._svm(terms) * (1 + self.label_sets)  # a fit for each label
-        if "weighted-nb" in choice.classifier:
+        if classifier_of(choice).file == "weighted_bayes":
             fit = (fit + _PER_DENSE_WEIGHT * terms * self.classes) * (1 + self.label_sets)
         return _OVERHEAD + _PER_VALUE * self.values + fit

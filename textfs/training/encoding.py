@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textfs.errors import ModelError, SettingsError, import_extra
+from textfs.errors import ModelError, SettingsError, cause_of, import_extra
 from textfs.runtime.cache import Cache
 from textfs.runtime.progress import stage
 from textfs.settings import TEACHER_CHARACTERS
@@ -37,7 +37,6 @@ def load_encoder(teacher: Any) -> Any:
         try:
             return library.SentenceTransformer(name, trust_remote_code=False)  # it takes a GPU if there is one
         except Exception as error:  # the hub, transformers and torch each have their own
-            cause = next(iter(str(error).strip().splitlines()), type(error).__name__)[:200]
             remedy = (
                 "choose an encoder that needs no code of its own, since textfs runs none"
                 if "trust_remote_code" in str(error)
@@ -46,7 +45,7 @@ def load_encoder(teacher: Any) -> Any:
                 else "check the name; or set HF_ENDPOINT to a mirror of huggingface.co; "
                 "or download the model elsewhere, as from ModelScope, and give its folder"
             )
-            raise ModelError(f"Cannot load the teacher {name} ({cause}): {remedy}.") from error
+            raise ModelError(f"Cannot load the teacher {name} ({cause_of(error)}): {remedy}.") from error
 
 
 def excerpt(text: str, characters: int = TEACHER_CHARACTERS) -> str:

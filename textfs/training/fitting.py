@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from textfs.learners.hurrying import hurrying
 from textfs.learners.products import using_cores
@@ -14,6 +13,7 @@ from textfs.model.rules import Rule
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
+from textfs.selection.base import one_thread
 from textfs.settings import UNJUDGED_TERMS, TrainSettings
 from textfs.text.targets import class_sizes
 from textfs.training.borrowing import blended, borrow
@@ -34,7 +34,7 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
     documents, y, lesson = folds.documents, folds.y, folds.lesson
     examples, ids = folds.examples(), np.concatenate([documents.ids, lesson.pile.ids]) if lesson else documents.ids
-    with threadpool_limits(1, user_api="blas"), using_cores(job_count(jobs)):
+    with one_thread(), using_cores(job_count(jobs)):
         deadline, searching = time.monotonic() + (settings.max_time or np.inf), settings
         if settings.max_time:
             fitting = Shape.of(examples.X, y).fitting(replace(settings, terms=settings.terms or UNJUDGED_TERMS))

@@ -166,7 +166,7 @@ class Folds:
         y, settings, held = self.y, _stand_in(settings, terms), 0
         for number, split in enumerate(self.splits):
             if held < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
-                own = _unsearched(settings) if held >= self._brief else settings
+                own = _unsearched(settings) if held >= self.brief else settings
                 if held and (number, repr(own)) not in self._outcomes and is_late():
                     return
                 held, outcome = held + len(split.test), None
@@ -175,18 +175,18 @@ class Folds:
                 yield split, outcome
 
     @cached_property
-    def _brief(self) -> int:
+    def brief(self) -> int:
+        """The held-out documents that judge a size: fewer if the fits are slow."""
         return _ENOUGH_IF_SLOW if self.documents.counts.nnz * len(self.labels) > SLOW_FIT else ENOUGH
 
     @property
     def ample(self) -> float:
         """The held-out documents that promises for each class need: all, unless the corpus is vast."""
         for_smallest = _CLASS_EVIDENCE * len(self.y) / class_sizes(self.y).min()
-        return max(self._brief, min(for_smallest, _MOST_SCORES / len(self.labels)))
+        return max(self.brief, min(for_smallest, _MOST_SCORES / len(self.labels)))
 
-    def scores(self, settings: TrainSettings, terms: int, briefly: bool = False, enough: float = ENOUGH) -> OutOfFold:
-        """Those of `outcomes`; `briefly`, of fewer if the fits are slow."""
-        enough = self._brief if briefly else enough
+    def scores(self, settings: TrainSettings, terms: int, enough: float = ENOUGH) -> OutOfFold:
+        """Those of `outcomes`."""
         held, rows, scores = [_NOTHING], [np.empty(0, np.intp)], [np.empty((0, len(self.labels)))]
         for (_, test), outcome in self.outcomes(settings, terms, enough):
             held.append(test)

@@ -17,16 +17,17 @@ _MOST_USUAL = 1000
 
 
 def track_record(calibration: Calibration | SetCalibration, found: OutOfFold, y: np.ndarray) -> TrackRecord:
+    y, answered = y[found.held], np.flatnonzero(np.isin(found.held, found.rows))
     chances = np.full((len(y), found.scores.shape[1]), -1, np.float32)
-    chances[found.rows] = probabilities = calibration.probabilities(found.scores)
+    chances[answered] = probabilities = calibration.probabilities(found.scores)
     if isinstance(calibration, SetCalibration):
         places, given = np.nonzero(calibration.chosen(probabilities))
-        rows, (owners, truth) = found.rows[places], np.nonzero(y[found.held])
+        rows, (owners, truth) = answered[places], np.nonzero(y)
     else:
-        rows, given, owners, truth = found.rows, found.scores.argmax(axis=1), np.arange(len(found.held)), y[found.held]
+        rows, given, owners, truth = answered, found.scores.argmax(axis=1), np.arange(len(y)), y
     right = y[rows, given] if y.ndim == 2 else y[rows] == given
     # In order, the arrays pack into half the room.
-    confidence, chance = chances[rows, given], chances[found.held[owners], truth]
+    confidence, chance = chances[rows, given], chances[owners, truth]
     first, second = np.lexsort((confidence, given)), np.lexsort((chance, truth))
     answers = given[first].astype(np.int32), confidence[first], right[first].astype(np.uint8)
     return TrackRecord(*answers, truth[second].astype(np.int32), chance[second])

@@ -7,7 +7,7 @@ from textfs.model.export.patterns import javascript_pattern
 from textfs.settings import TextSettings
 from textfs.text.analyzer import _NEGATORS, analyzer_for
 from textfs.text.repeated_lines import field_names
-from textfs.text.segmenting import _IDEOGRAPHS, capitalised_words
+from textfs.text.segmenting import whole_words
 
 
 def term_making(settings: TextSettings) -> dict[str, Any]:
@@ -20,11 +20,8 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
         raise ModelError("An earlier release's --strip html cannot be exported: train the model again.")
     analyzer = analyzer_for(settings)
     is_cut = settings.segmenter != "whitespace"
-    own = [(analyzer.spelled(word), frequency) for word, frequency in settings.user_words if is_cut]
-    whole: set[str] = set()
-    if settings.rules > 1 and is_cut:
-        whole = {word for word, frequency in own if frequency != 0 and not _IDEOGRAPHS.fullmatch(word)}
-        whole |= capitalised_words() - dict(own).keys()
+    own = tuple((analyzer.spelled(word), frequency) for word, frequency in settings.user_words if is_cut)
+    whole = whole_words(settings.segmenter, own, settings.rules)
     return {
         "strip": list(settings.strip),
         "drop_lines": None if settings.drop_lines is None else javascript_pattern(settings.drop_lines),
