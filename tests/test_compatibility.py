@@ -86,6 +86,12 @@ def test_a_model_of_format_2_still_counts_hidden_html():
     assert found == [["球队", "医院"], ["球队"]]
 
 
+def test_a_model_of_format_2_still_counts_ruby_notes_and_frames():
+    page = "<p>球队 <ruby>赛 <rt>sai</rt></ruby> <iframe>医院</iframe></p>"
+    found = [cleaned(page, TextSettings(strip=("html",), rules=rules)).split() for rules in (2, 3)]
+    assert found == [["球队", "赛", "sai", "医院"], ["球队", "赛"]]
+
+
 def test_options_that_the_second_release_took_together_still_train(sample_texts):
     for options in ({"selector": "ig", "max_time": 60}, {"features": "chars", "stopwords": "hit", "selector": "df"}):
         assert len(textfs.train(*sample_texts["test"], terms=50, **options).terms) == 50

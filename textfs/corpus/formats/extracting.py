@@ -18,7 +18,8 @@ MARKUP = re.compile(r"</[A-Za-z][\w:-]*>|<(?:br|p|img|a|div|!--)[\s/>]|&(?:[a-z]
 
 _PAGE_NAME = re.compile(r"\.[sx]?html?\Z", re.IGNORECASE)
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^<>]*>\s*)?<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
-_HIDDEN = ["script", "style", "noscript", "template", "iframe", "noembed", "noframes", "rt", "rp"]
+_CODE = ["script", "style", "noscript", "template"]
+_HIDDEN = [*_CODE, "iframe", "noembed", "noframes", "rt", "rp"]
 _BLOCKS = "p,br,div,li,tr,td,th,dt,dd,h1,h2,h3,h4,h5,h6,title,section,article,blockquote,pre,header,footer,nav,option"
 _UNSEEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false')] | ancestor::w:rt | ancestor::w:moveFrom | ancestor::w:del"
 # Fonts give one glyph to a radical and to its ideograph. NFKC undoes that only for the Kangxi radicals.
@@ -52,7 +53,7 @@ def html_text(markup: str, keeps_hidden: bool = False) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     page = LexborHTMLParser(markup)
-    page.strip_tags(_HIDDEN)
+    page.strip_tags(_CODE if keeps_hidden else _HIDDEN)
     # Pages keep markup for later in a textarea. Inner nodes go first, since a removed node takes its own along.
     for node in [] if keeps_hidden else reversed(page.css("textarea,[hidden]")):
         if node.tag != "textarea" or MARKUP.search(node.text()):
