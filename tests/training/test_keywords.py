@@ -49,6 +49,7 @@ def test_beside_a_few_labels_keywords_keep_a_class_that_has_none_and_are_never_s
         model = textfs.train(rows, rules=KEYWORDS, unlabelled=toy.corpus(0, 600)[0])
     assert any(str(each.message).endswith("label some: soup.") for each in heard)
     assert (model.describe()["documents"], len(model.record.truth)) == (12, 12)
+    assert model.predict_proba(["？"]).sum() == pytest.approx(1)
     assert textfs.evaluate(model, *toy.corpus(1, 90, range(3, 40))).accuracy > 0.9
 
 

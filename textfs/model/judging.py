@@ -49,8 +49,8 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
     hints, is_bare = fired.of_kind(HINT), matched == 0
     np.add.at(scores, (hints.rows, hints.labels), hints.weights)
     is_bare[hints.rows[hints.weights > 0]] = False
-    probabilities, sizes = model.calibration.probabilities(scores), np.array(model.training["class_sizes"])
-    scores[is_bare] = probabilities[is_bare] = sizes / model.training.get("documents", sizes.sum())
+    probabilities = model.calibration.probabilities(scores)
+    scores[is_bare] = probabilities[is_bare] = model.class_shares
     refusals = NO_TERMS * is_bare
     if familiarity is not None:
         refusals[(familiarity < wanted.min_familiarity) & ~is_bare] = UNFAMILIAR

@@ -166,6 +166,12 @@ class Model(Result):
         return TermIndex(self.terms)
 
     @cached_property
+    def class_shares(self) -> np.ndarray:
+        """The probabilities of a text with no term. Only those of label sets need not add up to 1."""
+        sizes, is_sets = np.array(self.training["class_sizes"]), isinstance(self.calibration, SetCalibration)
+        return sizes / (self.training.get("documents", sizes.sum()) if is_sets else sizes.sum())
+
+    @cached_property
     def rule_table(self) -> RuleTable:
         return RuleTable(self.user_rules, self.labels)
 

@@ -17,7 +17,7 @@ VERSION = 1
 
 
 def contents(model: Model) -> dict[str, Any]:
-    scorer, borrowed, sizes = model.scorer, model.borrowed, np.array(model.training["class_sizes"])
+    scorer, borrowed = model.scorer, model.borrowed
     if not isinstance(scorer, LinearScorer):
         raise ModelError("A model of --classifier knn cannot be exported: train again with another classifier.")
     calibration = asdict(model.calibration)
@@ -49,7 +49,7 @@ def contents(model: Model) -> dict[str, Any]:
         },
         "rules": [rule._asdict() for rule in model.user_rules],
         "calibration": calibration,
-        "shares": _numbers(sizes / model.training.get("documents", sizes.sum())),
+        "shares": _numbers(model.class_shares),
         "fixtures": fixtures(model),
     }
 
