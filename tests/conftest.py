@@ -16,8 +16,9 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
     os.environ["TEXTFS_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["TEXTFS_STATE_DIR"] = str(tmp_path_factory.mktemp("state"))
 
 
 @pytest.fixture(scope="session")

@@ -7,21 +7,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from uuid import UUID
 
 from textfs.errors import import_extra
 from textfs.runtime.display import value_text
-from textfs.runtime.files import replacing
 
 _GROUP_BYTES = 2**24
 
 
-def write_parquet(batches: Iterable[Sequence[Mapping[str, Any]]], output: Path) -> None:
+def write_parquet(batches: Iterable[Sequence[Mapping[str, Any]]], file: BinaryIO, output: Path) -> None:
     """A column keeps the type that all its tables state. Otherwise it gets the one that holds all its values."""
     arrow, parquet = (import_extra(name, "parquet", f"Writing {output}") for name in ("pyarrow", "pyarrow.parquet"))
     columns, stated, waiting = defaultdict[str, _Column](lambda: _Column(arrow)), list[Mapping[str, Any]](), 0
-    with replacing(output) as file, tempfile.TemporaryFile(dir=output.parent) as spool:
+    with tempfile.TemporaryFile(dir=output.parent) as spool:
         for batch in batches:
             rows = batch or getattr(batch, "examples", ())
             for name in dict.fromkeys(name for row in rows for name in row):

@@ -50,21 +50,23 @@ def write_records(records: Sequence[Row], format: str, output: Path | None) -> N
         write_rows([records], format, output)
 
 
-def write_rows(batches: Iterable[Sequence[Row]], format: str, output: Path | None) -> None:
+def write_rows(batches: Iterable[Sequence[Row]], format: str, output: Path | None, *, keep_edits: bool = True) -> None:
     """Write each batch as soon as it comes. The first row sets the columns. A file appears only once it is whole."""
     if output is not None:
         clear_partials(output)
         if format == "xlsx":
             from textfs.report.workbook import write_workbook
 
-            return write_workbook(chain.from_iterable(_cells(batches)), output)
+            with replacing(output, keep_edits=keep_edits) as file:
+                return write_workbook(chain.from_iterable(_cells(batches)), file, output)
         if format == "parquet":
             from textfs.report.parquet import write_parquet
 
-            return write_parquet(batches, output)
+            with replacing(output, keep_edits=keep_edits) as file:
+                return write_parquet(batches, file, output)
     is_compressed = output is not None and compression_of(output)
     # Excel needs the byte order mark to show Chinese; programs that read a pipe do not want it.
-    with text_output(output, "utf-8-sig" if format == "csv" else "utf-8") as stream:
+    with text_output(output, "utf-8-sig" if format == "csv" else "utf-8", keep_edits=keep_edits) as stream:
         if format == "jsonl":
             chunks: Iterable[str] = ("".join(to_json(row) + "\n" for row in batch) for batch in batches)
         elif format == "table":
@@ -78,12 +80,15 @@ def write_rows(batches: Iterable[Sequence[Row]], format: str, output: Path | Non
 
 
 @contextmanager
-def text_output(output: Path | None, encoding: str = "utf-8") -> Iterator[TextIO]:
+def text_output(output: Path | None, encoding: str = "utf-8", *, keep_edits: bool = True) -> Iterator[TextIO]:
     if output is None:
         yield sys.stdout
         return
     kind = compression_of(output)
-    with replacing(output) as file, open_compressed(file, kind, "wb") if kind else nullcontext(file) as packing:
+    with (
+        replacing(output, keep_edits=keep_edits) as file,
+        open_compressed(file, kind, "wb") if kind else nullcontext(file) as packing,
+    ):
         stream = io.TextIOWrapper(packing, encoding, errors="backslashreplace", newline="")
         try:
             yield stream

@@ -232,7 +232,7 @@ def _write(shard: _Shard, job: _Job, path: Path) -> dict[str, Any]:
             yield []
 
     rows, format = with_format(checked(documents(), job.strict), shard.format, "tsv")
-    write_rows(map(AnswerRows(answers, format).batch, batches()), format, path)
+    write_rows(map(AnswerRows(answers, format).batch, batches()), format, path, keep_edits=False)  # it has a receipt
     summary, sieve = answers.reading, answers.sieve or Sieve(())
     return {
         "documents": summary.documents, "encodings": summary.encodings, "damaged": summary.damaged,

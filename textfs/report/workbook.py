@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -15,14 +15,13 @@ from openpyxl.utils import get_column_letter
 from textfs.corpus.formats.rows import Shown
 from textfs.errors import OutputError
 from textfs.runtime.display import value_text
-from textfs.runtime.files import replacing
 
 # Excel reads _x0041_ as A, which is also its way to write what XML cannot hold.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SHEET_ROWS, _CELL_CHARACTERS, _DIGITS = 2**20, 32_767, 15
 
 
-def write_workbook(rows: Iterable[list[Any]], output: Path) -> None:
+def write_workbook(rows: Iterable[list[Any]], file: BinaryIO, output: Path) -> None:
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
     sheet.freeze_panes = "A2"
@@ -56,8 +55,7 @@ def write_workbook(rows: Iterable[list[Any]], output: Path) -> None:
     except BaseException:
         sheet.close()
         raise
-    with replacing(output) as file:
-        workbook.save(file)
+    workbook.save(file)
 
 
 def _fits(value: Any) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from textfs.errors import OutputError
+from textfs.runtime.edits import replace_result
 
 _STANDARD_STREAMS = (1, 2)
 
@@ -36,8 +37,11 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Write beside `path`, and take its place only once every byte is written; if `durable`, is on the disk."""
+def replacing(path: Path, *, durable: bool = True, keep_edits: bool = False) -> Iterator[BinaryIO]:
+    """Write beside `path`, and take its place only once every byte is written; if `durable`, is on the disk.
+
+    With `keep_edits`, an earlier file that a person has changed is moved aside.
+    """
     check_writable(path)
     with writing(path):
         if stream := _as_stream(path):
@@ -58,7 +62,10 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 with suppress(OSError, AttributeError):
                     os.chown(partial, earlier.st_uid, earlier.st_gid)
                 partial.chmod(stat.S_IMODE(earlier.st_mode))
-            partial.replace(target)
+            if keep_edits:
+                replace_result(partial, target)
+            else:
+                partial.replace(target)
         finally:
             with suppress(OSError):
                 partial.unlink()
