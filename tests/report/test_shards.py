@@ -1,5 +1,6 @@
 """Shards to a folder of shards, and runs that are taken up again."""
 
+import csv
 import gzip
 import json
 import os
@@ -19,7 +20,7 @@ TEXTS = ["球队赢得比赛", "银行的股票和利率", "。"]
 
 def shard(count=30, first=0):
     rows = ({"n": number, "text": TEXTS[number % 3]} for number in range(first, first + count))
-    return gzip.compress("".join(json.dumps(row) + "\n" for row in rows).encode())
+    return gzip.compress("".join(json.dumps(row) + "\n" for row in rows).encode(), mtime=0)
 
 
 def rows_of(path):
@@ -175,3 +176,119 @@ def test_the_next_run_clears_what_a_killed_one_wrote_of_its_file(spawn, sift, mo
     assert not output.exists()
     assert sift(output=output).status == 0
     assert list(tmp_path.glob(".*.partial")) == [other]
+
+
+def numbers(folder):
+    """What a program finds that reads every shard below the folder."""
+    found = [row["n"] for path in folder.rglob("*.jsonl.gz") for row in rows_of(path)]
+    for path in folder.rglob("*.csv"):
+        found += [int(row["n"]) for row in csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())]
+    return sorted(found)
+
+
+def as_csv(count, first):
+    rows = (f"{TEXTS[number % 3]},{number},May\n" for number in range(first, first + count))
+    return "".join(["text,n,added\n", *rows]).encode()
+
+
+# Each takes the place of a.jsonl.gz and b.jsonl.gz, which hold the rows from 0 to 59.
+CHANGES = {
+    "renamed": {"a.jsonl.gz": shard(), "c.jsonl.gz": shard(first=30)},
+    "swapped": {"b.jsonl.gz": shard(), "a.jsonl.gz": shard(first=30)},
+    "rotated": {"a.jsonl.gz": shard(first=90), "b.jsonl.gz": shard(), "c.jsonl.gz": shard(first=30)},
+    "renamed and extended": {"a.jsonl.gz": shard(), "c.jsonl.gz": shard(first=30) + shard(5, 90)},
+    "merged": {"a.jsonl.gz": shard(60)},
+    "split": {f"{first}.jsonl.gz": shard(5, first) for first in range(0, 60, 5)},
+    "moved": {"day/x.jsonl.gz": shard(), "day/b.jsonl.gz": shard(first=30)},
+    "converted": {"a.csv": as_csv(30, 0), "b.csv": as_csv(30, 30)},
+}
+
+
+@pytest.mark.parametrize("model", ["nb", "svm"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_each_row_is_there_once_however_the_inputs_are_rearranged(sift, pile, kept, tmp_path, change, model):
+    sift()
+    (kept / "notes.txt").write_bytes(b"mine")
+    for name in "a.jsonl.gz", "b.jsonl.gz":
+        (pile / name).unlink()
+    for name, content in CHANGES[change].items():
+        (pile / name).write_bytes(content)
+    assert sift(model=model).status == 0
+    assert numbers(kept) == numbers(pile)
+    assert (kept / "notes.txt").read_bytes() == b"mine"
+    assert sorted(tmp_path.iterdir()) == [kept, pile]
+
+
+def test_long_shards_that_are_named_one_by_one_are_known_after_a_merge(model_files, tmp_path, kept):
+    paths = [tmp_path / f"{name}.jsonl.gz" for name in "abc"]
+    for path, first in zip(paths, (0, 1000), strict=False):
+        path.write_bytes(shard(1000, first))
+    textfs.classify(model_files["nb"], paths[:2], output=f"{kept}/", jobs=1)
+    paths[2].write_bytes(paths[1].read_bytes() + paths[0].read_bytes())
+    for path in paths[:2]:
+        path.unlink()
+    textfs.classify(model_files["nb"], paths[2], output=kept, jobs=1)
+    assert numbers(kept) == list(range(2000))
+
+
+def test_a_shard_that_was_copied_and_later_deleted_is_there_once(sift, pile, kept):
+    shutil.copy(pile / "a.jsonl.gz", pile / "c.jsonl.gz")
+    sift()
+    (pile / "a.jsonl.gz").unlink()
+    sift()
+    assert numbers(kept) == list(range(90))
+
+
+def test_a_rename_is_seen_in_a_copy_of_both_folders(cli, sift, model_files, pile, kept, tmp_path):
+    sift()
+    for folder in pile, kept:
+        shutil.copytree(folder, tmp_path / "copy" / folder.name)
+    (tmp_path / "copy/pile/a.jsonl.gz").rename(tmp_path / "copy/pile/c.jsonl.gz")
+    cli("classify", model_files["nb"], tmp_path / "copy/pile", "-o", tmp_path / "copy/kept", "--jobs", 1)
+    assert numbers(tmp_path / "copy") == sorted([*range(90)] * 2)
+
+
+def test_the_results_of_other_and_of_deleted_inputs_stay(cli, sift, model_files, pile, kept, tmp_path):
+    (tmp_path / "other.jsonl.gz").write_bytes(shard(first=90))
+    sift()
+    cli("classify", model_files["nb"], tmp_path / "other.jsonl.gz", "-o", kept)
+    (tmp_path / "other.jsonl.gz").unlink()
+    (pile / "b.jsonl.gz").unlink()
+    (pile / "c.jsonl.gz").write_bytes(shard(first=120))
+    assert sift().status == 0
+    assert numbers(kept) == list(range(150))
+
+
+def test_results_that_must_leave_but_cannot_be_made_again_are_moved_out(cli, sift, model_files, pile, kept, tmp_path):
+    sift()
+    (pile / "b.jsonl.gz").unlink()
+    (pile / "c.jsonl.gz").write_bytes(shard(20, 35))
+    assert "b.edited.jsonl.gz" in sift().err
+    assert (numbers(kept), numbers(tmp_path / "kept.edited")) == (numbers(pile), list(range(30, 60)))
+    (tmp_path / "a.jsonl.gz").write_bytes(shard(first=90))
+    assert "a.edited.jsonl.gz" in cli("classify", model_files["nb"], tmp_path / "a.jsonl.gz", "-o", kept).err
+    assert numbers(tmp_path / "kept.edited") == list(range(60))
+
+
+@pytest.mark.parametrize("change", ["nothing", "model", "name"])
+def test_an_edited_shard_is_moved_out_of_the_folder_but_not_by_a_failed_run(sift, pile, kept, tmp_path, change):
+    model = "svm" if change == "model" else "nb"
+    sift("--strict")
+    (kept / "day/a.jsonl.gz").write_bytes(shard(3, 60))
+    if change == "name":
+        (pile / "day/a.jsonl.gz").rename(pile / "a0.jsonl.gz")
+    (pile / "a1.jsonl").write_bytes(shard())
+    assert sift("--strict", model=model).status == 1
+    assert (kept / "day/a.jsonl.gz").read_bytes() == shard(3, 60)
+    (pile / "a1.jsonl").unlink()
+    finished, aside = sift("--strict", model=model), tmp_path / "kept.edited/day/a.edited.jsonl.gz"
+    assert (finished.status, str(aside) in finished.err, aside.read_bytes()) == (0, True, shard(3, 60))
+    assert numbers(kept) == list(range(90))
+
+
+def test_an_edited_shard_stays_if_it_has_nowhere_to_go(sift, kept, tmp_path):
+    sift()
+    (kept / "a.jsonl.gz").write_bytes(b"edited")
+    (tmp_path / "kept.edited").touch()
+    assert "move it out yourself" in sift().error()
+    assert (kept / "a.jsonl.gz").read_bytes() == b"edited"

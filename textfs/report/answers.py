@@ -1,6 +1,7 @@
 """Predictions as the rows of `classify`'s output."""
 
-from collections.abc import Collection, Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from typing import Any, NamedTuple
@@ -8,9 +9,10 @@ from typing import Any, NamedTuple
 from textfs.corpus import Document
 from textfs.corpus.document import Origin
 from textfs.corpus.formats.rows import Shown
+from textfs.errors import TextfsWarning
 from textfs.model.results import Prediction, Word, best_words
 from textfs.report.rows import Batch
-from textfs.report.sieve import Answered, Sieve
+from textfs.report.sieve import Answered, Sieve, fields_of
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings
 from textfs.text.summary import ReadSummary
@@ -37,6 +39,7 @@ class Answers(Result, Sequence[Prediction]):
     separator: str = "|"
     has_rules: bool = False
     sieve: Sieve | None = None
+    is_sharded: bool = False
     example: tuple[Document, Prediction] | None = None
 
     def __len__(self) -> int:
@@ -46,11 +49,19 @@ class Answers(Result, Sequence[Prediction]):
         return self.predictions[place]
 
     @property
+    def is_sifting(self) -> bool:
+        return self.is_sharded or self.sieve is not None
+
+    @property
     def labels(self) -> list[Any]:
         return [prediction.answer for prediction in self.predictions]
 
     def records(self) -> list[dict[str, Any]]:
-        return list(map(AnswerRows(self, "csv").row, self.documents, self.predictions))
+        return self._rows("csv", len(self))
+
+    def _rows(self, format: str, count: int) -> list[dict[str, Any]]:
+        answered = list(zip(self.documents[:count], self.predictions, strict=False))
+        return AnswerRows(self, format).rows(answered)
 
     def to_frame(self, library: str = "pandas") -> Any:
         """The rows of `classify -o FILE.csv`. A pandas input's index is kept, so that columns can be assigned back."""
@@ -62,7 +73,7 @@ class Answers(Result, Sequence[Prediction]):
         )
 
     def blocks(self) -> Iterator[Block]:
-        if rows := list(map(AnswerRows(self, "table").row, self.documents[:_SHOWN_ROWS], self.predictions)):
+        if rows := self._rows("table", _SHOWN_ROWS):
             yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
         if len(rows) != len(self) or not rows:
             yield f"{len(self):,} answers in all."
@@ -70,36 +81,62 @@ class Answers(Result, Sequence[Prediction]):
 
 
 class AnswerRows:
-    """Makes the rows of one output. That of an unreadable document has the columns of the rows around it."""
+    """Makes the rows of one output. That of an unreadable document has the columns of the rows around it.
 
-    def __init__(self, answers: Answers, format: str) -> None:
+    `taken` names the input's fields so far, which ours avoid in every row. `is_mixed` tells that one of those
+    came late, after rows that have our value under its name.
+    """
+
+    def __init__(self, answers: Answers, format: str, taken: Collection[str] = ()) -> None:
         self._answers, self._format = answers, format
         self._columns: Collection[str] | None = None
+        self._ours: set[str] = set()
+        self.taken, self.is_mixed = set(taken), False
 
     def batch(self, answers: Answered) -> Batch:
-        if self._columns is None:
-            self._columns = next((document.row for document, _ in answers if not document.error), None)
-        rows = Batch(self.row(*answer) for answer in answers)
+        rows = Batch(self.rows(answers))
         if not answers and (example := self._answers.example):
-            answers, rows.examples = [example], [self.row(*example)]
+            answers, rows.examples = [example], self.rows([example])
         if self._format == "parquet":
             tables = {id(document.origin): document for document, _ in answers if not document.error}
-            rows.types = list(map(_stated_types, tables.values()))
+            rows.types = [_stated_types(document, self.taken) for document in tables.values()]
         return rows
 
-    def row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
+    def rows(self, answers: Answered) -> list[dict[str, Any]]:
+        if self._columns is None:
+            self._columns = next((document.row for document, _ in answers if not document.error), None)
+        self.taken |= fields_of(answers)
+        if self._answers.sieve:
+            self.taken |= self._answers.sieve.fields
+        rows = [self._row(*answer) for answer in answers]
+        if self._format == "jsonl" and self._answers.is_sifting:
+            self._note_late_fields(rows)
+        return rows
+
+    def _note_late_fields(self, rows: list[dict[str, Any]]) -> None:
+        late = self._ours & self.taken
+        self._ours = self._ours.union(*rows) - self.taken
+        self.is_mixed = self.is_mixed or bool(late)
+        if late and not self._answers.is_sharded:  # a shard is written again, but a stream cannot be
+            message = (
+                f"The input's field {min(late)!r} is not in its first rows, so there that name holds textfs's value: "
+                "give -o a folder to have the same names in every row."
+            )
+            warnings.warn(message, TextfsWarning, stacklevel=2)
+
+    def _row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
         if not document.error:
             self._columns = document.row
         elif self._columns is not None and self._format != "jsonl":
             document = replace(document, row=dict.fromkeys(self._columns))
-        return answer_row(document, prediction, self._answers, self._format)
+        return answer_row(document, prediction, self._answers, self._format, self.taken)
 
 
-def _stated_types(document: Document) -> dict[str, Any]:
+def _stated_types(document: Document, taken: Collection[str]) -> dict[str, Any]:
     """Ours are stated too, since a shard may have no label or score to tell them by."""
     own = {"label": "string", "score": "double"}
     stated = (document.origin or Origin("")).types
-    return {**stated, **{_free(name, "predicted_", document.row or ()): kind for name, kind in own.items()}}
+    return _joined(stated, own, taken)
 
 
 def _sheet_value(cell: Any, format: str) -> Any:
@@ -109,8 +146,10 @@ def _sheet_value(cell: Any, format: str) -> Any:
     return cell.value if format == "parquet" and isinstance(cell.value, date | time | timedelta) else cell.plain
 
 
-def answer_row(document: Document, prediction: Prediction, answers: Answers, format: str) -> dict[str, Any]:
-    """JSON keys are fixed, so an input column of the same name gives way; in the other formats the input's stay."""
+def answer_row(
+    document: Document, prediction: Prediction, answers: Answers, format: str, taken: Collection[str] = ()
+) -> dict[str, Any]:
+    """Our names give way to the input's, which are `taken`. Only in JSON Lines that is not sifted are ours fixed."""
     wanted = answers.wanted
     lists: dict[str, Any] = {"top": prediction.top} if wanted.top else {}
     if wanted.explain:
@@ -134,6 +173,8 @@ def answer_row(document: Document, prediction: Prediction, answers: Answers, for
                 label["words"] = list(map(_rounded, words))
         answer |= {"words": list(map(_rounded, prediction.words))} if wanted.explain else {}
         answer |= {"rule": prediction.rule} if prediction.rule else {}
+        if answers.is_sifting:
+            return _joined(cells, answer, taken)
         if not cells:
             return answer
         taken = {*answer, *cells}
@@ -164,7 +205,11 @@ def answer_row(document: Document, prediction: Prediction, answers: Answers, for
         return answer | {"matched": prediction.matched, "document": document.id + snippet} | phrases
     if document.row is None:
         return {"id": document.id, **answer, "matched": prediction.matched, **phrases}
-    return {**cells, **{_free(name, "predicted_", cells): value for name, value in (answer | phrases).items()}}
+    return _joined(cells, answer | phrases, taken)
+
+
+def _joined(theirs: Mapping[str, Any], ours: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
+    return {**theirs, **{_free(name, "predicted_", taken): value for name, value in ours.items()}}
 
 
 def _free(name: str, prefix: str, taken: Collection[str]) -> str:

@@ -14,15 +14,24 @@ from textfs.runtime.display import Block, Table
 Answered = list[tuple[Document, Prediction]]
 
 
+def fields_of(batch: Answered) -> set[str]:
+    return set().union(*(document.row for document, _ in batch if document.row))
+
+
 @dataclass
 class Sieve:
-    """A row with several labels counts under each, and one with none under its reason, in brackets."""
+    """A row with several labels counts under each, and one with none under its reason, in brackets.
+
+    `fields` names the cells of all the rows so far, whether kept or dropped.
+    """
 
     labels: tuple[str, ...]
     kept: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
+    fields: set[str] = field(default_factory=set)
 
     def sift(self, batch: Answered) -> Answered:
+        self.fields |= fields_of(batch)
         wanted = set(self.labels)
         answers = [tuple(each.answer) if each.labels else each.label or f"({each.reason})" for _, each in batch]
         passing = set()
