@@ -50,7 +50,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     features: str | None = None
     stopwords: str | Path | Iterable[str | Path] | None = None
     user_dict: str | Path | None = None
-    simplify: bool = False
+    simplify: bool = True
     strip: str | Iterable[str] | None = None
     drop_terms: str | Path | Iterable[str] | None = None
     drop_lines: str | None = None

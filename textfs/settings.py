@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
+from opencc import OpenCC
+
 from textfs.errors import SettingsError
 
 _PACKAGE = Path(__file__).parent
@@ -97,6 +99,18 @@ def named_stopwords(name: str) -> tuple[str, ...]:
     return tuple(sorted({word.strip() for word in words} - {""}))
 
 
+@cache
+def character_pairs() -> str:
+    """Each traditional character, of Taiwan and Hong Kong too, and then its simplified form."""
+    # Both scripts have the four that are left out, and what those stand for depends on the word.
+    characters = [each for each in map(chr, range(0x3400, 0xA000)) if each not in "么乾瞭著"]
+    pairs = {}
+    for table in ("tw2s", "hk2s"):
+        converted = OpenCC(table).convert("\n".join(characters)).split("\n")
+        pairs |= {old: new for old, new in zip(characters, converted, strict=True) if old != new and new <= "\uffff"}
+    return "".join(old + pairs.get(new, new) for old, new in sorted(pairs.items()))
+
+
 @dataclass(frozen=True)
 class Layout:
     """How a corpus turned out to be read. `columns` are those of its first table, and `named` is if it had a header.
@@ -172,17 +186,21 @@ class TextSettings:
     features: str = "readable"
     stopwords: tuple[str, ...] = field(default_factory=lambda: named_stopwords(DEFAULT_STOPWORDS))
     user_words: tuple[tuple[str, int | None], ...] = ()
-    simplify: bool = False
+    simplify: bool = True
     drop_lines: str | None = None
     segmenter: str = "fast"
     strip: tuple[str, ...] = ()
     boilerplate: tuple[str, ...] = ()
     banned_terms: tuple[str, ...] = ()
     forced_terms: tuple[str, ...] = ()
-    rules: int = 3
+    rules: int = 4
     doubted_stopwords: tuple[str, ...] = ()
     sought_terms: tuple[str, ...] = ()
     """The terms of the user's rules. They are counted apart, and nothing is learned from them."""
+    character_pairs: str = field(default_factory=character_pairs)
+    """For `simplify`. With its own table, a model answers the same under any version of OpenCC."""
+    listed_frequencies: tuple[tuple[str, int], ...] = ()
+    """The document frequency of each forced term in the table that listed it, which tells what documents chose it."""
 
     def __post_init__(self) -> None:
         require_choice("features", self.features, FEATURES)

@@ -19,6 +19,7 @@ from textfs.text.weighting import unit_weights
 from textfs.training import metrics
 
 _MOST_SIZES = 8
+_OF_EACH_TERM = ("terms", "idf", "term_scores", "document_frequency", "term_classes")
 
 
 def truncation_curve(
@@ -33,7 +34,8 @@ def truncation_curve(
     curve = []
     with stage("Scoring with fewer terms", len(sizes)) as progress:
         for size in sizes:
-            smaller = replace(model, terms=model.terms[:size], scorer=_truncated(model.scorer, size))
+            best = {name: getattr(model, name)[:size] for name in _OF_EACH_TERM}
+            smaller = replace(model, scorer=_truncated(model.scorer, size), **best)
             predicted = judge(smaller, counts, AnswerSettings()).decisions
             if truth.ndim == 2:  # the documents may have labels that the model lacks
                 predicted = np.pad(predicted, ((0, 0), (0, truth.shape[1] - len(model.labels))))

@@ -31,6 +31,7 @@ from textfs.text.weighting import SparseRows, tfidf
 
 _SHOWN_TERMS = 8
 _REMEMBERED_CUTS = 16
+_UNDESCRIBED = ("sought_terms", "character_pairs", "listed_frequencies")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,7 +112,7 @@ class Model(Result):
     def describe(self) -> dict[str, Any]:
         """What `info --json` prints."""
         settings, sizes = self.training["settings"], self.training["class_sizes"]
-        text = {name: value for name, value in vars(self.text).items() if name != "sought_terms"}
+        text = {name: value for name, value in vars(self.text).items() if name not in _UNDESCRIBED}
         return {
             "documents": 0 if "keywords" in self.training else self.training.get("documents", sum(sizes)),
             "model_labelled": self.training.get("model_labelled", 0),

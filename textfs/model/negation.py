@@ -1,14 +1,27 @@
-"""A negated word counts against what it says alone, until training has seen it negated often enough to know better."""
+"""Negation in the models of format 3, which count a negated word and then turn it against what it says alone."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from textfs.text.analyzer import NEGATOR_INITIALS, negated_word
+from textfs.text.negation import NEGATORS
 from textfs.text.tallying import TermCounts
 from textfs.text.weighting import SparseRows
 
+NEGATOR_INITIALS = "".join(sorted({word[0] for word in NEGATORS}))
 _HALVING_DOCUMENTS = 10
+
+
+def negated_word(term: str) -> str | None:
+    """The word that a term negates, if it does.
+
+    >>> [negated_word(term) for term in ("不太 方便", "不香", "不太", "非常 好")]
+    ['方便', '香', None, None]
+    """
+    head, _, word = term.partition(" ")
+    if word:
+        return word if head in NEGATORS else None
+    return term[1:] if term[0] in "不没沒" and term not in NEGATORS else None
 
 
 def negated_parts(term: str) -> list[str]:

@@ -12,16 +12,16 @@ import numpy as np
 
 from textfs.model.calibration import SCORE_DECIMALS, Calibration
 from textfs.model.decision import NO_TERMS, REASONS
+from textfs.model.negation import NEGATOR_INITIALS, Negation
 from textfs.model.results import Prediction
 from textfs.model.scorers import LinearScorer
 from textfs.model.trust import mean_steps
-from textfs.text.analyzer import NEGATOR_INITIALS, analyzer_for, is_word
+from textfs.text.analyzer import analyzer_for, is_word
 from textfs.text.seeking import SOUGHT_PREFIX
 
 if TYPE_CHECKING:
     from textfs.model.borrowed import Borrowed
     from textfs.model.model import Model
-    from textfs.model.negation import Negation
 
 _MOST_TEXTS, _LONGEST_TEXT, _MOST_CLASSES = 16, 500, 200
 _UNIT = 10.0**SCORE_DECIMALS

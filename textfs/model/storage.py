@@ -22,7 +22,7 @@ from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, Layout, TextSettings
 from textfs.text.analyzer import spelling
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _HEADER = "textfs.json"
 _ZIP_START = b"PK\x03\x04"
@@ -284,7 +284,11 @@ def _text_settings(stored: dict[str, Any]) -> TextSettings:
         lists[name] = tuple(stored[name])
     _require(_are_strings([word for word, _ in user_words]), "user words")
     _require(all(count is None or (type(count) is int and 0 <= count < 2**40) for _, count in user_words), "user words")
-    _require(type(stored["simplify"]) is bool and stored.get("rules", 1) in (1, 2, 3), "text settings")
+    _require(type(stored["simplify"]) is bool and lists["rules"] in range(1, FORMAT_VERSION + 1), "text settings")
+    lists["character_pairs"] = pairs = stored.get("character_pairs", "")
+    is_needed = stored["simplify"] and lists["rules"] > 3
+    _require(isinstance(pairs, str) and len(pairs) % 2 == 0 and (pairs or not is_needed), "character pairs")
+    lists["listed_frequencies"] = tuple((str(term), int(count)) for term, count in stored.get("listed_frequencies", []))
     try:
         return TextSettings(**stored | lists)
     except TextfsError as error:

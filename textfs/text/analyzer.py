@@ -10,6 +10,23 @@ import numpy as np
 
 from textfs.settings import TextSettings
 from textfs.text.cleaning import blanked, cleaned
+from textfs.text.identifiers import IDENTIFIER, without_identifiers
+from textfs.text.kinds import (
+    ASCII,
+    DEGREE,
+    DENIES,
+    HEADS,
+    HIDDEN,
+    JOINED,
+    NEGATED,
+    NEGATES,
+    PAIRS,
+    SKIPPED,
+    SPACE,
+    SPLITS,
+    TERM,
+)
+from textfs.text.negation import DEGREES, DENIALS, DENYING_INITIALS, NEGATORS, negate
 from textfs.text.normalizing import code_points, is_word_character, normalize, normalize_all
 from textfs.text.packing import TermIndex, Terms
 from textfs.text.repeated_lines import field_names
@@ -22,11 +39,6 @@ CHARACTER_PREFIX = "CHAR:"
 # In a longer text, phrases say no more than its words do, and are slow to count. Negated ones are always counted.
 LONGEST_PHRASED_TEXT = 500
 
-_NEGATORS = frozenset(
-    "不 没 沒 无 無 未 别 別 非 莫 勿 没有 沒有 不是 不太 不够 不会 不能 不要 不算 不再 不用 不怎么 没什么 "  # noqa: SIM905
-    "没法 无法 并不 并非 毫无 毫不 从不 从未 绝不 很不 not no never".split()
-)
-NEGATOR_INITIALS = "".join(sorted({word[0] for word in _NEGATORS}))
 _NEGATION = re.compile(r"[不没沒无無未]")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
 _IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
@@ -38,9 +50,6 @@ _BROKEN_NEGATION = re.compile(
 _HAS_STRAY = re.compile(f"{_NEGATION.pattern}.?{_STRAY}")
 _POINT_BITS = np.uint64(21)
 _MOST_REMEMBERED = 2**18
-
-# What a token is: a term; fit for a phrase; a negation; the head of a forced phrase; ASCII; a space; to be cut up.
-TERM, PAIRS, NEGATES, HEADS, ASCII, SPACE, SPLITS = (2**bit for bit in range(7))
 
 
 class _Remembered(dict[str, int]):
@@ -78,18 +87,6 @@ def spelling(term: str) -> str:
     return term.removeprefix(CHARACTER_PREFIX).replace(" ", "")
 
 
-def negated_word(term: str) -> str | None:
-    """The word that a term negates, if it does.
-
-    >>> [negated_word(term) for term in ("不太 方便", "不香", "不太", "非常 好")]
-    ['方便', '香', None, None]
-    """
-    head, _, word = term.partition(" ")
-    if word:
-        return word if head in _NEGATORS else None
-    return term[1:] if term[0] in "不没沒" and term not in _NEGATORS else None
-
-
 def described(term: str, features: str) -> dict[str, str]:
     """Among readable terms, a single ideograph counts wherever it stands, and needs no prefix: it is never a word."""
     is_gram = term.startswith(CHARACTER_PREFIX) or (features == "readable" and _IDEOGRAPH.fullmatch(term))
@@ -101,22 +98,25 @@ class Analyzer:
     """Applies text settings. Get one from `analyzer_for`, since building it can take a second.
 
     >>> list(analyzer_for(TextSettings()).terms("不满意的，2024"))
-    ['满意', '不 满意', '不', '满', '意']
+    ['不 满意', '不']
     """
 
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
-        self._simplified = simplifier(settings.rules) if settings.simplify else str
+        self._simplified = simplifier(settings)
         self._is_readable = settings.features == "readable"
+        self.hides_negated = self._is_readable and settings.rules > 3
+        self.hides_identifiers = settings.rules > 3
         self._stopwords = {
             self.spelled(word).strip() for word in (*settings.stopwords, *field_names(settings.boilerplate))
         }
         if self._is_readable:
-            self._stopwords = {word for word in self._stopwords - _NEGATORS if not _NEGATION.match(word)}
+            self._stopwords = {word for word in self._stopwords - NEGATORS if not _NEGATION.match(word)}
         self._takes_any = settings.rules > 1 and settings.segmenter == "whitespace"
         if self._takes_any:  # numbers may stand for words there
             self._stopwords = set(filterfalse(str.isdecimal, self._stopwords))
-        self._own_words = {word for word, _ in settings.user_words if settings.rules > 1}
+        spelled = self.spelled if settings.rules > 3 else str
+        self._own_words = {spelled(word) for word, _ in settings.user_words if settings.rules > 1}
         self.kind_of = _Remembered(self._kind).__getitem__
         self.is_gram_term = _Remembered(self._is_gram_term).__getitem__
         self._mends_negations = settings.rules > 2 and settings.segmenter != "whitespace"
@@ -147,6 +147,8 @@ class Analyzer:
 
     def _comes_by_itself(self, term: str) -> bool:
         text, features = term.removeprefix(CHARACTER_PREFIX), self.settings.features
+        if self.hides_identifiers and IDENTIFIER.search(text):
+            return False
         if text == term:
             is_whole = bool if self.settings.segmenter == "whitespace" else is_dictionary_word
             return features != "chars" and len(words := term.split(" ")) <= 2 and all(map(is_whole, words))
@@ -161,11 +163,16 @@ class Analyzer:
         return self.mended(self.spelled(cleaned(text, self.settings)))
 
     def bodies(self, texts: Sequence[str]) -> list[str]:
-        """`body` of each, with fewer calls where nothing is cleaned or simplified."""
+        """`body` of each, with fewer calls where nothing is cleaned."""
         settings = self.settings
-        if settings.strip or settings.boilerplate or settings.drop_lines is not None or settings.simplify:
+        if settings.strip or settings.boilerplate or settings.drop_lines is not None:
             return list(map(self.body, texts))
-        return [self.mended(text) if _HAS_STRAY.search(text) else text for text in normalize_all(texts)]
+        spelled = map(self._simplified, normalize_all(texts))
+        return [self.mended(text) if _HAS_STRAY.search(text) else text for text in spelled]
+
+    def anonymous(self, body: str) -> str:
+        """The text that is cut into terms. Rules and forced terms are sought in the whole body."""
+        return without_identifiers(body, self._own_words) if self.hides_identifiers else body
 
     def mended(self, text: str) -> str:
         """Without stray marks before the two ideographs that follow a negation."""
@@ -189,7 +196,8 @@ class Analyzer:
     @cached_property
     def _exceptions(self) -> TermIndex:
         own = (self.spelled(word) for word, _ in self.settings.user_words)
-        return TermIndex({*self._stopwords, *_NEGATORS, *self._phrase_heads, *self._banned, *self._literal_terms, *own})
+        steering = (*self._phrase_heads, *self._banned, *self._literal_terms)
+        return TermIndex({*self._stopwords, *NEGATORS, *DEGREES, *steering, *own})
 
     def kinds(self, tokens: Terms) -> np.ndarray:
         """`kind_of` each. Most are plain Chinese or English words, which need no asking."""
@@ -197,8 +205,9 @@ class Analyzer:
         is_letter = (tokens.points >= ord("a")) & (tokens.points <= ord("z"))
         is_english = np.logical_and.reduceat(is_letter, tokens.bounds[:-1])
         is_gram = is_chinese & (tokens.lengths == 1) & self._is_readable
-        kinds = (PAIRS | TERM * ~is_gram | ASCII * is_english).astype(np.uint8)
-        others = np.flatnonzero(~(is_chinese | is_english) | (self._exceptions.find(tokens) >= 0))
+        kinds = (PAIRS | TERM * ~is_gram | ASCII * is_english).astype(np.uint16)
+        is_joined = np.isin(tokens.initials, code_points(DENYING_INITIALS))
+        others = np.flatnonzero(~(is_chinese | is_english) | is_joined | (self._exceptions.find(tokens) >= 0))
         kinds[others] = list(map(self.kind_of, tokens.take(others).strings()))
         return kinds
 
@@ -210,11 +219,21 @@ class Analyzer:
         return (
             TERM * (token != " " and token not in self._literal_terms and self._is_token_term(token))
             | PAIRS * self._is_plain_word(token)
-            | NEGATES * (self._is_readable and token in _NEGATORS)
+            | NEGATES * (self._is_readable and token in NEGATORS)
             | HEADS * (token in self._phrase_heads)
             | ASCII * token.isascii()
             | SPACE * (token == " ")
+            | self._negation_kind(token)
         )
+
+    def _negation_kind(self, token: str) -> int:
+        if not self.hides_negated:
+            return 0
+        if token in DENIALS:
+            return DENIES
+        if token in DEGREES:
+            return DEGREE
+        return JOINED if token[0] in DENYING_INITIALS and token not in NEGATORS else 0
 
     def takes_every_phrase(self, body: str) -> bool:
         return self._is_readable and len(body) <= LONGEST_PHRASED_TEXT
@@ -231,7 +250,9 @@ class Analyzer:
                 second = place + 1
                 if kind & ASCII and words[second] == " " and second + 1 < len(words) and kinds[second + 1] & ASCII:
                     second += 1  # in English a space parts words, and in Chinese clauses
-                if (is_start and kinds[second] & PAIRS) or (
+                while kinds[second] == SKIPPED and second + 1 < len(words):
+                    second += 1
+                if (is_start and kinds[second] & (PAIRS | NEGATED)) or (
                     kind & HEADS and f"{words[place]} {words[second]}" in self.forced
                 ):
                     phrases.append((f"{words[place]} {words[second]}", place, second))
@@ -265,13 +286,23 @@ class Analyzer:
         return (is_plain or self._is_word(token.removeprefix(CHARACTER_PREFIX))) and self.is_allowed(token)
 
     def without_banned(self, body: str) -> str:
-        """The text that characters are counted in."""
         return body if self._banned_text is None else self._banned_text.sub(blanked, body)
+
+    def gram_text(self, text: str, words: list[str], kinds: list[int]) -> str:
+        """The text that characters are counted in, from one that was cut into these tokens."""
+        if max(kinds, default=0) < JOINED:
+            return self.without_banned(text)
+        characters = list(self.without_banned(text))
+        for kind, (start, end) in zip(kinds, token_spans(text, words), strict=True):
+            if kind & (HIDDEN | JOINED):
+                first = start + 1 if kind & JOINED else start
+                characters[first:end] = " " * (end - first)
+        return "".join(characters)
 
     def character_grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """Where each ideograph, or each 1- and 2-gram, starts; and it as a number (see `gram_terms`)."""
         points = code_points("" if self.settings.features == "words" else text)
-        inside = _is_ideograph(points) if self._is_readable else is_word_character(points)
+        inside = is_ideograph(points) if self._is_readable else is_word_character(points)
         singles = np.flatnonzero(inside)
         if self._is_readable:
             return singles, points[singles].astype(np.uint64)
@@ -301,6 +332,8 @@ class Analyzer:
         if (kinds := list(map(self.kind_of, words))) and max(kinds) >= SPLITS:
             words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
             kinds = list(map(self.kind_of, words))
+        if max(kinds, default=0) >= DENIES:
+            negate(kinds)
         return words, kinds
 
     def occurrences(self, text: str) -> tuple[list[str], list[str], Iterable[str]]:
@@ -308,17 +341,29 @@ class Analyzer:
 
         The sought terms follow the phrases, once each.
         """
-        words, kinds = self.tokens(body := self.body(text))
+        body = self.body(text)
+        text = self.anonymous(body)
+        words, kinds = self.tokens(text)
         found = list(compress(words, map(TERM.__and__, kinds)))
         if self._literals:
             found += Counter(self.literal_counts(body)).elements()
-        phrases, characters = [each[0] for each in self.phrases(words, kinds, body)], self.without_banned(body)
+        phrases, characters = [each[0] for each in self.phrases(words, kinds, body)], self.gram_text(text, words, kinds)
         if self.seeker.terms:
             phrases += [SOUGHT_PREFIX + term for term in self.seeker.in_text(body)]
         return found, phrases, characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
 
 
-def _is_ideograph(points: np.ndarray) -> np.ndarray:
+def token_spans(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
+    """Where each stands in the text that was cut into them."""
+    spans, end = [], 0
+    for token in tokens:
+        start = end if token.isspace() else text.index(token, end)  # a segmenter adds spaces, and drops some
+        end = start + len(token.strip())
+        spans.append((start, end))
+    return spans
+
+
+def is_ideograph(points: np.ndarray) -> np.ndarray:
     return ((points >= 0x3400) & (points < 0xA000)) | ((points >= 0x20000) & (points < 0x40000))
 
 

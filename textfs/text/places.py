@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from textfs.text.analyzer import CHARACTER_PREFIX, TERM, Analyzer, analyzer_for
+from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for, token_spans
 from textfs.text.cleaning import MATCHED_LINE_LENGTH, MENTION, URL, blanked, cleaned
+from textfs.text.kinds import TERM
 from textfs.text.normalizing import continues, normalize
 from textfs.text.seeking import SOUGHT_PREFIX, term_pattern
 
@@ -36,12 +37,10 @@ def places_in(text: str, analyzer: Analyzer) -> Places:
     body, settings = analyzer.body(text), analyzer.settings
     # A model of characters cuts no words, but a reader wants them.
     cutter = analyzer_for(replace(settings, features="words")) if settings.features == "chars" else analyzer
-    tokens, kinds = cutter.tokens(body)
-    spans, end = [], 0
-    for token in tokens:
-        start = end if token.isspace() else body.index(token, end)  # a segmenter adds spaces, and drops some
-        spans.append((start, end := start + len(token.strip())))
-    found = list(_characters(body, analyzer))
+    anonymous = analyzer.anonymous(body)
+    tokens, kinds = cutter.tokens(anonymous)
+    spans = token_spans(anonymous, tokens)
+    found = list(_characters(body, analyzer.gram_text(anonymous, tokens, kinds), analyzer))
     if cutter is analyzer:
         found += [(token, span) for token, kind, span in zip(tokens, kinds, spans, strict=True) if kind & TERM]
         phrases = analyzer.phrases(tokens, kinds, body)
@@ -54,9 +53,9 @@ def places_in(text: str, analyzer: Analyzer) -> Places:
     return Places([(origins[start][0], origins[end - 1][1]) for start, end in spans], dict(terms))
 
 
-def _characters(body: str, analyzer: Analyzer) -> Iterator[tuple[str, Span]]:
+def _characters(body: str, gram_text: str, analyzer: Analyzer) -> Iterator[tuple[str, Span]]:
     """The terms that are found without cutting."""
-    starts, grams = analyzer.character_grams(analyzer.without_banned(body))
+    starts, grams = analyzer.character_grams(gram_text)
     for start, gram in zip(starts.tolist(), analyzer.gram_terms(grams), strict=True):
         if analyzer.is_gram_term(gram):
             yield gram, (start, start + len(gram.removeprefix(CHARACTER_PREFIX)))

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from textfs.text.analyzer import ASCII, HEADS, NEGATES, PAIRS, SPACE, SPLITS, TERM, Analyzer
+from textfs.text.analyzer import Analyzer, is_ideograph
+from textfs.text.kinds import ASCII, HEADS, HIDDEN, JOINED, NEGATED, NEGATES, PAIRS, SKIPPED, SPACE, SPLITS, TERM
+from textfs.text.negation import MOST_DEGREES, negate_all
 from textfs.text.normalizing import code_points
 from textfs.text.packing import Terms, numbered
 from textfs.text.seeking import SOUGHT_PREFIX
@@ -82,7 +84,9 @@ def _phrases(
     first = np.flatnonzero(starts | (kinds & HEADS > 0))
     is_english = kinds[first] & kinds.take(first + 2, mode="clip") & ASCII > 0
     second = first + 1 + (is_english & (kinds[first + 1] & SPACE > 0))
-    is_phrase = starts[first] & (kinds[second] & PAIRS > 0)
+    for _ in range(MOST_DEGREES):
+        second += kinds[second] == SKIPPED
+    is_phrase = starts[first] & (kinds[second] & (PAIRS | NEGATED) > 0)
     if len(headed := np.flatnonzero(~is_phrase & (kinds[first] & HEADS > 0))):
         spelled = table.paired(words[first[headed]], words[second[headed]]).strings()
         is_phrase[headed] = list(map(analyzer.forced.__contains__, spelled))
@@ -99,19 +103,34 @@ def _among(terms: Terms, is_term: np.ndarray, rows: np.ndarray, places: np.ndarr
     return _Found(terms.take(np.flatnonzero(is_term)), rows.take(counted), places.take(counted))
 
 
+def _hidden_places(texts: list[str], table: Terms, kinds: np.ndarray, words: np.ndarray) -> np.ndarray:
+    """Where the ideographs that negation hides stand in the joined texts. The tokens hold them in the same order."""
+    sizes = np.add.reduceat(is_ideograph(table.points), table.bounds[:-1], dtype=np.int32).take(words)
+    tokens = np.flatnonzero(kinds >= JOINED)
+    ends, lengths = np.cumsum(sizes)[tokens], sizes[tokens] - (kinds[tokens] & HIDDEN == 0)
+    numbers = np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    return np.flatnonzero(is_ideograph(code_points("\n".join(texts))))[numbers]
+
+
 def _found(texts: list[str], rows: np.ndarray, take_every: np.ndarray, analyzer: Analyzer) -> list[_Found]:
     """The words, the phrases and the grams."""
-    table, kinds, words = _tokens(texts, analyzer)
+    table, listed_kinds, words = _tokens(texts, analyzer)
+    kinds = listed_kinds.take(words)
+    negate_all(kinds)
     sizes = np.diff(np.flatnonzero((table.initials == ord(TEXT_END)).take(words)), prepend=-1)
     owners = np.repeat(rows, sizes)
-    phrases, starts = _phrases(table, kinds.take(words), words, np.repeat(take_every, sizes), analyzer)
-    texts = list(map(analyzer.without_banned, texts)) if analyzer.is_steered else texts
-    places, grams = analyzer.character_grams("\n".join(texts))
+    phrases, starts = _phrases(table, kinds, words, np.repeat(take_every, sizes), analyzer)
+    places, grams = analyzer.character_grams("\n".join(map(analyzer.without_banned, texts)))
+    if analyzer.hides_negated:
+        is_shown = np.isin(places, _hidden_places(texts, table, kinds, words), invert=True, kind="table")
+        places, grams = places[is_shown], grams[is_shown]
+    counted = np.flatnonzero(kinds & TERM)
+    owners_of_words, words = owners.take(counted), words.take(counted)
     kept, grams_at = numbered(grams)
     spelled, gram_owners = analyzer.gram_terms(grams[kept]), np.repeat(rows, np.fromiter(map(len, texts), int) + 1)
     is_term = np.fromiter(map(analyzer.is_gram_term, spelled), bool, len(spelled))
     return [
-        _among(table, kinds & TERM > 0, owners, words),
+        _among(table, np.bincount(words, minlength=len(table)) > 0, owners_of_words, words),
         _Found(phrases, owners[starts], np.arange(len(starts))),
         _among(Terms.of(spelled), is_term, gram_owners.take(places), grams_at),
     ]
@@ -155,7 +174,8 @@ def count_terms(bodies: Iterable[str], analyzer: Analyzer) -> TermCounts:
         sought.clear()
 
     for row, body in enumerate(bodies):
-        for text in _passages(body) if len(body) > _PASSAGE else (body,):
+        anonymous = analyzer.anonymous(body)
+        for text in _passages(anonymous) if len(body) > _PASSAGE else (anonymous,):
             if size + len(text) > _PASSAGES_AT_ONCE * _PASSAGE:
                 tally_waiting()
                 texts, rows, take_every, size = [], [], [], 0

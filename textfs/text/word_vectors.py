@@ -13,8 +13,10 @@ from scipy import sparse
 from textfs.errors import ModelError
 from textfs.runtime.progress import stage
 from textfs.settings import TextSettings
-from textfs.text.analyzer import TERM, analyzer_for, are_words
+from textfs.text.analyzer import analyzer_for, are_words
 from textfs.text.counting import CountedCorpus
+from textfs.text.identifiers import IDENTIFIER
+from textfs.text.kinds import TERM
 from textfs.text.packing import TermIndex, Terms
 from textfs.text.segmenting import dictionary_words
 from textfs.text.vector_files import read_table
@@ -73,7 +75,7 @@ def load_vectors(source: str | Path, text: TextSettings, may_download: bool = Tr
         spelled = analyzer_for(text).spelled("\n".join(word.replace("\n", " ") for word in words)).split("\n")
         is_word, dictionary, rank_of = re.compile(r"\w\w+").fullmatch, dictionary_words(), dict[str, int]()
         for rank, word in enumerate(spelled):
-            if (rank < _COMMON or word in dictionary) and is_word(word):
+            if (rank < _COMMON or word in dictionary) and is_word(word) and not IDENTIFIER.search(word):
                 rank_of.setdefault(word, rank)
         if not rank_of or not np.ptp(table, axis=0).any():
             raise ModelError(f"The vectors {source} tell no two words apart: choose vectors of whole words.")

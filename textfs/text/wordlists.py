@@ -14,7 +14,7 @@ from typing import Any
 from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
 from textfs.corpus.sources.access import opened
-from textfs.errors import SettingsError, TextfsWarning, import_extra, listing
+from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.settings import (
     DEFAULT_STOPWORDS,
     MAX_DOCUMENT_BYTES,
@@ -138,7 +138,7 @@ def text_settings(
     features: str | None = None,
     stopwords: str | Path | Iterable[str | Path] | None = None,
     user_dict: str | Path | None = None,
-    simplify: bool = False,
+    simplify: bool | None = None,
     drop_lines: str | None = None,
     segmenter: str = TextSettings.segmenter,
     strip: str | Iterable[str] | None = None,
@@ -147,8 +147,6 @@ def text_settings(
     vocabulary: TermList | None = None,
 ) -> TextSettings:
     """Text settings with the lists read in. None means the default."""
-    if simplify:
-        import_extra("opencc", "simplify", "--simplify")
     lists = ["auto"] if stopwords is None else [stopwords] if isinstance(stopwords, str | Path) else list(stopwords)
     sure = load_stopwords([each for each in lists if each != "auto"])
     settings = TextSettings(
@@ -156,7 +154,7 @@ def text_settings(
         stopwords=sure,
         doubted_stopwords=tuple(sorted(set(named_stopwords(DEFAULT_STOPWORDS)) - set(sure))) if "auto" in lists else (),
         user_words=load_user_words(user_dict),
-        simplify=bool(simplify),
+        simplify=simplify is None or bool(simplify),
         drop_lines=drop_lines or None,
         segmenter=segmenter,
         strip=tuple(sorted(set(strip.replace(",", " ").split() if isinstance(strip, str) else strip or ()))),

@@ -23,7 +23,6 @@ from textfs.training.costs import Shape
 from textfs.training.folds import KEYWORD_ID
 from textfs.training.held_out import Folds
 from textfs.training.hinting import in_score_units
-from textfs.training.negating import learn_negation
 from textfs.training.selecting import Candidates, classes_spoken_for
 from textfs.training.trusting import learn_familiarity, track_record
 
@@ -91,5 +90,4 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
             **({"vectors": folds.vectors.source} if folds.vectors else {}),
         },
     )
-    model = replace(model, negation=learn_negation(model, documents, y))
     return model.with_rules(in_score_units(rules, model, held_out))

@@ -10,8 +10,8 @@ from textfs.model.calibration import SetCalibration
 from textfs.model.export.fixtures import fixtures
 from textfs.model.export.term_making import term_making
 from textfs.model.model import Model
+from textfs.model.negation import negated_word
 from textfs.model.scorers import LinearScorer
-from textfs.text.analyzer import negated_word
 
 VERSION = 1
 

@@ -5,7 +5,8 @@ from typing import Any
 from textfs.errors import ModelError
 from textfs.model.export.patterns import javascript_pattern
 from textfs.settings import TextSettings
-from textfs.text.analyzer import _NEGATORS, analyzer_for
+from textfs.text.analyzer import analyzer_for
+from textfs.text.negation import NEGATORS
 from textfs.text.repeated_lines import field_names
 from textfs.text.segmenting import whole_words
 
@@ -36,7 +37,7 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
         "stopwords": sorted(analyzer._stopwords),
         "any_token_is_a_word": analyzer._takes_any,
         "user_words": sorted(analyzer._own_words),
-        "negators": sorted(_NEGATORS),
+        "negators": sorted(NEGATORS),
         "forced_terms": list(settings.forced_terms),
         "literal_terms": sorted(analyzer._literal_terms),
         "banned_terms": list(settings.banned_terms),
