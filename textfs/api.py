@@ -74,14 +74,17 @@ def train(corpus: Any = None, labels: Any = None, **options: Any) -> TrainedMode
     from textfs.recipe.retraining import reading_like
     from textfs.report.classifying import input_paths
     from textfs.runtime.workers import Workers
-    from textfs.training.cautions import warn_of_changes
     from textfs.training.pipeline import run_pipeline
+    from textfs.training.succession import is_saved_at, warn_of_changes
 
     given = Given("train", options)
     if "test" in given and "holdout" in given:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     require_number("--holdout", given["holdout"], 0, 1)
     like = _model(given["like"]) if "like" in given else None
+    if "force" in given and not (like and "output" in given):
+        raise SettingsError("--force lets -o write over the model of --like: give both of those, or drop it.")
+    replaced = like if like and "force" not in given and is_saved_at(like, given["output"]) else None
     read = reading_like(like, given) if like else given.reading()
     if "teacher" in given and "unlabelled" not in given:
         raise SettingsError("--teacher labels a pile: add --unlabelled. Rows of the corpus without a label will do.")
@@ -103,7 +106,7 @@ def train(corpus: Any = None, labels: Any = None, **options: Any) -> TrainedMode
         raise SettingsError("--errors lists held-out documents: add --holdout 0.2 or --test CORPUS.")
     with Workers(given.running()) as workers:
         model, reading, tuning, learned, held_out = run_pipeline(
-            source, recipe, workers, given["output"], test_source, pile
+            source, recipe, workers, given["output"], test_source, pile, replaced
         )
     if like and not recipe.keywords:
         warn_of_changes(like, model, learned)
@@ -218,7 +221,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **options: An
 @_with_options
 def suggest(inputs: Any, **options: Any) -> Suggestions:
     """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
-    from textfs.experiments.suggesting import require_unfilled, suggest_texts
+    from textfs.experiments.suggesting import suggest_texts
     from textfs.report.classifying import input_paths
     from textfs.report.destinations import result_format
     from textfs.report.rows import write_records
@@ -229,7 +232,6 @@ def suggest(inputs: Any, **options: Any) -> Suggestions:
     require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
     _check_destinations(given, [], [*input_paths(inputs), *_model_file(given["model"])])
     format, model = result_format(given["format"], given["output"], "csv"), _model(given["model"])
-    require_unfilled(given["output"])
     read = replace(given.reading(), like=model.layout if model else Layout())
     if (pile := _pile(given, inputs, read)) is None:
         raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
@@ -29,7 +30,15 @@ app = typer.Typer(
 )
 
 
-class _ByTopic(TyperCommand):
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Left alone, a flag of one value would silently keep the last."""
+        for flag, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if count > 1 and not flag.multiple and not getattr(flag, "is_flag", False):
+                remedy = "join its values with commas" if "," in (flag.metavar or "") else "keep one of them"
+                raise SettingsError(f"{flag.opts[0]} is given {count} times, and is read once: {remedy}.")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         topics, is_brief = COMMANDS.get(self.name or "", {}), self.name == "train" and "all" not in ctx.meta
         sections: dict[str, list[Any]] = {topic: [] for topic in ("Arguments", *topics, "Printing", "Options")}
@@ -56,7 +65,7 @@ def _flag(name: str, option: Option, required: bool) -> inspect.Parameter:
     spellings = ["-n"] if name == "n" else ["--" + name.replace("_", "-"), *["-o"] * (name == "output")]
     help = option.help + f"  [default: {option.default}]" * (option.default is not None)
     flag = typer.Option(*spellings, metavar=option.metavar, help=help.strip())
-    default = inspect.Parameter.empty if required else False if option.kind is bool else None
+    default = inspect.Parameter.empty if required else None
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[option.kind, flag]
     )
@@ -73,7 +82,7 @@ def _add(command: Callable[..., None]) -> None:
         )
         parameters.append(parameters[-1].replace(name="help_all", default=False, annotation=Annotated[bool, flag]))
     vars(command)["__signature__"] = signature.replace(parameters=parameters)
-    app.command(cls=_ByTopic)(command)
+    app.command(cls=_Command)(command)
 
 
 _add(demo)

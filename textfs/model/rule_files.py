@@ -1,14 +1,13 @@
 """Rules as users give them: a table with the columns `term`, `label` and `rule`."""
 
-import os
 import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from textfs.corpus.sources.memory import frame_rows, label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.rules import HINT, KINDS, Rule
+from textfs.runtime.files import files_in
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer
 from textfs.text.normalizing import normalize
 from textfs.text.wordlists import table_rows, unguarded
@@ -17,7 +16,7 @@ _COLUMNS = ("term", "label", "rule")
 
 
 def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) -> tuple[Rule, ...]:
-    """From a file, a data frame, or rows as mappings or tuples. In a vocabulary, most rows hold no rule."""
+    """From files, a data frame, or rows as mappings or tuples. In a vocabulary, most rows hold no rule."""
     rules, unread, read = [], dict[str, None](), {*_COLUMNS, *["kind"] * is_vocabulary}
     for place, cells in _rows(source, is_vocabulary):
         unread |= {name: None for name, cell in cells.items() if name not in read and label_text(cell)}
@@ -30,8 +29,8 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
         if (kind := normalize(kind) or HINT) not in KINDS:
             raise SettingsError(f"{place}: the rule {kind!r} is unknown: write {', '.join(KINDS)}, or nothing.")
         rules.append(Rule(term, label, kind))
-    if not rules and not is_vocabulary and isinstance(source, str | os.PathLike):
-        warnings.warn(f"{source} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
+    if not rules and not is_vocabulary and files_in(source):
+        warnings.warn(f"{files_in(source)[0]} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
     if unread:
         message = f"These columns of {'--vocabulary' if is_vocabulary else '--rules'} are not read: "
         message += f"{listing(list(unread), 12)}. To steer a term, fill in its label and rule."
@@ -40,11 +39,11 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
 
 
 def _rows(source: Any, is_vocabulary: bool) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    if isinstance(source, str | os.PathLike):
-        if (rows := table_rows(Path(source))) is None and not is_vocabulary:
-            raise SettingsError(f"{source} has no column named term: start it with the header term,label,rule.")
+    for path in files_in(source):
+        if (rows := table_rows(path)) is None and not is_vocabulary:
+            raise SettingsError(f"{path} has no column named term: start it with the header term,label,rule.")
         yield from rows or ()
-    elif source is not None and not is_vocabulary:
+    if source is not None and not files_in(source) and not is_vocabulary:
         for number, row in enumerate([each.cells for each in frame_rows(source) or ()] or source, start=1):
             if not isinstance(row, Mapping | tuple | list):
                 raise SettingsError(f"Rule {number} is {row!r}: give each as (term, label) or (term, label, rule).")

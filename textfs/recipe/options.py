@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 from textfs import settings
 from textfs.errors import SettingsError, UnknownOptionError
+from textfs.runtime.files import files_in
 from textfs.settings import AnswerSettings, ReadSettings, RunSettings, TextSettings, TrainSettings
 
 Several = list[str]
 Inputs = list[Path]
+Files = list[Path]  # lists of words or rules, which add up
 
 
 class Option(NamedTuple):
@@ -57,10 +59,11 @@ _TERMS = {
         "auto (hit, less telling words), hit, baidu, cn, scu, boilerplate, none, or a file; repeatable.",
         "auto",
     ),
-    "user_dict": Option(Path, "FILE", "Words to keep whole, in jieba's dictionary format."),
-    "simplify": _switch("Convert traditional script to simplified."),
-    "strip": Option(str, "A,B", f"Take these out of the texts: any of {', '.join(settings.STRIPPED)}."),
-    "drop_terms": Option(Path, "FILE", "Never use these terms, nor phrases or characters of them."),
+    "user_dict": Option(Files, "FILE", "Words to keep whole, in jieba's dictionary format; repeatable."),
+    "no_simplify": _switch("Do not convert traditional script to simplified."),
+    "simplify": _switch("Convert it, as is the default, even if the model of --like does not."),
+    "strip": Option(Several, "A,B", f"Take these out of the texts: any of {', '.join(settings.STRIPPED)}; repeatable."),
+    "drop_terms": Option(Files, "FILE", "Never use these terms, nor phrases or characters of them; repeatable."),
     "drop_lines": Option(str, "REGEX", "Ignore the lines in which this pattern is found."),
     "segmenter": Option(
         str, "|".join(settings.SEGMENTERS), "whitespace is for segmented text.", TextSettings.segmenter
@@ -84,7 +87,7 @@ _SELECTOR = {
     "terms": Option(
         int, "N", "Keep at most this many terms.", f"as few as will do; {settings.DEFAULT_TERMS} with another selector"
     ),
-    "keep_terms": Option(Path, "FILE", "Keep these terms too, even if the segmenter would cut them."),
+    "keep_terms": Option(Files, "FILE", "Keep these terms too, even if the segmenter would cut them; repeatable."),
     "vocabulary": Option(Path, "FILE", "Use exactly these terms, such as what `vocab` wrote, edited."),
 } | _SELECTING
 _SELECTORS = {
@@ -143,7 +146,8 @@ COMMANDS: dict[str, dict[str, dict[str, Option]]] = {
             "holdout": Option(float, "FRACTION", "Keep this share out of training, and score on it."),
             **_ERRORS,
             "like": Option(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
-            "rules": Option(Path, "FILE", "A table of term, label and rule, which is always, never or hint."),
+            "force": _switch("Write over the model of --like even if classes or most of its documents are missing."),
+            "rules": Option(Files, "FILE", "A table of term, label and rule (always, never or hint); repeatable."),
             "textbook": _switch("The paper's pipeline: words, the whole HIT list, ig, igisca-paper, and nb or knn."),
             "auto": _switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
@@ -286,9 +290,11 @@ class Given(dict[str, Any]):
 
     def __init__(self, command: str, values: Mapping[str, Any]) -> None:
         known, values = options_of(command), dict(values)
-        # TextClassifier's names for two of them.
+        # TextClassifier's names for three of them.
         if "cache" in values and "no_cache" in known:
             values["no_cache"] = not values.pop("cache")
+        if values.get("simplify") is False and "no_simplify" in known:
+            values["no_simplify"] = True
         if "selector_params" in values and "param" in known:
             values["param"] = values.pop("selector_params")
         for name, value in values.items():
@@ -298,11 +304,17 @@ class Given(dict[str, Any]):
                 continue
             if known[name].kind is Path and isinstance(value, str | os.PathLike):
                 value = Path(value)
+            elif known[name].kind is Files and isinstance(value, str | os.PathLike):
+                value = [Path(value)]
+            elif name == "strip":
+                value = ",".join(comma_list(value) or ()).replace(",", " ").split()
             elif known[name].kind is Several and not isinstance(value, Mapping):
                 value = [value] if isinstance(value, str | int | os.PathLike) else list(value)
             if name == "format":
                 settings.require_choice(name, value, str(known[name].metavar).split("|"))
             self[name] = value
+        if self["simplify"] and self["no_simplify"]:
+            raise SettingsError("--simplify and --no-simplify disagree: give one of them.")
         if self["textbook"]:
             for name, allowed in _TEXTBOOK.items():
                 if self.get(name, allowed[0]) not in allowed:
@@ -326,10 +338,13 @@ class Given(dict[str, Any]):
             **self.among("encoding", "delimiter", "no_header", "lines", "label_separator", "level_separator"),
         )
 
-    def text(self) -> TextSettings:
+    def text(self, simplify: bool = TextSettings.simplify) -> TextSettings:
+        """`simplify` holds unless a flag says otherwise."""
         from textfs.text.wordlists import text_settings
 
-        text = text_settings(**self.among(*_TERMS, "keep_terms", "vocabulary"))
+        options = self.among(*_TERMS, "keep_terms", "vocabulary")
+        options.setdefault("simplify", not options.pop("no_simplify", not simplify))
+        text = text_settings(**options)
         is_usual = self["stopwords"] == [settings.DEFAULT_STOPWORDS]  # earlier releases' default, spelled out
         of_words = {
             "stopwords": text.stopwords and not is_usual,
@@ -370,7 +385,7 @@ class Given(dict[str, Any]):
             Path(name) for name in self["stopwords"] or () if name not in ("auto", "none", *settings.stopword_lists())
         )
         lists = self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "rules", "label_names").values()
-        yield from (each for each in lists if isinstance(each, Path))
+        yield from (path for each in lists for path in files_in(each))
         yield from (Path(each) for each in [self["vectors"]] if isinstance(each, str | Path) and Path(each).is_file())
 
     def command_line(self, *words: str) -> str:
@@ -383,12 +398,9 @@ class Given(dict[str, Any]):
             if name == "classes" and not isinstance(value, str):
                 value = ",".join('"{}"'.format(str(each).replace('"', '""')) for each in value)
             elif name == "strip":
-                value = ",".join(comma_list(value) or ())
-            elif (option := options_of(words[0])[name]).kind is Path and not isinstance(value, Path):
-                value = option.metavar
-            elif option.kind is Inputs and not isinstance(value, str | Path):
-                is_paths = isinstance(value, list) and all(isinstance(each, Path) for each in value)
-                value = value if is_paths else option.metavar
+                value = ",".join(value)
+            elif (option := options_of(words[0])[name]).kind in (Path, Files):
+                value = files_in(value) or option.metavar
             elif name == "teacher" and not isinstance(value, str | Path):
                 value = "FOLDER"
             elif isinstance(value, Mapping):
@@ -429,7 +441,10 @@ def _parameters(assignments: Mapping[str, Any] | list[str]) -> dict[str, Any]:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise SettingsError(f"--param {assignment} has no value: write NAME=VALUE.")
-        parsed[name.strip().replace("-", "_")] = _value(text.strip())
+        name = name.strip().replace("-", "_")
+        if name in parsed:
+            raise SettingsError(f"--param gives {name} twice: keep one of them.")
+        parsed[name] = _value(text.strip())
     return parsed
 
 

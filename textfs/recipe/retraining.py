@@ -19,7 +19,7 @@ from textfs.settings import (
     named_stopwords,
     stopword_lists,
 )
-from textfs.text.analyzer import analyzer_for
+from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for
 
 _FIELDS_OF_FLAGS = {
     "user_dict": "user_words",
@@ -27,6 +27,7 @@ _FIELDS_OF_FLAGS = {
     "keep_terms": "forced_terms",
     "vocabulary": "forced_terms",
 }
+_NEVER_INHERITED = {"boilerplate", "rules", "simplify", "character_pairs"}
 
 
 def stored_settings(model: Model) -> TrainSettings:
@@ -54,15 +55,33 @@ def _as_asked(text: TextSettings) -> TextSettings:
     return replace(text, stopwords=tuple(sorted(set(text.stopwords) - set(text.doubted_stopwords))))
 
 
+def _respelled(text: TextSettings, analyzer: Analyzer) -> TextSettings:
+    """With the user's terms in the script that the new model counts in."""
+
+    def spelled(term: str) -> str:
+        return "".join(
+            part if part == CHARACTER_PREFIX else analyzer.spelled(part) for part in term.rpartition(CHARACTER_PREFIX)
+        )
+
+    return replace(
+        text,
+        banned_terms=tuple(sorted(set(map(spelled, text.banned_terms)))),
+        forced_terms=tuple(sorted(set(map(spelled, text.forced_terms)))),
+        listed_frequencies=tuple((spelled(term), count) for term, count in text.listed_frequencies),
+    )
+
+
 def text_like(model: Model, given: Given) -> TextSettings:
     """The model's way of making terms, under the user's flags. Kept terms add to a vocabulary."""
-    flagged = {_FIELDS_OF_FLAGS.get(name, name) for name in given} | {"boilerplate", "rules"}
+    new = given.text(simplify=model.text.simplify or model.text.rules < 4)  # before that, nobody chose not to
+    old = _respelled(_as_asked(model.text), analyzer_for(new))
+    flagged = {_FIELDS_OF_FLAGS.get(name, name) for name in given} | _NEVER_INHERITED
     flagged |= {"doubted_stopwords"} if "stopwords" in given else set()
-    text = replace(
-        _as_asked(model.text), **{name: value for name, value in vars(given.text()).items() if name in flagged}
-    )
+    flagged |= {"listed_frequencies"} if "forced_terms" in flagged else set()
+    text = replace(old, **{name: value for name, value in vars(new).items() if name in flagged})
     if stored_settings(model).only_forced_terms and "vocabulary" not in given:
-        text = replace(text, forced_terms=tuple(sorted({*text.forced_terms, *model.text.forced_terms})))
+        forced = tuple(sorted({*text.forced_terms, *old.forced_terms}))
+        text = replace(text, forced_terms=forced, listed_frequencies=old.listed_frequencies)
     if "drop_terms" in given:
         text = replace(text, forced_terms=tuple(filter(analyzer_for(text).is_allowed, text.forced_terms)))
     return text
@@ -92,6 +111,7 @@ def command_of(model: Model) -> str:
             settings = without_unread(settings)
     options = {name: value for name, value in vars(text).items() if value != getattr(TextSettings(), name)}
     options |= {flag: "FILE" for flag, name in _FIELDS_OF_FLAGS.items() if name in options}
+    options["no_simplify"] = not text.simplify
     options.pop("keep_terms" if settings.only_forced_terms else "vocabulary", None)
     lists = {name: set(named_stopwords(name)) for name in stopword_lists()}
     named = [name for name, words in lists.items() if words <= set(text.stopwords) | set(text.doubted_stopwords)]

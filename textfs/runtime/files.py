@@ -106,3 +106,12 @@ def writing(path: Path) -> Iterator[None]:
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is intact; {remedy}, "
             "or choose another path."
         ) from error
+
+
+def files_in(source: object) -> list[Path]:
+    """Those that an option names: one path, or a list of `Path`s. Any other value is data in memory, and has none."""
+    if isinstance(source, str | os.PathLike):
+        return [Path(source)]
+    if isinstance(source, list | tuple) and all(isinstance(each, Path) for each in source):
+        return list(source)
+    return []

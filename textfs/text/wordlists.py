@@ -14,7 +14,9 @@ from typing import Any
 from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
 from textfs.corpus.sources.access import opened
+from textfs.corpus.sources.memory import label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.runtime.files import files_in
 from textfs.settings import (
     DEFAULT_STOPWORDS,
     MAX_DOCUMENT_BYTES,
@@ -32,9 +34,10 @@ _USUAL_TAG = re.compile(r"n[rstzx]?|vn?|eng")
 _TAG = re.compile(r"[a-z]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 _TERM_COLUMN = re.compile(r'(?i)(^|[,;\t{] ?)"?term"?( ?[,;\t:]|\s*$)')
+_FREQUENCY = re.compile("[0-9]{1,9}")
 _TITLE_LINES = 5
 
-TermList = str | Path | Iterable[str]
+TermList = str | Path | list[Path] | Iterable[str]
 
 
 def _entries(path: str | Path) -> list[str]:
@@ -60,10 +63,13 @@ def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...
     return tuple(sorted({normalize(line).strip() for line in lines} - {""}))
 
 
-def load_user_words(path: str | Path | None) -> UserWords:
-    """A dictionary in jieba's format: on each line a word, then optionally its frequency and part of speech."""
-    words = []
-    for number, line in enumerate([] if path is None else _entries(path), start=1):
+def load_user_words(paths: str | Path | Iterable[str | Path] | None) -> UserWords:
+    """Dictionaries in jieba's format: on each line a word, then optionally its frequency and part of speech."""
+    return tuple(word for path in files_in(paths) or paths or () for word in _user_words(path))
+
+
+def _user_words(path: str | Path) -> Iterator[tuple[str, int | None]]:
+    for number, line in enumerate(_entries(path), start=1):
         fields = normalize(line).split()
         # After a Latin word, only the usual tags are tags: "machine learning" is one entry.
         if len(fields) > 1 and (_USUAL_TAG if _TAG.fullmatch(fields[-2][-1]) else _TAG).fullmatch(fields[-1]):
@@ -74,8 +80,7 @@ def load_user_words(path: str | Path | None) -> UserWords:
                 raise SettingsError(f"{path}, line {number}: use a frequency of at most {_FREQUENCY_DIGITS} digits.")
             frequency = int(fields.pop())
         if fields:
-            words.append((" ".join(fields), frequency))
-    return tuple(words)
+            yield " ".join(fields), frequency
 
 
 @contextmanager
@@ -113,31 +118,40 @@ def unguarded(cell: str) -> str:
     return _FORMULA_GUARD.sub("", cell)
 
 
-def _listed_terms(path: Path) -> list[str]:
-    """One term a line, or the columns `term` and `kind` of a table."""
+def _listed_terms(path: Path) -> dict[str, int]:
+    """One term a line, or the columns `term` and `kind` of a table, each with its `document_frequency` or 0."""
     with _rereadable(path) as file:
         if (rows := _table_rows(file)) is None:
-            return _entries(file)
-    kinds = ((str(cells.get("kind")).strip().lower(), cells["term"]) for _, cells in rows)
-    return [CHARACTER_PREFIX * (kind == "chars") + term for kind, term in kinds if kind != "rule"]
+            return dict.fromkeys(_entries(file), 0)
+    terms = {}
+    for _, cells in rows:
+        kind, frequency = str(cells.get("kind")).strip().lower(), label_text(cells.get("document_frequency"))
+        if kind != "rule":
+            prefix = CHARACTER_PREFIX if kind == "chars" else ""
+            terms[prefix + cells["term"]] = int(frequency) if _FREQUENCY.fullmatch(frequency) else 0
+    return terms
 
 
-def load_terms(source: TermList | None, analyzer: Analyzer) -> tuple[str, ...]:
-    """Terms as a model spells them."""
-    terms = set()
-    for entry in _listed_terms(Path(source)) if isinstance(source, str | Path) else source or ():
+def load_terms(source: TermList | None, analyzer: Analyzer) -> dict[str, int]:
+    """Terms as a model spells them, in order, each with the document frequency that a table gives it or 0."""
+    if files := files_in(source):
+        entries = {term: frequency for path in files for term, frequency in _listed_terms(path).items()}
+    else:
+        entries = dict.fromkeys(map(str, () if source is None else source), 0)  # type: ignore[arg-type]
+    terms = {}
+    for entry, frequency in entries.items():
         prefix = CHARACTER_PREFIX * entry.strip().startswith(CHARACTER_PREFIX)
         text = " ".join(analyzer.spelled(entry.strip().removeprefix(prefix)).split())
         if text := unguarded(text):
             is_bare = described(text, analyzer.settings.features)["kind"] == "chars"
-            terms.add(text if is_bare else prefix + text)
-    return tuple(sorted(terms))
+            terms[text if is_bare else prefix + text] = frequency
+    return dict(sorted(terms.items()))
 
 
 def text_settings(
     features: str | None = None,
     stopwords: str | Path | Iterable[str | Path] | None = None,
-    user_dict: str | Path | None = None,
+    user_dict: str | Path | Iterable[str | Path] | None = None,
     simplify: bool | None = None,
     drop_lines: str | None = None,
     segmenter: str = TextSettings.segmenter,
@@ -160,9 +174,10 @@ def text_settings(
         strip=tuple(sorted(set(strip.replace(",", " ").split() if isinstance(strip, str) else strip or ()))),
     )
     banned, kept, listed = (load_terms(each, analyzer_for(settings)) for each in (drop_terms, keep_terms, vocabulary))
+    frequencies = tuple(sorted((term, count) for term, count in (kept | listed).items() if count))
     if both := sorted(set(map(spelling, banned)) & set(map(spelling, kept))):
         raise SettingsError(
             f"These are in both --keep-terms and --drop-terms, so take them out of one: {listing(both)}."
         )
-    allowed = filter(analyzer_for(settings := replace(settings, banned_terms=banned)).is_allowed, listed)
-    return replace(settings, forced_terms=tuple(sorted({*kept, *allowed})))
+    allowed = filter(analyzer_for(settings := replace(settings, banned_terms=tuple(banned))).is_allowed, listed)
+    return replace(settings, forced_terms=tuple(sorted({*kept, *allowed})), listed_frequencies=frequencies)

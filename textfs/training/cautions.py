@@ -2,8 +2,6 @@
 
 import warnings
 
-import numpy as np
-
 from textfs.corpus import Corpus
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
@@ -51,28 +49,6 @@ def warn_of_shortages(corpus: CountedCorpus, model: Model, recipe: Recipe) -> No
         _warn(f"There are only {candidates:,} candidate terms, fewer than the {terms:,} asked for.")
     if recipe.settings.selector_params and len(model.terms) == candidates:
         _warn(f"All {candidates:,} candidate terms are kept, so --param had nothing to choose: give fewer --terms.")
-
-
-def warn_of_changes(old: Model, new: Model, corpus: CountedCorpus) -> None:
-    """`--like` reuses settings and no documents, which is easy to mistake."""
-    if lost := [label for label in old.labels if label not in new.labels]:
-        _warn(f"The corpus lacks classes of the --like model: {listing(lost)}. To keep them, add their documents.")
-    kept = np.isin(old.fingerprints, np.union1d(new.fingerprints, corpus.whole_fingerprints)).sum()
-    if kept < (learned := min(old.describe()["documents"], len(old.fingerprints))) / 2:
-        _warn(
-            f"The corpus has only {kept:,} of the {learned:,} documents of the --like model. "
-            "What those taught is not carried over: to keep it, give the old corpus too."
-        )
-    if new.training["settings"]["only_forced_terms"] and (added := set(new.labels) - set(old.labels)):
-        counts, y = corpus.over_terms(new.terms), encode(corpus.labels, new.labels)[1]
-        bare = [
-            label
-            for number, label in enumerate(new.labels)
-            for own in [y[:, number] > 0 if y.ndim == 2 else y == number]
-            if label in added and np.mean(counts[own] @ (new.term_classes == number) > 0) < 0.5
-        ]
-        if bare:
-            _warn(f"The vocabulary has no terms for most documents of {listing(bare)}: add some with --keep-terms.")
 
 
 def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:

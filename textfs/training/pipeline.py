@@ -28,6 +28,7 @@ from textfs.text.targets import encode
 from textfs.text.word_vectors import load_vectors
 from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.folds import holdout_split, learnable
+from textfs.training.succession import refuse_losses
 
 if TYPE_CHECKING:
     from textfs.training.pile import Pile
@@ -49,12 +50,16 @@ def run_pipeline(
     output: Path | None = None,
     test: Corpus | None = None,
     pile: Pile | None = None,
+    replaced: Model | None = None,
 ) -> Training:
+    """`replaced` is a model at `output` whose classes and documents must not be lost."""
     workers.meanwhile(partial(_check, recipe.settings))
     vectors = None
     if recipe.vectors:  # first, as a wrong name or a broken file is better found before the reading
         vectors = load_vectors(recipe.vectors, recipe.text, may_download="vectors" in recipe.asked)
     marked, held_out, reading = _read(corpus, recipe, workers)
+    if replaced:
+        refuse_losses(replaced, corpus, [marked, held_out] if held_out else [marked], workers)
 
     from textfs.training.fitting import fit_model
     from textfs.training.held_out import Folds
