@@ -253,6 +253,7 @@ def evaluate(
     from textfs.experiments.corpora import count_corpora
     from textfs.experiments.evaluation import evaluate_counts
     from textfs.runtime.workers import Workers
+    from textfs.training.provenance import require_unheard
 
     # The first release took (model, path, read, run).
     corpus, read = options.pop("path", corpus), options.pop("read", None)
@@ -267,6 +268,7 @@ def evaluate(
     sources += [open_any(each, None, read, training_part=True) for each in given.among("train").values()]
     with Workers(run or given.running()) as workers:
         counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
+    require_unheard(counted, loaded.fingerprints, dict(zip(loaded.terms, loaded.document_frequency, strict=True)))
     evaluation = evaluate_counts(loaded, counted, next(iter(training), None), wanted)
     wrong = _list_mistakes(given, loaded, sources[0], counted, evaluation)
     if "report" in given:

@@ -104,7 +104,7 @@ def character_pairs() -> str:
     """Each traditional character, of Taiwan and Hong Kong too, and then its simplified form."""
     # Both scripts have the four that are left out, and what those stand for depends on the word.
     characters = [each for each in map(chr, range(0x3400, 0xA000)) if each not in "么乾瞭著"]
-    pairs = {}
+    pairs: dict[str, str] = {}
     for table in ("tw2s", "hk2s"):
         converted = OpenCC(table).convert("\n".join(characters)).split("\n")
         pairs |= {old: new for old, new in zip(characters, converted, strict=True) if old != new and new <= "\uffff"}

@@ -43,7 +43,7 @@ def test_keys_that_share_a_slot_are_kept_apart(monkeypatch):
 def test_an_index_finds_what_a_dictionary_does(first, later, asked):
     first, later = list(dict.fromkeys(first)), sorted(set(later) - set(first))
     index, numbers = TermIndex(first), {word: number for number, word in enumerate(first + later)}
-    assert index.add(Terms.of(later)).tolist() == [numbers[word] for word in later]
+    assert index.add(Terms.of(later).codes).tolist() == [numbers[word] for word in later]
     assert index.find(Terms.of(asked)).tolist() == [numbers.get(word, -1) for word in asked]
 
 

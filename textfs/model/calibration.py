@@ -28,7 +28,8 @@ class Calibration:
 class SetCalibration:
     """For label sets: sigmoid(slope * score - lag * (best score - score) + offset), and when a label is given.
 
-    `offsets` and `thresholds` have an entry for each label, or one for all.
+    `offsets` and `thresholds` have an entry for each label, or one for all. Unless a set `may_be_empty`, a familiar
+    text with no label over its threshold gets its best one, if that has the probability `least`.
     """
 
     slope: float = 1.0
@@ -36,15 +37,16 @@ class SetCalibration:
     offsets: tuple[float, ...] = (0.0,)
     thresholds: tuple[float, ...] = (0.5,)
     may_be_empty: bool = False
+    least: float = 0.0
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """(documents, labels) in and out."""
         odds = self.slope * scores - self.lag * (scores.max(axis=1, keepdims=True) - scores) + self.offsets
         return (1 + np.tanh(odds / 2)) / 2
 
-    def chosen(self, probabilities: np.ndarray) -> np.ndarray:
+    def chosen(self, probabilities: np.ndarray, is_familiar: np.ndarray | bool = True) -> np.ndarray:
         chosen = probabilities > self.thresholds
         if not self.may_be_empty:
-            bare = np.flatnonzero(~chosen.any(axis=1))
+            bare = np.flatnonzero(~chosen.any(axis=1) & is_familiar & (probabilities.max(axis=1) >= self.least))
             chosen[bare, probabilities[bare].argmax(axis=1)] = True
         return chosen

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textfs.errors import TextfsWarning, listing
+from textfs.model.familiarity import Familiarity
 from textfs.model.results import Prediction
-from textfs.model.trust import Familiarity
 from textfs.text.analyzer import is_word
 from textfs.text.tallying import TermCounts
 
@@ -40,7 +40,7 @@ class Drift:
         if len(rows := strange[: max(0, _MOST_READ - self._strange)]):
             places = np.concatenate([counted.indices[counted.indptr[row] : counted.indptr[row + 1]] for row in rows])
             words = sorted(filter(is_word, counted.terms.take(places).strings()))  # so that the alphabet settles ties
-            self._unknown.update(word for word in words if word not in self._familiarity.steps_of)
+            self._unknown.update(word for word in words if not self._familiarity.steps_of(word))
         self._documents, self._strange = self._documents + int(has_terms.sum()), self._strange + len(strange)
 
     def tallies(self) -> tuple[int, int, dict[str, int]]:
@@ -56,7 +56,7 @@ class Drift:
             known = self._familiarity.words[:_JUDGED_WORDS] if self._familiarity else []
             remedy = "Train again with such texts, or use --min-familiarity."
             if _traditional_share(unknown) > _TRADITIONAL > _traditional_share(known):
-                remedy = "They are in traditional script: train again with --simplify."
+                remedy = "They are in traditional script: train again with --simplify, which converts it."
             warnings.warn(
                 f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
                 f"{_STRANGE:.0%} in training. The commonest unknown words: {listing(unknown[:8]) or 'none'}. {remedy}",

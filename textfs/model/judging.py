@@ -37,32 +37,61 @@ class Judged(NamedTuple):
     matched: np.ndarray
 
 
+class Settled(NamedTuple):
+    """As in `Judged`. `is_open` marks the labels that `--recall` may give, and `forced` those that a rule does."""
+
+    scores: np.ndarray
+    probabilities: np.ndarray
+    chosen: np.ndarray
+    decisions: np.ndarray
+    ruling: np.ndarray
+    is_open: np.ndarray
+    forced: np.ndarray
+
+
 def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_familiarity: bool = False) -> Judged:
     plain, rows = model.vectors(counted)
     scores, matched, familiarity = model.scorer.scores(rows), np.diff(rows.indptr), None
     if (borrowed := model.borrowed_vectors(counted)) and model.borrowed:
         scores += model.borrowed.scores(words := borrowed[1])
         matched += np.diff(np.r_[0, np.cumsum(model.is_only_borrowed[words.indices])][words.indptr])
-    if model.familiarity and (with_familiarity or wanted.min_familiarity):
+    if model.familiarity and (with_familiarity or wanted.min_familiarity or model.familiarity.ceiling):
         familiarity = model.familiarity.of(counted.terms, counted, scores.argmax(axis=1))
     fired = model.rule_table.fired(counted)
-    hints, is_bare = fired.of_kind(HINT), matched == 0
+    settled = settle(model, scores, matched == 0, familiarity, fired, wanted)
+    return Judged(plain, rows, *settled[:4], familiarity, fired, settled.ruling, borrowed, matched)
+
+
+def settle(
+    model: Model,
+    scores: np.ndarray,
+    is_bare: np.ndarray,
+    familiarity: np.ndarray | None,
+    fired: Fired,
+    wanted: AnswerSettings,
+) -> Settled:
+    """All that follows the scorer, whose `scores` it changes. Training does the same to the documents it holds out."""
+    hints, is_bare = fired.of_kind(HINT), is_bare.copy()
     np.add.at(scores, (hints.rows, hints.labels), hints.weights)
     is_bare[hints.rows[hints.weights > 0]] = False
-    probabilities = model.calibration.probabilities(scores)
-    scores[is_bare] = probabilities[is_bare] = model.class_shares
-    refusals = NO_TERMS * is_bare
+    calibration, ceiling = model.calibration, model.familiarity.ceiling if model.familiarity else None
+    probabilities, refusals = calibration.probabilities(scores), NO_TERMS * is_bare
     if familiarity is not None:
         refusals[(familiarity < wanted.min_familiarity) & ~is_bare] = UNFAMILIAR
+    is_familiar = np.ones(len(scores), bool)
+    if ceiling and familiarity is not None:
+        rest = 0 if isinstance(calibration, SetCalibration) else 1 / scores.shape[1]
+        probabilities, is_familiar = ceiling.lowered(probabilities, familiarity, rest), familiarity >= ceiling.reach
+    scores[is_bare] = probabilities[is_bare] = model.class_shares
     always, never = fired.of_kind(ALWAYS), fired.of_kind(NEVER)
     barred = never.marked(scores.shape)
-    forced, (least, recall_cuts) = always.marked(scores.shape) & ~barred, model.cuts(wanted)
-    if isinstance(model.calibration, SetCalibration):
-        unbarred = model.calibration.chosen(probabilities) & (refusals == 0)[:, None]
+    forced, (least, recall_cuts, _) = always.marked(scores.shape) & ~barred, model.cuts(wanted)
+    if isinstance(calibration, SetCalibration):
+        unbarred = calibration.chosen(probabilities, is_familiar) & (refusals == 0)[:, None]
         probabilities[forced], probabilities[barred] = 1, 0
-        recalled = np.zeros_like(barred)
+        is_open, recalled = (refusals == 0)[:, None] & ~barred, np.zeros_like(barred)
         for label, cut in recall_cuts.items():
-            recalled[:, label] = (probabilities[:, label] >= cut) & (refusals == 0) & ~barred[:, label]
+            recalled[:, label] = is_open[:, label] & (probabilities[:, label] >= cut)
         chosen = (unbarred & ~barred) | forced | recalled
         decisions = (forced | recalled | (chosen & (probabilities >= least))).astype(np.int8)
         refused = (refusals < 0) & ~forced.any(axis=1)
@@ -72,11 +101,11 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
         _narrow(scores, probabilities, forced, barred, np.union1d(always.rows, never.rows))
         texts, best = np.arange(len(scores)), scores.argmax(axis=1)
         refusals[barred[texts, best]] = RULED_OUT
-        is_open = refusals == 0
+        is_open, is_left = (refusals == 0)[:, None] & np.isfinite(scores), refusals == 0
         for label, cut in recall_cuts.items():
-            is_recalled = is_open & (probabilities[:, label] >= cut) & np.isfinite(scores[:, label])
-            best[is_recalled], is_open[is_recalled] = label, False
-        refusals[is_open & (probabilities[texts, best] < least[best])] = LOW_SCORE
+            is_recalled = is_left & is_open[:, label] & (probabilities[:, label] >= cut)
+            best[is_recalled], is_left[is_recalled] = label, False
+        refusals[is_left & (probabilities[texts, best] < least[best])] = LOW_SCORE
         chosen, decisions = np.zeros_like(barred), np.where((refusals < 0) & ~forced[texts, best], refusals, best)
         chosen[texts, best] = True
         unbarred = unbarred & (decisions != NO_TERMS)[:, None]
@@ -85,7 +114,7 @@ def judge(model: Model, counted: TermCounts, wanted: AnswerSettings, with_famili
         first, deciding = np.full(len(scores), len(model.user_rules)), rules.where(decided[rules.rows, rules.labels])
         np.minimum.at(first, deciding.rows, deciding.numbers)
         ruling[deciding.rows] = first[deciding.rows]
-    return Judged(plain, rows, scores, probabilities, chosen, decisions, familiarity, fired, ruling, borrowed, matched)
+    return Settled(scores, probabilities, chosen, decisions, ruling, is_open, forced)
 
 
 def _bests(scores: np.ndarray, favoured: np.ndarray) -> np.ndarray:

@@ -13,15 +13,16 @@ from textfs.model import history, vocabulary
 from textfs.model.answering import predictions
 from textfs.model.borrowed import Borrowed
 from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.familiarity import Familiarity
 from textfs.model.judging import judge
 from textfs.model.levels import Level, levels_of
 from textfs.model.negation import Negation
 from textfs.model.one_text import answer_a_few
-from textfs.model.promises import Cuts, cuts_for, warn_of_broken_promises
+from textfs.model.promises import Cuts, check_promises, cuts_for
 from textfs.model.results import Prediction, VocabularyEntry
 from textfs.model.rules import Rule, RuleTable, check_rules, sought_terms
 from textfs.model.scorers import LinearScorer, Scorer
-from textfs.model.trust import Familiarity, TrackRecord
+from textfs.model.trust import TrackRecord
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
 from textfs.text.batches import count_contents, runs
@@ -231,8 +232,8 @@ class Model(Result):
         return self.cuts(wanted).lowest
 
     def check(self, wanted: AnswerSettings) -> None:
-        """Before any document is read: refuse what cannot be done, and name the promises that cannot be kept."""
-        warn_of_broken_promises(self, wanted, self.cuts(wanted))
+        """Before any document is read: refuse what cannot be done, and name the classes that will never be given."""
+        check_promises(self, wanted, self.cuts(wanted))
 
     def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str] = ()) -> list[Prediction]:
         """Without the `texts`, an explanation has terms and no words."""

@@ -15,7 +15,6 @@ from textfs.model.decision import NO_TERMS, REASONS
 from textfs.model.negation import NEGATOR_INITIALS, Negation
 from textfs.model.results import Prediction
 from textfs.model.scorers import LinearScorer
-from textfs.model.trust import mean_steps
 from textfs.text.analyzer import analyzer_for, is_word
 from textfs.text.seeking import SOUGHT_PREFIX
 
@@ -81,6 +80,7 @@ class _Answerer:
         self._table = np.pad(np.column_stack([scorer.weights, model.idf]).astype(float), ((1, 0), (0, 0)))
         self._labels, self._calibration, self._bias = model.labels, calibration, scorer.bias.tolist()
         self._usual = model.familiarity.usual.tolist() if model.familiarity else []
+        self._ceiling = model.familiarity and model.familiarity.ceiling
         self._negation, self._borrower = model.negating, model.borrowed and _Borrower(model, model.borrowed)
 
     def __call__(self, text: str) -> Prediction | None:
@@ -104,15 +104,18 @@ class _Answerer:
             return Prediction(None, None, 0, reason=REASONS[NO_TERMS], familiarity=familiar)
         scale, power, floor = self._calibration.scale, self._calibration.power, self._calibration.floor
         odds = sum([math.exp(-scale * (top - score) ** power) for score in scores])
-        score = round(((1 - floor) / odds + floor / len(scores)) * _UNIT) / _UNIT  # as NumPy rounds
+        score = (1 - floor) / odds + floor / len(scores)
+        if self._ceiling and familiar is not None and familiar < self._ceiling.familiarities[-1]:
+            score = min(score, float(self._ceiling.at(familiar)))
+        score = round(score * _UNIT) / _UNIT  # as NumPy rounds
         return Prediction.plain(self._labels[best], score, matched, familiar)
 
     def _familiar(self, words: list[str], label: int) -> float | None:
         if self._familiarity is None:
             return None
         words, steps_of = list(filter(is_word, words)), self._familiarity.steps_of
-        steps = sum([each[label] for each in filter(None, map(steps_of.get, words))])
-        return bisect_left(self._usual, float(mean_steps(steps, len(words)))) / len(self._usual)
+        steps = sum([each[label] for each in filter(None, map(steps_of, words))])
+        return bisect_left(self._usual, float(self._familiarity.lengths.mean(steps, len(words)))) / len(self._usual)
 
 
 _ANSWERERS: WeakKeyDictionary[Model, _Answerer] = WeakKeyDictionary()

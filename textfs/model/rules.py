@@ -85,9 +85,9 @@ class RuleTable:
             np.array([rule.weight for rule in rules], float),
         )
 
-    def fired(self, counted: TermCounts) -> Fired:
+    def fired(self, counted: TermCounts | None) -> Fired:
         """In texts that were counted with the rules' `sought_terms`."""
         rows = numbers = np.empty(0, np.intp)
-        if self._numbers:
+        if self._numbers and counted is not None:
             rows, _, numbers = counted.linked(SOUGHT_PREFIX[0], lambda term: self._numbers.get(term, ()))
         return Fired(rows, numbers, *(column[numbers] for column in self._columns))

@@ -3,7 +3,7 @@
 import json
 import math
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,10 +14,11 @@ from textfs.errors import LimitError, ModelError, TextfsError
 from textfs.model import history
 from textfs.model.borrowed import Borrowed
 from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.familiarity import Ceiling, Familiarity, Lengths
 from textfs.model.model import Model
 from textfs.model.rules import KINDS, Rule
 from textfs.model.scorers import LinearScorer, NeighborScorer, Scorer
-from textfs.model.trust import Familiarity, TrackRecord
+from textfs.model.trust import HeldOut, TrackRecord
 from textfs.runtime.files import replacing
 from textfs.settings import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES, Layout, TextSettings
 from textfs.text.analyzer import spelling
@@ -43,6 +44,11 @@ _TYPES = {
     "right": "|u1",
     "truth": "<i4",
     "chance": "<f4",
+    "answer_rows": "<i4",
+    "truth_rows": "<i4",
+    "held_familiarity": "<f4",
+    "open_levels": "|u1",
+    "codes": "<u8",
     "steps": "|u1",
     "usual": "<f4",
     "pile_fingerprints": "<u8",
@@ -57,7 +63,7 @@ class _Disagreement(Exception):
 
 
 def save(model: Model, path: Path) -> None:
-    scorer = model.scorer
+    scorer, familiarity, held_out = model.scorer, model.familiarity, model.record and model.record.documents
     header = {
         "format": "textfs",
         "version": FORMAT_VERSION,
@@ -74,7 +80,15 @@ def save(model: Model, path: Path) -> None:
         "training": model.training,
         "record": model.record and len(model.record.given),
         "held_out_labels": model.record and len(model.record.truth),
-        "familiarity": model.familiarity and {"words": model.familiarity.words, "usual": len(model.familiarity.usual)},
+        "held_out": held_out and held_out.open_levels.shape,
+        "familiarity": familiarity
+        and {
+            "words": familiarity.words,
+            "usual": len(familiarity.usual),
+            "codes": len(familiarity.codes),
+            "lengths": familiarity.lengths._asdict(),
+            "ceiling": familiarity.ceiling and familiarity.ceiling._asdict(),
+        },
         "negation": model.negation,
         "user_rules": [rule._asdict() for rule in model.user_rules],
         "pile_fingerprints": len(model.pile_fingerprints),
@@ -84,7 +98,7 @@ def save(model: Model, path: Path) -> None:
     encoded = json.dumps(header, ensure_ascii=False, default=_plain).encode(errors="backslashreplace")
     parts = {
         name: part
-        for each in (model, scorer, model.record, model.familiarity, model.borrowed)
+        for each in (model, scorer, model.record, held_out, familiarity, model.borrowed)
         if each
         for name, part in vars(each).items()
     }
@@ -214,7 +228,7 @@ def _model(header: dict[str, Any], archive: zipfile.ZipFile) -> Model:
         text=_text_settings(header["text"]),
         fingerprints=_array(archive, "fingerprints", header["fingerprints"]),
         training=training,
-        record=_record(header.get("record"), header.get("held_out_labels"), archive, len(labels)),
+        record=_record(header, archive, len(labels)),
         familiarity=_familiarity(header.get("familiarity"), archive, len(labels)),
         layout=_layout(header.get("layout", {})),
         negation=negation,
@@ -233,20 +247,41 @@ def _rule(stored: dict[str, Any]) -> Rule:
     return rule
 
 
-def _record(answers: int | None, held: int | None, archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
+def _record(header: dict[str, Any], archive: zipfile.ZipFile, classes: int) -> TrackRecord | None:
+    answers, held = header.get("record"), header.get("held_out_labels")
     if answers is None:
         return None
     bounds = {"given": classes, "confidence": 2, "right": 2}
     arrays = [_array(archive, name, answers, below=bound) for name, bound in bounds.items()]
     arrays += [_array(archive, "truth", held, below=classes), _array(archive, "chance", held)] if held else []
-    return TrackRecord(*arrays)
+    record = TrackRecord(*arrays)  # type: ignore[arg-type]
+    if not header.get("held_out"):
+        return record
+    documents, width = header["held_out"]
+    _require(width == (0 if "slope" in header["calibration"] else classes), "held-out documents")
+    held_out = HeldOut(
+        _array(archive, "answer_rows", answers, below=documents),
+        _array(archive, "truth_rows", len(record.truth), below=documents),
+        _array(archive, "held_familiarity", documents),
+        _array(archive, "open_levels", documents, width),
+    )
+    return replace(record, documents=held_out)
 
 
 def _familiarity(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: int) -> Familiarity | None:
     if stored is None:
         return None
-    _require(_are_strings(words := stored["words"]) and words and stored["usual"], "familiarity")
-    return Familiarity(words, _array(archive, "steps", len(words), classes), _array(archive, "usual", stored["usual"]))
+    words, coded = stored["words"], stored.get("codes", 0)
+    lengths, ceiling = Lengths(**stored.get("lengths", {})), None
+    _require(_are_strings(words) and (words or coded) and stored["usual"], "familiarity")
+    _require(all(0 < each <= 1e18 for each in lengths), "familiarity")
+    if stored.get("ceiling"):
+        ceiling = Ceiling(**{name: tuple(values) for name, values in stored["ceiling"].items()})
+        _require(len(ceiling.heights) == len(ceiling.familiarities) > 1, "ceiling")
+        _require(all(0 <= each <= 1 for each in (*ceiling.heights, *ceiling.familiarities)), "ceiling")
+    steps, usual = _array(archive, "steps", len(words) + coded, classes), _array(archive, "usual", stored["usual"])
+    codes = _array(archive, "codes", coded) if coded else np.empty(0, np.uint64)
+    return Familiarity(words, steps, usual, codes, lengths, ceiling)
 
 
 def _borrowed(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: int) -> Borrowed | None:
@@ -262,7 +297,7 @@ def _borrowed(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classes: 
 def _calibration(stored: dict[str, Any], labels: int) -> Calibration | SetCalibration:
     if "slope" in stored:
         lists: dict[str, Any] = {name: tuple(stored[name]) for name in ("offsets", "thresholds")}
-        numbers = [stored["slope"], stored["lag"], *lists["offsets"], *lists["thresholds"]]
+        numbers = [stored["slope"], stored["lag"], stored.get("least", 0), *lists["offsets"], *lists["thresholds"]]
         _require(
             all(type(each) in (int, float) and abs(each) < 1e12 for each in numbers)
             and set(map(len, lists.values())) <= {1, labels},

@@ -1,53 +1,34 @@
-"""What held-out training documents say about when an answer can be trusted."""
+"""The answers that held-out training documents got, from which a model makes its promises."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
-from textfs.text.analyzer import are_words
-from textfs.text.packing import TermIndex, Terms
-
-STEPS_PER_NAT = 4
-UNKNOWN = math.log(0.2)
 _MARGIN, _MARGIN_OF_FORMAT_2 = 1.28, 1.96  # standard errors
-_ASSUMED_UNKNOWN = 3  # words added to each text, or one familiar word would make a short one look at home
+_LEVELS_PER_NAT = 10
 
 
-def mean_steps(steps: Any, words: Any) -> Any:
-    """From the sum of a text's steps and its number of words."""
-    return np.float32(steps / (words + _ASSUMED_UNKNOWN))
+def levels(probabilities: Any) -> np.ndarray:
+    """Their log odds in a byte each, from 1 up. A negative one, which stands for no chance at all, is 0."""
+    inside = np.clip(probabilities, 1e-9, 1 - 1e-9, dtype=float)
+    found = np.clip(np.rint(_LEVELS_PER_NAT * np.log(inside / (1 - inside))) + 128, 1, 255)
+    return np.where(np.less(probabilities, 0), 0, found).astype(np.uint8)
 
 
 @dataclass(frozen=True)
-class Familiarity:
-    """`steps` (words, classes) is how much likelier a word is in a class than in general Chinese, above `UNKNOWN`.
+class HeldOut:
+    """The documents of a track record, for promises that depend on each other.
 
-    `usual` holds the means of held-out training documents, in rising order.
+    `answer_rows` and `truth_rows` say whose each of its entries is. `open_levels` (documents, classes) are the `levels`
+    at which `--recall` could give each class, and a rule's answer has a `held_familiarity` of 1.
     """
 
-    words: list[str]
-    steps: np.ndarray
-    usual: np.ndarray
-
-    @cached_property
-    def steps_of(self) -> dict[str, bytes]:
-        rows = np.ascontiguousarray(self.steps).view(f"V{self.steps.shape[1]}")
-        return dict(zip(self.words, rows.ravel().tolist(), strict=True))
-
-    @cached_property
-    def _index(self) -> TermIndex:
-        return TermIndex(self.words)
-
-    def of(self, terms: Terms, counts: Any, classes: np.ndarray) -> np.ndarray:
-        """For CSR `counts` (documents, terms), the share of usual documents less familiar than each row."""
-        is_counted, documents = are_words(terms).take(counts.indices), len(classes)
-        rows = np.repeat(np.arange(documents), np.diff(counts.indptr))[entries := np.flatnonzero(is_counted)]
-        places, times = self._index.find(terms)[counts.indices[entries]], counts.data[entries].astype(float)
-        steps = np.bincount(rows, times * self.steps[places, classes[rows]] * (places >= 0), documents)
-        return np.searchsorted(self.usual, mean_steps(steps, np.bincount(rows, times, documents))) / len(self.usual)
+    answer_rows: np.ndarray
+    truth_rows: np.ndarray
+    held_familiarity: np.ndarray
+    open_levels: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -55,7 +36,8 @@ class TrackRecord:
     """For each label given to a held-out training document: its class, its probability, and whether it was right.
 
     For each label that such a document has: its class, `truth`, and its `chance`, the probability that it got, or -1
-    if the document had no term. A model of format 2 lacks these two.
+    if it could not be given. A model of format 2 lacks these two. Before format 4, a model lacks the `documents`, and
+    its record took no account of its rules.
     """
 
     given: np.ndarray
@@ -63,6 +45,27 @@ class TrackRecord:
     right: np.ndarray
     truth: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     chance: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    documents: HeldOut | None = None
+
+    def if_familiar(self, least: float) -> Self:
+        """With no answer for the documents that are less familiar."""
+        return self._without(self.documents.held_familiarity < least) if self.documents else self
+
+    def after_recall(self, label: int, cut: float) -> Self:
+        """With no other answer for the documents that get `label` from this probability on."""
+        return self._without(self.documents.open_levels[:, label] >= levels(max(cut, 0))) if self.documents else self
+
+    def _without(self, is_out: np.ndarray) -> Self:
+        assert self.documents
+        kept = ~is_out[self.documents.answer_rows]
+        return replace(
+            self,
+            given=self.given[kept],
+            confidence=self.confidence[kept],
+            right=self.right[kept],
+            chance=np.where(is_out[self.documents.truth_rows], np.float32(-1), self.chance),
+            documents=replace(self.documents, answer_rows=self.documents.answer_rows[kept]),
+        )
 
     def recall_cut(self, label: int, share: float) -> tuple[float, float]:
         """The probability that `share` of the class's new documents should reach, and the most that can be promised.

@@ -14,6 +14,7 @@ from textfs.model.rules import Rule, sought_terms
 from textfs.recipe.effects import refuse_unread, without_unread
 from textfs.recipe.options import Given
 from textfs.recipe.retraining import setting_flags, stored_settings, text_like
+from textfs.runtime.state import recall_path
 from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, TextSettings, TrainSettings
 from textfs.text.analyzer import analyzer_for
 
@@ -96,7 +97,8 @@ def without_vectors(given: Given, text: TextSettings, settings: TrainSettings) -
 
 
 def _vectors(given: Given, like: Model | None, text: TextSettings, settings: TrainSettings) -> str | None:
-    source = given.get("vectors", like and like.training.get("vectors"))
+    earlier = like.training if like else {}
+    source = given.get("vectors", recall_path(earlier.get("vectors_key")) or earlier.get("vectors"))
     if source is None or source == "none":
         return None
     if not isinstance(source, str | Path) or not source:

@@ -10,10 +10,9 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from textfs.errors import TextfsWarning
 from textfs.runtime.compression import compression_of, format_suffix
+from textfs.runtime.state import state_folder
 
 _MOST_RECORDS = 10_000
 
@@ -65,26 +64,14 @@ def _claim(path: Path) -> bool:
     return True
 
 
-def _records() -> Path | None:
-    """None for a user without a home folder, as in many containers."""
-    chosen = os.environ.get("TEXTFS_STATE_DIR")
-    if chosen:
-        return Path(chosen, "written")
-    with suppress(RuntimeError, KeyError, OSError):
-        folder = user_state_path("textfs")
-        if folder.is_absolute():
-            return folder / "written"
-    return None
-
-
 def _is_recorded(digest: str) -> bool:
-    folder = _records()
+    folder = state_folder("written")
     return folder is not None and os.path.exists(folder / digest)  # noqa: PTH110 (Path.exists can raise)
 
 
 def _record(digest: str) -> None:
     """A record that is lost, or cannot be written, only makes a later run keep a file that it could have replaced."""
-    folder = _records()
+    folder = state_folder("written")
     if folder is None:
         return
     with suppress(OSError):

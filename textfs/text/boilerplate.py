@@ -10,7 +10,8 @@ from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for, spelling
 from textfs.text.batches import Batch, batched, decoded
 from textfs.text.cleaning import cleaned
-from textfs.text.normalizing import digest
+from textfs.text.identifiers import IDENTIFIER
+from textfs.text.normalizing import digest, normalize
 from textfs.text.repeated_lines import LineTally, line_shapes, without_lines
 
 
@@ -33,7 +34,9 @@ def with_boilerplate(
                     seen.add(text)
                     tally.add(shapes, "")
             progress.advance(len(found))
-    return replace(settings, boilerplate=tuple(sorted(line.line for line in tally.repeated())))
+    # The model stores these lines, so one with an address stays in the text, where the address gives no term.
+    lines = (each.line for each in tally.repeated() if not IDENTIFIER.search(normalize(each.line)))
+    return replace(settings, boilerplate=tuple(sorted(lines)))
 
 
 def leaning_terms(terms: Iterable[str], texts: Sequence[str], settings: TextSettings) -> set[str]:

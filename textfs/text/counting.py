@@ -182,7 +182,7 @@ def count_documents(
         for counted in _counted_batches(batched(documents, roll.is_new), settings, workers, encoding):
             columns = index.find(own := Terms(counted["points"], counted["bounds"], counted["codes"]))
             terms.append(own.take(new := np.flatnonzero(columns < 0)))
-            columns[new] = index.add(terms[-1])
+            columns[new] = index.add(terms[-1].codes)
             counted |= {"indices": columns.take(counted["indices"]), "lengths": np.diff(counted["indptr"])}
             for name, kind in _KINDS.items():
                 buffers[name] += counted[name].astype(kind, copy=False).tobytes()

@@ -30,6 +30,18 @@ def _bounds(lengths: np.ndarray) -> np.ndarray:
     return bounds
 
 
+def code_of(term: str) -> int:
+    """Its entry of `Terms.codes`. Models store such codes, so the formula cannot change.
+
+    >>> code_of("房间") == Terms.of(["房间"]).codes.item()
+    True
+    """
+    code = 0
+    for character in reversed(term):
+        code = (code * _BASE + ord(character)) % 2**64
+    return code
+
+
 @dataclass(frozen=True)
 class Terms:
     """Term i is `points[bounds[i] : bounds[i + 1]]`, and is told from others by `codes[i]`, a 64-bit hash of that.
@@ -141,13 +153,13 @@ class TermIndex:
 
     def __init__(self, strings: Collection[str] = ()) -> None:
         self._codes, self._numbers = np.array([2**64 - 1], np.uint64), np.array([-1], np.int32)
-        self.add(Terms.of(strings))
+        self.add(Terms.of(strings).codes)
 
-    def add(self, terms: Terms) -> np.ndarray:
-        """The numbers of `terms`, which must be new."""
-        order, numbers = np.argsort(terms.codes), np.arange(len(terms), dtype=np.int32) + (len(self._codes) - 1)
-        places = np.searchsorted(self._codes, terms.codes[order])
-        self._codes = np.insert(self._codes, places, terms.codes[order])
+    def add(self, codes: np.ndarray) -> np.ndarray:
+        """The numbers of the terms with these codes, which must be new."""
+        order, numbers = np.argsort(codes), np.arange(len(codes), dtype=np.int32) + (len(self._codes) - 1)
+        places = np.searchsorted(self._codes, codes[order])
+        self._codes = np.insert(self._codes, places, codes[order])
         self._numbers = np.insert(self._numbers, places, numbers[order])
         return numbers
 

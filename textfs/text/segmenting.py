@@ -93,6 +93,13 @@ def dictionary_words() -> Collection[str]:
     return _dictionary_counts()[0].keys()
 
 
+@cache
+def ordinary_words() -> frozenset[str]:
+    """The entries of jieba's dictionary that it does not tag as the name of a person."""
+    fields = _dictionary().decode().lower().split()
+    return frozenset(word for word, tag in zip(fields[::3], fields[2::3], strict=True) if not tag.startswith("nr"))
+
+
 def general_frequencies(words: Iterable[str]) -> np.ndarray:
     """How common each is in general Chinese, by jieba's dictionary."""
     counts, total = _dictionary_counts()

@@ -65,7 +65,8 @@ def load_stopwords(sources: str | Path | Iterable[str | Path]) -> tuple[str, ...
 
 def load_user_words(paths: str | Path | Iterable[str | Path] | None) -> UserWords:
     """Dictionaries in jieba's format: on each line a word, then optionally its frequency and part of speech."""
-    return tuple(word for path in files_in(paths) or paths or () for word in _user_words(path))
+    files = [paths] if isinstance(paths, str | os.PathLike) else paths or ()
+    return tuple(word for path in files for word in _user_words(path))
 
 
 def _user_words(path: str | Path) -> Iterator[tuple[str, int | None]]:

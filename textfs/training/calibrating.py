@@ -15,11 +15,12 @@ _LEVELS = np.linspace(0, 1, 6)[:, None]
 _SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
+_LEAST_ANSWER = 0.1
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:
     if y.ndim == 2:
-        return fit_set_calibration(scores, y[rows]) if len(rows) else uncalibrated(y)
+        return fit_set_calibration(scores, y[rows]) if len(rows) else replace(uncalibrated(y), least=_LEAST_ANSWER)
     return fit_calibration(scores, y[rows])
 
 
@@ -78,7 +79,7 @@ def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:
         own = max((*best.thresholds, *_THRESHOLDS), key=lambda each: micro_f1(truth, chances > each))
         trust = int(truth.sum()) / (int(truth.sum()) + _TRUSTED_POSITIVES)
         thresholds.append(round(trust * own + (1 - trust) * best.thresholds[0], 4))
-    return replace(best, thresholds=tuple(thresholds))
+    return replace(best, thresholds=tuple(thresholds), least=_LEAST_ANSWER)
 
 
 def _fit_sigmoid(scores: np.ndarray, y: np.ndarray, most_lag: float | None) -> SetCalibration:

@@ -1,7 +1,6 @@
 """From counted documents to a model, with a record of the stages that ran."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from textfs.learners.hurrying import hurrying
 from textfs.learners.products import using_cores
 from textfs.model.model import Model
-from textfs.model.rules import Rule
+from textfs.model.rules import RuleTable
 from textfs.model.scorers import LinearScorer, NeighborScorer
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import stage
@@ -20,16 +19,18 @@ from textfs.training.borrowing import blended, borrow
 from textfs.training.calibrating import calibrate
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.costs import Shape
+from textfs.training.familiarizing import learn_ceiling, learn_familiarity
 from textfs.training.folds import KEYWORD_ID
 from textfs.training.held_out import Folds
-from textfs.training.hinting import in_score_units
+from textfs.training.hinting import Ruled, in_score_units
+from textfs.training.privacy import public_ids, without_paths
 from textfs.training.selecting import Candidates, classes_spoken_for
-from textfs.training.trusting import learn_familiarity, track_record
+from textfs.training.trusting import track_record
 
 _FITS = 3  # for which `--max-time` keeps time back from the search
 
 
-def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, rules: Sequence[Rule] = ()) -> Model:
+def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ruled: Ruled | None = None) -> Model:
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""
     documents, y, lesson = folds.documents, folds.y, folds.lesson
     examples, ids = folds.examples(), np.concatenate([documents.ids, lesson.pile.ids]) if lesson else documents.ids
@@ -59,6 +60,11 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
     is_given, sizes_given = documents.ids != KEYWORD_ID, class_sizes(y)
     if not is_given.all():
         sizes_given = np.maximum(np.bincount(y[is_given], minlength=len(folds.labels)), 1)
+    learned = learn_familiarity(documents.terms, space.columns, examples.X, examples.y, rows, held_out.argmax(axis=1))
+    familiarity, familiar = learned or (None, None)
+    if familiarity and familiar is not None:
+        ceiling = learn_ceiling(calibration.probabilities(held_out), familiar, y.ndim == 2)
+        familiarity = replace(familiarity, ceiling=ceiling)
     model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),
@@ -66,12 +72,11 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
         term_scores=chosen.scores.astype(np.float32),
         document_frequency=space.frequency,
         term_classes=classes_spoken_for(chosen.examples),
-        scorer=replace(scorer, ids=ids[examples.repeated()[0]].tolist())
+        scorer=replace(scorer, ids=public_ids(ids[examples.repeated()[0]].tolist(), set(folds.labels)))
         if isinstance(scorer, NeighborScorer)
         else scorer,
         calibration=calibration,
-        record=track_record(calibration, found, y),
-        familiarity=learn_familiarity(documents.terms, examples.X, examples.y, rows, held_out.argmax(axis=1)),
+        familiarity=familiarity,
         text=documents.settings,
         fingerprints=np.union1d(documents.fingerprints, piled),
         pile_fingerprints=piled,
@@ -90,4 +95,7 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
             **({"vectors": folds.vectors.source} if folds.vectors else {}),
         },
     )
-    return model.with_rules(in_score_units(rules, model, held_out))
+    model = replace(model, training=without_paths(model.training))
+    model = model.with_rules(in_score_units(ruled.rules if ruled else (), model, held_out))
+    fired = RuleTable(model.user_rules, model.labels).fired(ruled and ruled.counts_of(documents, found.held))
+    return replace(model, record=track_record(model, found, familiar, fired, y))

@@ -28,6 +28,7 @@ from textfs.text.word_vectors import WordVectors
 from textfs.training.folds import Split, stratified_folds
 from textfs.training.metrics import is_unanswered
 from textfs.training.selecting import Candidates
+from textfs.training.steering import Steering, steering_of
 from textfs.training.teaching import Lesson, Taught
 
 _NOTHING = np.empty(0, np.int32)
@@ -147,6 +148,10 @@ class Folds:
         self._open: tuple[int, Fold] | None = None  # one at a time, as each is as large as the counts
         self._outcomes: dict[tuple[int, str], Outcome] = {}
 
+    @cached_property
+    def steering(self) -> Steering:
+        return steering_of(self.documents, self.y)
+
     def examples(self) -> Examples:
         """All the documents, and the pile as they label it."""
         examples = Examples.of(self.documents.counts, self.y)
@@ -163,7 +168,7 @@ class Folds:
         self, settings: TrainSettings, terms: int, enough: float = ENOUGH
     ) -> Iterator[tuple[Split, Outcome | None]]:
         """With `terms` terms, on as many folds as hold `enough` documents."""
-        y, settings, held = self.y, _stand_in(settings, terms), 0
+        y, settings, held = self.y, _stand_in(self.steering.reopened(settings), terms), 0
         for number, split in enumerate(self.splits):
             if held < enough and (y.ndim == 2 or len(np.unique(y[split.train])) > y.max()):
                 own = _unsearched(settings) if held >= self.brief else settings
@@ -200,7 +205,7 @@ class Folds:
             if self._open is None or self._open[0] != number:
                 split, documents = self.splits[number], self.documents
                 taught = self.lesson.teach(split.train) if self.lesson else None
-                task = Task(split, [settings], forced=documents.forced_columns, taught=taught)
+                task = Task(split, [settings], forced=self.steering.forced, taught=taught, barred=self.steering.barred)
                 self._open = number, Fold(task, documents.counts, self.y)
             with one_thread():
                 (self._outcomes[key],) = self._open[1].outcomes([settings], self._jobs)

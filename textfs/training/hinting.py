@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from textfs.model.model import Model
 from textfs.model.rules import HINT, Rule, RuleTable, check_rules
 from textfs.text.counting import CountedCorpus
 from textfs.text.seeking import SOUGHT_PREFIX
-from textfs.text.tallying import term_counts
+from textfs.text.tallying import TermCounts, term_counts
 from textfs.text.targets import encode
 
 _WON_SHARE = 0.75
@@ -30,17 +31,35 @@ def without_sought(corpus: CountedCorpus) -> CountedCorpus:
     return replace(corpus, terms=corpus.terms[kept], counts=corpus.counts[:, kept], settings=settings)
 
 
-def believed_rules(rules: Sequence[Rule], corpus: CountedCorpus) -> list[Rule]:
+class Ruled(NamedTuple):
+    """Rules, and the documents over the rules' terms alone."""
+
+    rules: list[Rule]
+    marks: CountedCorpus
+
+    def counts_of(self, documents: CountedCorpus, rows: np.ndarray) -> TermCounts:
+        """For these rows of the same documents in another order."""
+        order = np.argsort(self.marks.exact_digests)
+        places = np.searchsorted(self.marks.exact_digests, documents.exact_digests[rows], sorter=order)
+        return term_counts(self.marks.take(order[places]))
+
+
+def believed_rules(rules: Sequence[Rule], corpus: CountedCorpus) -> Ruled | None:
     """The rules, checked. A hint's weight is the share of its full weight that the documents leave it."""
     if not rules:
-        return []
+        return None
     labels, y = encode((documents := corpus.take(corpus.learnable_rows())).labels)
     check_rules(rules, labels, y.ndim == 2)
     fired = RuleTable(rules, labels).fired(term_counts(documents))
     shares = 1 / (1 + np.bincount(fired.numbers[~fired.have_label(y)], minlength=len(rules)) / _HALVING_DOCUMENTS)
-    return [
+    believed = [
         rule._replace(weight=share * (rule.rule == HINT)) for rule, share in zip(rules, shares.tolist(), strict=True)
     ]
+    sought = np.flatnonzero([term.startswith(SOUGHT_PREFIX) for term in corpus.terms])
+    marks = replace(
+        corpus, terms=corpus.terms[sought], counts=corpus.counts[:, sought], sketches=corpus.sketches[:, :0]
+    )
+    return Ruled(believed, marks)
 
 
 def in_score_units(rules: Sequence[Rule], model: Model, held_out: np.ndarray) -> list[Rule]:

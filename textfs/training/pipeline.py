@@ -18,6 +18,7 @@ from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
 from textfs.model.model import Model
 from textfs.recipe.deciding import Recipe
+from textfs.runtime.state import remember_path
 from textfs.runtime.workers import Workers
 from textfs.settings import DEFAULT_FOLDS, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
@@ -28,6 +29,7 @@ from textfs.text.targets import encode
 from textfs.text.word_vectors import load_vectors
 from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
 from textfs.training.folds import holdout_split, learnable
+from textfs.training.provenance import frequencies, require_unheard
 from textfs.training.succession import refuse_losses
 
 if TYPE_CHECKING:
@@ -72,13 +74,16 @@ def run_pipeline(
     if pile and not recipe.keywords:
         marked = with_keywords(marked, recipe.rules, workers)
     documents = learnable(counted := without_sought(marked), settings.keep_duplicates)
-    rules = believed_rules(recipe.rules, marked)
+    ruled = believed_rules(recipe.rules, marked)
     del marked  # with rules, a second copy of the counts
     if vectors:
         vectors = vectors.narrowed(counted.settings, len(encode(documents.labels)[0]))
+    text = replace(counted.settings, sought_terms=recipe.text.sought_terms)
+    if test and (pile or text.forced_terms):  # otherwise later, so that a fault in it costs no model
+        held_out = count_corpus(test, text, workers)[0]
+    if held_out and text.forced_terms:
+        require_unheard(held_out, documents.fingerprints, frequencies(documents, text.forced_terms))
     if pile:
-        text = replace(counted.settings, sought_terms=recipe.text.sought_terms)
-        held_out = count_corpus(test, text, workers)[0] if test else held_out
         labelled = [*[counted] * (not recipe.keywords), *filter(None, [held_out])]
         lesson = prepare_lesson(
             pile, corpus, documents, labelled, workers, vectors, text.sought_terms * recipe.keywords
@@ -98,10 +103,12 @@ def run_pipeline(
     if recipe.auto:
         settings = (tuning := tune(folds, settings, recipe.asked, workers)).choice
     workers.release()
-    model = fit_model(folds, settings, jobs, rules)
+    model = fit_model(folds, settings, jobs, ruled)
     model = replace(model, layout=corpus.layout, fingerprints=np.union1d(model.fingerprints, counted.fingerprints))
-    if lesson and recipe.keywords:
-        model = from_keywords(model, rules, lesson)
+    if lesson and ruled and recipe.keywords:
+        model = from_keywords(model, ruled.rules, lesson)
+    if recipe.vectors and Path(recipe.vectors).is_absolute():
+        model.training["vectors_key"] = remember_path(recipe.vectors)
     model.training["left_out"] = len(counted) - len(folds.documents)
     model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
     warn_of_shortages(counted, model, recipe)

@@ -21,6 +21,7 @@ from textfs.training import metrics
 from textfs.training.costs import Shape
 from textfs.training.folds import Split, stratified_folds
 from textfs.training.held_out import Outcome, Task, run_trials, uncalibrated
+from textfs.training.steering import steering_of
 from textfs.training.teaching import Lesson
 
 _FOLDS = 5
@@ -78,6 +79,7 @@ class CrossValidation:
     ) -> None:
         self._corpus, self._workers, self._lesson = corpus, workers, lesson
         self._deadline, self._y = deadline, encode(corpus.labels)[1]
+        self._steering = steering_of(corpus, self._y)
         # A second shuffle makes close calls less a matter of luck, where it is cheap and the corpus is no toy.
         shuffles = 1 if is_heavy(corpus) or len(corpus) < _TOY_DOCUMENTS else 2
         folds = _FOLDS_IF_HEAVY if is_heavy(corpus) else _FOLDS
@@ -138,15 +140,15 @@ class CrossValidation:
 
     def _run_folds(self, choice: TrainSettings, among: list[np.ndarray] | None) -> list[Outcome] | None:
         """None if the clock or the user stopped it."""
-        done: list[Outcome] = []
+        done, steering = list[Outcome](), self._steering
         for start in range(0, len(self.splits), width := self._workers.width):
             left = self._deadline - time.monotonic() - _FINAL_FIT_IN_FOLDS * self._slowest
             if left <= 0 or current_observer().stop_requested:
                 return None
             tasks = [
                 Task(
-                    split, [choice], left, forced=self._corpus.forced_columns,
-                    barred=np.delete(np.arange(len(self._corpus.terms)), among[number]) if among else None,
+                    split, [choice if among else steering.reopened(choice)], left, forced=steering.forced,
+                    barred=np.delete(np.arange(len(self._corpus.terms)), among[number]) if among else steering.barred,
                     taught=self._lesson.teach(split.train) if self._lesson else None,
                 )
                 for number, split in enumerate(self.splits[start : start + width], start)

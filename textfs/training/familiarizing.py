@@ -1,0 +1,96 @@
+"""Learn what the training documents are like, and how far the scores of other texts can be held down."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
+from textfs.text.analyzer import are_words
+from textfs.text.packing import Terms
+from textfs.text.segmenting import general_frequencies, ordinary_words
+from textfs.text.targets import class_members, class_sizes
+
+_MOST_WORDS = 30_000
+_MOST_CELLS = 2**22
+_MOST_USUAL = 1000
+_UNCOMMON_DOCUMENTS = 3  # a word that may be a name needs this many
+_PADDING, _LEAST_PADDING = 0.15, 2.0  # a share of the median length, and words
+_LONGEST = 0.99  # a quantile of the lengths
+_MOST_LOWERING = 0.0095  # of the mean score of the model's own texts, which bounds what the calibration loses
+_REACHES = np.arange(0.2, 0, -0.005).round(3).tolist()
+_DOUBTFUL, _NOT_SURE = 0.72, 0.79
+
+
+def learn_familiarity(
+    terms: np.ndarray,
+    selected: Collection[int],
+    counts: sparse.csr_array,
+    y: np.ndarray,
+    rows: np.ndarray,
+    best: np.ndarray,
+) -> tuple[Familiarity, np.ndarray] | None:
+    """Also the familiarity of `rows`, each judged without its own words, for its held-out guess in `best`.
+
+    A word is spelled out only if it is one of the `selected` columns, or an ordinary word of several documents.
+    """
+    packed, classes = Terms.of(terms.tolist()), len(class_sizes(y))
+    words, is_term = are_words(packed), np.isin(np.arange(len(terms)), list(selected))
+    is_ordinary = np.fromiter(map(ordinary_words().__contains__, terms), bool)
+    frequency = np.bincount(counts.indices, minlength=len(words)) * words
+    least = np.where(is_term | is_ordinary, 1, _UNCOMMON_DOCUMENTS)
+    columns = np.flatnonzero(frequency >= least)
+    columns = columns[np.argsort(-frequency[columns], kind="stable")[: min(_MOST_WORDS, _MOST_CELLS // classes)]]
+    if not len(columns) or not len(rows):
+        return None
+    is_spelled = (is_term | (is_ordinary & (frequency > 1)))[columns]
+    spelled, coded = columns[is_spelled], columns[~is_spelled]
+    columns = np.r_[spelled, coded]
+
+    members = class_members(y, np.ones(len(y)))
+    known, sizes = counts[:, columns].astype(float), (counts @ words.astype(counts.dtype)).astype(float)
+    sums, totals, overall = (members @ known).toarray().T, members @ sizes, known.sum(axis=0)
+    general, is_latin = general_frequencies(terms[columns]), packed.initials[columns] < 128
+    table = _steps(sums / np.maximum(totals, 1), overall[:, None] / sizes.sum(), general[:, None], is_latin[:, None])
+
+    held = known[rows]
+    which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))
+    word, label, count, size = held.indices.astype(np.intp), best[which], held.data, sizes[rows][which]
+    is_own = (y[rows, best] if y.ndim == 2 else y[rows] == best)[which]
+    own = (sums[word, label] - is_own * count) / np.maximum(totals[label] - is_own * size, 1)
+    steps = _steps(own, (overall[word] - count) / np.maximum(sizes.sum() - size, 1), general[word], is_latin[word])
+    steps[(frequency <= least)[columns][word]] = 0
+
+    median, longest = np.quantile(sizes, [0.5, _LONGEST]).tolist()
+    lengths = Lengths(round(max(_PADDING * median, _LEAST_PADDING), 1), round(max(longest, 1.0), 1))
+    means = lengths.mean(np.bincount(which, count * steps, len(rows)), sizes[rows])
+    kept = min(len(means), _MOST_USUAL)
+    usual = np.sort(means)[((np.arange(kept) + 0.5) * len(means) / kept).astype(int)]
+    familiarity = Familiarity(terms[spelled].tolist(), table, usual, packed.codes[coded], lengths)
+    return familiarity, familiarity.share_below(means)
+
+
+def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray, is_latin: np.ndarray) -> np.ndarray:
+    """Every English word is rare in general Chinese, so it counts half."""
+    nats = np.log((0.5 * own + 0.3 * overall) / general + np.exp(UNKNOWN)) - UNKNOWN
+    return np.rint(STEPS_PER_NAT * np.where(is_latin, nats / 2, nats)).astype(np.uint8)
+
+
+def learn_ceiling(probabilities: np.ndarray, familiarity: np.ndarray, is_sets: bool) -> Ceiling | None:
+    """The strictest that costs held-out documents little. There is none where the strangest of them are sure too."""
+    best = probabilities.max(axis=1)
+    chance = 1 / probabilities.shape[1]
+    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4):
+        if np.maximum(best - ceiling.at(familiarity), 0).mean() <= _MOST_LOWERING:
+            return ceiling
+    return None
+
+
+def _ceilings(lowest: float) -> Iterator[Ceiling]:
+    """Each keeps the texts under some familiarity, its reach, below 0.8. A wide reach matters more than a low start."""
+    for reaches in (_REACHES[:-8], _REACHES[-8:]):
+        for start in np.linspace(lowest, _DOUBTFUL, 3).round(3).tolist():
+            for reach in reaches:
+                yield Ceiling(
+                    (0.0, round(reach / 10, 4), reach, round(1.2 * reach, 4)), (start, _DOUBTFUL, _NOT_SURE, 1.0)
+                )
