@@ -24,8 +24,11 @@ def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibratio
     return fit_calibration(scores, y[rows])
 
 
-def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
-    """Fit to held-out `scores` (documents, classes) and their true classes, by the likelihood of the best guess."""
+def fit_calibration(scores: np.ndarray, y: np.ndarray, most: np.ndarray | float = 1.0) -> Calibration:
+    """Fit to held-out `scores` (documents, classes) and their true classes, by the likelihood of the best guess.
+
+    `most` is the probability that each document's is then lowered to, if it is higher.
+    """
     if not len(y):
         return Calibration()
     best, classes = scores.argmax(axis=1), scores.shape[1]
@@ -44,6 +47,7 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray) -> Calibration:
     def loss(point: np.ndarray) -> float:
         scale, power, floor = astuple(candidate(point))
         confidence = (1 - floor) / (np.exp(-scale * gaps**power) @ widths) + floor / classes
+        confidence = np.minimum(confidence, most)
         likelihood = right * np.log(confidence) + (1 - right) * np.log1p(-confidence)
         # The likelihood hardly minds a curve that is too high in one range and too low in the next. A user does.
         nearness = np.maximum(1 - np.abs(confidence - _LEVELS) / _LEVELS[1], 0)

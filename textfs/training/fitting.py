@@ -16,7 +16,7 @@ from textfs.selection.base import one_thread
 from textfs.settings import UNJUDGED_TERMS, TrainSettings
 from textfs.text.targets import class_sizes
 from textfs.training.borrowing import blended, borrow
-from textfs.training.calibrating import calibrate
+from textfs.training.calibrating import calibrate, fit_calibration
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.costs import Shape
 from textfs.training.familiarizing import learn_ceiling, learn_familiarity
@@ -65,6 +65,8 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
     if familiarity and familiar is not None:
         ceiling = learn_ceiling(calibration.probabilities(held_out), familiar, y.ndim == 2)
         familiarity = replace(familiarity, ceiling=ceiling)
+        if ceiling and y.ndim == 1:
+            calibration = fit_calibration(held_out, y[rows], ceiling.at(familiar))
     model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),
