@@ -95,7 +95,7 @@ def test_an_endless_line_or_stream_is_refused():
 
 @pytest.mark.parametrize(
     ("name", "start", "row", "end"),
-    [("a.txt", "", "%s\n", ""), ("a.csv", "text\n", "%s\n", ""), ("a.json", "[", '{"text": "%s"},', "{}]")],
+    [("a.txt", "", "%s\n", ""), ("a.csv", "text\n", "%s\n", ""), ("a.json", "[", '{"text": "%s"},', '{"text": ""}]')],
 )
 def test_memory_does_not_grow_with_the_number_of_documents(tmp_path, name, start, row, end):
     def peak(count):
@@ -122,7 +122,7 @@ def test_a_table_row_keeps_every_cell_under_a_distinct_name(tmp_path):
 
 
 def test_json_values_keep_their_types(tmp_path):
-    records = [{"n": 1, "x": 1.5, "text": "足球", "tags": ["a", {"b": None}], "ok": True}, {"n": 2}]
+    records = [{"n": 1, "x": 1.5, "text": "足球", "tags": ["a", {"b": None}], "ok": True}, {"n": 2, "text": None}]
     (tmp_path / "a.json").write_text(json.dumps(records), encoding="utf-8")
     documents = pickle.loads(pickle.dumps(list(read(tmp_path / "a.json"))))
     assert json.dumps([document.row for document in documents]) == json.dumps(records)

@@ -14,6 +14,7 @@ EVIDENCE_BYTES = 128
 # GB18030 and Big5 characters may end in an ASCII digit or letter.
 _RUN = re.compile(rb"(?:[\x80-\xff]++[\x30-\x7e]?)++")
 _REPEATED_PAIR = re.compile(rb"([\x80-\xff]{2})\1++")
+_UTF8_CHARACTER = re.compile(rb"[\xe1-\xec\xee\xef][\x80-\xbf]{2}")
 # Big5 is valid GB18030, but comes out full of private characters.
 GARBLED = re.compile("(?:[^\ue000-\uf8ff]{0,12}[\ue000-\uf8ff]){8}")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -38,8 +39,15 @@ def _evidence(content: bytes) -> bytes:
             size += len(run) if runs else 0
             runs[key] = run
         if size >= EVIDENCE_BYTES:
-            return b" ".join(list(runs.values())[1:])
-    return b" ".join(runs.values())
+            return _undamaged(b" ".join(list(runs.values())[1:]))
+    return _undamaged(b" ".join(runs.values()))
+
+
+def _undamaged(evidence: bytes) -> bytes:
+    """One bad byte makes chardet rule UTF-8 out. So where its characters fill most of the bytes, it sees only those."""
+    evidence = evidence[: 2 * EVIDENCE_BYTES]
+    whole = b"".join(_UTF8_CHARACTER.findall(evidence))
+    return whole if len(whole) > max(9, 0.7 * len(evidence.translate(None, ASCII))) else evidence
 
 
 def detect_encoding(content: bytes) -> str:

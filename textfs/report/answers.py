@@ -127,7 +127,7 @@ class AnswerRows:
     def _row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
         if not document.error:
             self._columns = document.row
-        elif self._columns is not None and self._format != "jsonl":
+        elif document.row is None and self._columns is not None and self._format != "jsonl":
             document = replace(document, row=dict.fromkeys(self._columns))
         return answer_row(document, prediction, self._answers, self._format, self.taken)
 

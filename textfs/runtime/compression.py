@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import zlib
 from pathlib import PurePath
 from typing import Any
 
@@ -39,6 +40,18 @@ def open_compressed(file: Any, compression: str, mode: str) -> Any:
 
         # With no name or time in the header, the same rows give the same bytes. Level 6 is the gzip command's.
         return gzip.GzipFile("", mode, 6, file, mtime=0)
+    return _module(compression).open(file, mode)
+
+
+def decompressor(compression: str) -> Any:
+    """For one stream. A file may hold several, and the libraries' own readers stop silently at a bad one."""
+    if compression == ".gz":
+        return zlib.decompressobj(wbits=31)
+    name = {".bz2": "BZ2Decompressor", ".xz": "LZMADecompressor"}.get(compression, "ZstdDecompressor")
+    return getattr(_module(compression), name)()
+
+
+def _module(compression: str) -> Any:
     if compression.startswith(".zst") and sys.version_info < (3, 14):
-        return import_extra("backports.zstd", "zstd", "A zstd file").open(file, mode)
-    return importlib.import_module(_MODULES[compression]).open(file, mode)
+        return import_extra("backports.zstd", "zstd", "A zstd file")
+    return importlib.import_module(_MODULES[compression])

@@ -43,6 +43,9 @@ class Columns(NamedTuple):
     ids: tuple[str, ...] = ()
     annotators: tuple[str, ...] = ()
 
+    def lack_text(self, row: Row) -> bool:
+        return not any(name in row.cells or field_of(row.cells, name) is not None for name in self.text)
+
 
 @dataclass
 class _Profile:

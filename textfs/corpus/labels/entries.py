@@ -33,7 +33,9 @@ def row_entry(
     fault = row.fault
     if is_cancelled(cells, columns.labels) or not votes:
         fault = fault or ("cancelled by its annotator" if votes or annotations_of(cells) else "no label")
-    elif not any(name in cells or field_of(cells, name) is not None for name in columns.text):
+    elif columns.lack_text(row):
         fault = fault or "no text column"
+    elif row.damaged and "\ufffd" in str(votes):
+        fault = fault or "damaged label"
     ids = tuple(hash(as_text(field_of(cells, column))) for column in columns.ids)
     return Entry(document, votes, ids, hash(table.name), fault)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from zipfile import ZipFile
 
 from textfs.corpus.decoding import decode
-from textfs.corpus.sources.streams import decompressed
+from textfs.corpus.sources.streams import checked, decompressed
 from textfs.errors import CorpusError, LimitError, TextfsError
 from textfs.runtime.compression import compression_of
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
@@ -78,7 +78,11 @@ def require_unpacked_size(archive: ZipFile, name: str, limit: int, remedy: str) 
 def opened(path: Path, name: str | None = None) -> Iterator[BinaryIO]:
     """Unpacked, if its name says that it is compressed."""
     with reading(name or path), path.open("rb") as file:
-        yield decompressed(file, compression_of(path), name or readable_name(path))
+        if compression_of(path):
+            unpack = decompressed if is_pipe(file) else checked
+            yield unpack(file, compression_of(path), name or readable_name(path))
+        else:
+            yield file
 
 
 def is_pipe(file: BinaryIO) -> bool:

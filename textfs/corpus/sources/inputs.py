@@ -8,7 +8,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -196,4 +195,10 @@ def _read_rows(table: Table, settings: ReadSettings, on_skip: OnSkip) -> Iterato
         return sample
 
     columns = choose_columns(table, first_rows, settings, labelled=False)
-    yield from map(itemgetter(0), table_documents(replace(table, rows=chain(sample, table.rows)), columns))
+    for document, row in table_documents(replace(table, rows=chain(sample, table.rows)), columns):
+        if document.content or document.error or not columns.lack_text(row):
+            yield document
+        else:
+            fields = " or ".join(map(repr, columns.text))
+            error = CorpusError(f"{document.id} has no field {fields}: add it, or name another with --text-column.")
+            yield replace(document, error=error)

@@ -59,6 +59,7 @@ class FileCorpus(Corpus):
         self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
         self._unused: list[str] = []
+        self._damage: CutShortError | None = None
         self.below_classes = is_below = below_classes or are_below_classes(paths, self.layout.lines)
         for path in paths:
             self._add_class(path.absolute().parent.name, path) if is_below else self._add(unpacked(path))
@@ -77,7 +78,10 @@ class FileCorpus(Corpus):
         self._unused += [f"{Path(readable_name(path)).name} ({reason})"] * is_told
 
     def _note(self, news: str | CutShortError) -> None:
-        self.notes += [str(news)] * (str(news) not in self.notes)
+        if str(news) not in self.notes:
+            self.notes.append(str(news))
+        if isinstance(news, CutShortError):
+            self._damage = news
 
     def _add_class(self, name: str, path: Path) -> None:
         self._classes.append((readable_name(name), path))
@@ -243,7 +247,10 @@ class FileCorpus(Corpus):
                 label = as_set(self.reader.labels_in([label])) if self.layout.label_sets else self.reader.spelled(label)
                 yield replace(document, label=label, row=None, origin=None)
         rows = yield from self._row_documents(present)
-        if not (found := found or bool(rows)) and self._tables:
+        found = found or bool(rows)
+        if not found and self._damage:
+            raise self._damage
+        if not found and self._tables:
             cause = self.skipped[-1].reason if self.skipped else "none is left"
             raise CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
         if not found and not self._classes:
