@@ -72,9 +72,9 @@ def test_every_layout_gives_three_labels_and_is_remembered(name, options):
 
 
 @pytest.mark.parametrize("command", [textfs.train, textfs.audit])
-def test_joined_labels_stay_whole_with_a_warning(command):
-    with pytest.warns(textfs.TextfsWarning, match='--label-separator "#"'):
-        assert "#" in str(command(CASES / "joined-by-hash.csv").to_dict())
+def test_joined_labels_need_no_flag(command):
+    facts = command(CASES / "joined-by-hash.csv").to_dict()
+    assert set(facts.get("train", facts)["classes"]) == {"交通", "教育", "环保"}
 
 
 def test_a_label_in_each_column():

@@ -70,6 +70,7 @@ def sets():
         ("multi-hot.csv", {"label_names": NAMES}, (36, SETS, True)),
         ("python-lists.csv", {}, (36, SETS, True)),
         ("labels-on-lines.csv", {"label_separator": r"\n"}, (36, SETS, True)),
+        ("labels-on-lines.csv", {}, (36, SETS, True)),
         ("fasttext-commas.txt", {}, (36, SETS, True)),
         (
             "parent-and-path.txt",
@@ -168,13 +169,6 @@ def test_a_vector_of_another_length_is_refused(tmp_path):
         read(write(tmp_path / "a.csv", rows))
 
 
-def test_labels_on_lines_get_advice_that_works():
-    with pytest.warns(textfs.TextfsWarning, match="several joined") as heard:
-        textfs.train(CASES / "labels-on-lines.csv", **QUICK)
-    typed = re.search(r'--label-separator "(.+)"', " ".join(str(each.message) for each in heard))[1]
-    assert read("labels-on-lines.csv", label_separator=typed).sizes == SETS
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -222,13 +216,15 @@ def test_a_whole_number_is_one_label_with_or_without_its_point():
     assert textfs.evaluate(model, plain, jobs=1).labels == model.labels == ["0.0", "1.0", "2.0"]
 
 
-@pytest.mark.parametrize("name", ["ls-two-votes.json", "doccano-per-user.zip"])
-def test_disagreements_are_counted_and_listed(name):
+@pytest.mark.parametrize(("name", "step"), [("ls-two-votes.json", 1), ("doccano-per-user.zip", -1)])
+def test_disagreements_are_counted_and_listed(name, step):
+    """The first vote breaks a tie within a file, and the later file does between files."""
     audit = textfs.audit(CASES / name, jobs=1)
     assert "Disagreements: 3, of which ties: 3" in str(audit)
-    assert "餐饮, 物流" in str(audit)
+    assert ", ".join(["餐饮", "物流"][::step]) in str(audit)
     listed = [(each["votes"], each["label"], each["tied"]) for each in audit.to_dict()["train"]["disagreements"]]
-    assert listed == [([first, NAMES[(at + 1) % 3]], first, True) for at, first in enumerate(NAMES)]
+    votes = [[first, NAMES[(at + 1) % 3]][::step] for at, first in enumerate(NAMES)]
+    assert listed == [(each, each[0], True) for each in votes]
     assert "disagreements" in [each["topic"] for each in audit.records()]
 
 

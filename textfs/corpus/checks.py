@@ -9,13 +9,13 @@ from textfs.corpus.decoding import GARBLED, decode
 from textfs.corpus.formats.extracting import MARKUP
 from textfs.corpus.labelled import Corpus
 from textfs.corpus.labels.columns import BY_NAME
+from textfs.corpus.labels.separators import SINGLE_CLASSES, joined_names
 from textfs.errors import CorpusError, TextfsWarning, listing
 
 _ENOUGH_DOCUMENTS = 20
 _OPENING = 2000
 _STRUCTURE = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'{]).*[\]}]\s*""", re.DOTALL)
 _DELIMITER = re.compile(r"\t|_!_|\|\||[\x01\x02\x1f]")
-_SEPARATORS = ("|", "#", ",", "，", ";", "；", "、", "/", "+", "&", "\n", " ")
 _SCRAPS = "\"'\\,;|!:#_~^$@"
 _TEXT_FAULTS = (
     (MARKUP, "hold HTML or XML, whose tags would become terms: add --strip html"),
@@ -48,6 +48,11 @@ def check_texts(corpus: Corpus, stripped: Collection[str] = ()) -> None:
 
 
 def check_labels(corpus: Corpus) -> None:
+    _refuse_other_columns(corpus)
+    _refuse_joined_labels(corpus)
+
+
+def _refuse_other_columns(corpus: Corpus) -> None:
     """Refuse a column that holds no classes. The names of folders and files are the user's own choice."""
     labels, documents = list(corpus.sizes), corpus.documents
 
@@ -58,7 +63,6 @@ def check_labels(corpus: Corpus) -> None:
             f"The labels of {corpus.name} {cause} ({listing([repr(each[:40]) for each in examples], 3)}): {remedy}."
         )
 
-    _warn_of_joined_labels(corpus)
     if corpus.layout.label_columns in ((), (BY_NAME,)):
         return
     if found := list(filter(_STRUCTURE.fullmatch, labels)):
@@ -77,19 +81,23 @@ def check_labels(corpus: Corpus) -> None:
             refuse("are nearly all different", labels)
 
 
-def _warn_of_joined_labels(corpus: Corpus) -> None:
-    for separator in _SEPARATORS * (not corpus.layout.label_separator):
-        split = {label: list(map(str.strip, label.split(separator))) for label in corpus.sizes if separator in label}
-        joined = [label for label, parts in split.items() if separator == "\n" or corpus.sizes.keys() >= set(parts)]
-        if joined:
-            shown, typed = listing([repr(each)[1:-1] for each in joined], 3), repr(separator)[1:-1]
-            warnings.warn(
-                f"Some labels look like several joined ({shown}), and each is taken for one class. "
-                f'If a document can have several labels, add --label-separator "{typed}".',
-                TextfsWarning,
-                stacklevel=3,
-            )
-            return
+def _refuse_joined_labels(corpus: Corpus) -> None:
+    """Those whose separator is clear have been read as sets."""
+    if corpus.layout.label_separator or corpus.settings.label_separator:
+        return
+    found = joined_names(corpus.sizes, corpus.layout.level_separator, corpus.layout.label_sets)
+    if not found:
+        return
+    separator = max(found, key=lambda each: len(found[each]))
+    others = [name for names in found.values() for name in names if separator not in name]
+    shown = listing([repr(name[:40]) for name in others[:1] + found[separator]], 3)
+    remedy = f'add --label-separator "{repr(separator)[1:-1]}"'
+    if others:
+        remedy = f"join them all in the same way, and {remedy}"
+    raise CorpusError(
+        f"Some labels of {corpus.name} look like several joined ({shown}). If a document can have several labels, "
+        f"{remedy}. If each is one class, add --label-separator {SINGLE_CLASSES}."
+    )
 
 
 def require_shared_label(test: Corpus, known: Collection[str]) -> None:

@@ -47,6 +47,12 @@ class Skipped:
     reason: str
 
 
+class CorrectionNote(str):
+    """The line of a summary that tells how many texts a later source labelled anew."""
+
+    texts: int
+
+
 @dataclass(frozen=True, slots=True)
 class Disagreement:
     """A document whose annotators differ, and the label that it got."""

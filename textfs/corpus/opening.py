@@ -51,7 +51,7 @@ def open_parts(
     for place, candidate in enumerate(candidates):
         try:
             if test is None and isinstance(train, FileCorpus):
-                opened = FileCorpus(candidate, settings, below_classes=train.below_classes)
+                opened = FileCorpus(candidate, settings, below_classes=train.below_classes, is_one_source=True)
             else:
                 opened = open_any(candidate, None, settings)
             known = set(train.labels())

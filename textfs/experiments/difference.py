@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from textfs.corpus import Corpus, Document
+from textfs.corpus.labels.corrections import text_cell
 from textfs.errors import CorpusError, listing
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels
-from textfs.experiments.mistakes import start_of
 from textfs.experiments.significance import SIGNIFICANT, mcnemar
 from textfs.model.judging import judge
 from textfs.model.model import Model
@@ -166,7 +166,7 @@ def answer_with_both(
         verdicts = {row: "mended" if now[row] else "broken" for row in unseen[(was != now)[unseen]].tolist()}
     join = (new.layout.label_separator or "|").join
     changes = [
-        {"id": document.id, "text": start_of(decoded(document, encoding)[0]), "label": join(document.labels)}
+        {"id": document.id, "text": text_cell(decoded(document, encoding)[0]), "label": join(document.labels)}
         | {"old": join(before), "new": join(after), "change": verdicts.get(row, "changed")}
         for row, (document, before, after) in enumerate(zip(documents, *answers, strict=True))
         if before != after

@@ -1,4 +1,4 @@
-"""The documents that a model gets wrong, to be read."""
+"""The documents that a model gets wrong, to be read. With their labels mended, they are a source of corrections."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from textfs.auditing import Audit
 from textfs.corpus import Corpus
 from textfs.corpus.labels.cells import names_in
+from textfs.corpus.labels.corrections import text_cell
 from textfs.experiments.evaluation import Evaluation, given_labels
 from textfs.model.model import Model
 from textfs.model.results import Prediction, best_words
@@ -17,16 +18,11 @@ from textfs.training import metrics
 
 _COLUMNS = ("id", "text", "label", "predicted", "score", "terms", "words", "rule")
 _SUSPECT_COLUMNS = ("id", "text", "label", "predicted", "margin")
-_SHOWN_CHARACTERS = 200
 
 
 def _texts(corpus: Corpus, ids: Collection[str]) -> dict[str, str]:
     """Only counts are kept in memory, so the corpus is read again."""
     return {each.id: decoded(each, corpus.settings.encoding)[0] for each in corpus if each.id in ids}
-
-
-def start_of(text: str) -> str:
-    return " ".join(text[: 5 * _SHOWN_CHARACTERS].split())[:_SHOWN_CHARACTERS]
 
 
 def _evidence(answer: Prediction, truth: Collection[str]) -> tuple[str, str]:
@@ -49,7 +45,7 @@ def mistakes(model: Model, corpus: Corpus, counted: CountedCorpus, evaluation: E
     for row, name, answer in zip(rows, ids, model.classify([texts[name] for name in ids], explain=True), strict=True):
         truth, score = names_in(counted.labels[row]), None if answer.score is None else round(answer.score, 4)
         labels = join(truth), join(given_labels(evaluation.labels, evaluation.predicted[row]))
-        cells = name, start_of(texts[name]), *labels, score, *_evidence(answer, truth), answer.rule or ""
+        cells = name, text_cell(texts[name]), *labels, score, *_evidence(answer, truth), answer.rule or ""
         found.append(dict(zip(_COLUMNS[: None if model.user_rules else -1], cells, strict=False)))
     return sorted(found, key=lambda each: -(each["score"] or 0))
 
@@ -57,5 +53,5 @@ def mistakes(model: Model, corpus: Corpus, counted: CountedCorpus, evaluation: E
 def suspects(corpus: Corpus, audit: Audit) -> list[dict[str, Any]]:
     found = audit.cross_validation.suspects if audit.cross_validation else []
     texts = _texts(corpus, {each.id for each in found})
-    cells = ((each.id, start_of(texts[each.id]), each.label, each.predicted, each.margin) for each in found)
+    cells = ((each.id, text_cell(texts[each.id]), each.label, each.predicted, each.margin) for each in found)
     return [dict(zip(_SUSPECT_COLUMNS, row, strict=True)) for row in cells]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textfs.corpus import Skipped
+from textfs.corpus.document import CorrectionNote
 from textfs.runtime.display import plural
 
 _NAMED = 3
@@ -28,6 +29,11 @@ class ReadSummary:
             self.damaged.append(document_id)
         if empty:
             self.empty.append(document_id)
+
+    @property
+    def corrections(self) -> int:
+        """How many texts a later source labelled anew."""
+        return sum(note.texts for note in self.notes if isinstance(note, CorrectionNote))
 
     @property
     def is_clean(self) -> bool:
@@ -53,5 +59,6 @@ class ReadSummary:
             "encodings": dict(self.encodings.most_common()),
             "damaged": self.damaged,
             "empty": self.empty,
+            "corrections": self.corrections,
             "skipped": [{"id": skipped.id, "reason": skipped.reason} for skipped in self.skipped],
         }

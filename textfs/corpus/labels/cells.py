@@ -93,7 +93,7 @@ def cell_items(cell: Any, as_text: Callable[[Any], str] = cell_text, depth: int 
     return tuple(items)
 
 
-def _flags(answer: Answer) -> list[str]:
+def flags_in(answer: Answer) -> list[str]:
     """Its 0s and 1s, if it holds nothing else: one in each column, or several in one cell."""
     if len(answer) > 1:
         cells = ["".join(map(str, items)).lower() for items in answer]
@@ -108,25 +108,29 @@ def _spelling_key(name: str) -> str:
 
 
 class LabelReader:
-    """Turns answers into labels. `[1, 0]` and `1.0` can only be understood beside the corpus's other `answers`."""
+    """Turns answers into labels. `[1, 0]` and `1.0` can only be understood beside the corpus's other `answers`.
+
+    The answers `in_names` are those of sources that spell labels out, even if the first source has vectors.
+    """
 
     def __init__(
         self,
         answers: Counter[Answer],
+        in_names: Collection[Answer],
         columns: Collection[str],
         separator: str | None,
         level_separator: str | None,
         named: Callable[[str], str],
     ) -> None:
-        self._separator, self._named = separator, named
+        self.separator, self._named = separator, named
         filled = {answer: count for answer, count in answers.items() if any(answer)}
-        items = {item for answer in filled for item in chain(*answer)}
+        items = {item for answer in chain(filled, in_names) for item in chain(*answer)}
         self.level_separator = level_separator or ("/" if any(isinstance(item, tuple) for item in items) else None)
         # [a, b] is how Spark and Java print a list. Without such a cell, [a] is a name.
         self._unquoted = any("," in item and _BRACKETED.fullmatch(item) for item in items if isinstance(item, str))
         widths = Counter[int]()
         for answer, count in filled.items():
-            widths[len(_flags(answer))] += count
+            widths[len(flags_in(answer))] += count
         width = max(widths, key=widths.__getitem__, default=0)
         is_vector = len(widths) == 1 or (width > 2 and len(columns) < 2)  # [0, 1] may as well be two numbered labels
         self.positions = list(columns if len(columns) > 1 else map(str, range(width))) * (is_vector and width > 0)
@@ -143,9 +147,9 @@ class LabelReader:
     def spelled(self, name: str) -> str:
         return self._spellings.get(name) or self._spellings.get(_spelling_key(name), name)
 
-    def __call__(self, answer: Answer) -> list[str]:
-        if self.positions and any(answer):
-            if len(flags := _flags(answer)) != len(self.positions):
+    def __call__(self, answer: Answer, is_in_names: bool = False) -> list[str]:
+        if self.positions and any(answer) and not is_in_names:
+            if len(flags := flags_in(answer)) != len(self.positions):
                 raise CorpusError(
                     f"The labels are vectors of {len(self.positions)} zeros and ones, but one cell holds "
                     f"{str(list(chain(*answer)))[:80]}: mend that cell."
@@ -165,4 +169,4 @@ class LabelReader:
             return [(self.level_separator or "/").join(item)]
         if self._unquoted and (listed := _BRACKETED.fullmatch(item)):
             return filter(None, map(str.strip, listed[1].split(",")))
-        return filter(None, map(str.strip, item.split(self._separator))) if self._separator else [item]
+        return filter(None, map(str.strip, item.split(self.separator))) if self.separator else [item]

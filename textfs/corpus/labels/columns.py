@@ -9,6 +9,7 @@ from typing import NamedTuple
 from textfs.corpus.formats.rows import Row, Table, cell_text, field_of, is_number
 from textfs.corpus.labels.annotations import ANNOTATION_PATH, questions_in
 from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, Vocabulary, annotators, ids, matching, resembling
+from textfs.corpus.labels.own_tables import ERROR_COLUMNS, answer_columns, guessed_columns, is_error_list
 from textfs.errors import CorpusError, listing
 from textfs.settings import ReadSettings
 
@@ -29,10 +30,15 @@ class NoLabelError(ColumnError):
     """No column is like a label."""
 
 
+class GuessesError(CorpusError):
+    """The labels are a model's own answers."""
+
+
 class Columns(NamedTuple):
     """The text columns are `certain` if the user or a like corpus named them. A `guessed` label bears no known name.
 
     `annotated` labels are inside a list of annotations. `ids` and `annotators` may tell whose rows belong together.
+    They are `of_errors` in a file that `--errors` wrote.
     """
 
     text: tuple[str, ...]
@@ -42,6 +48,7 @@ class Columns(NamedTuple):
     annotated: bool = False
     ids: tuple[str, ...] = ()
     annotators: tuple[str, ...] = ()
+    of_errors: bool = False
 
     def lack_text(self, row: Row) -> bool:
         return not any(name in row.cells or field_of(row.cells, name) is not None for name in self.text)
@@ -81,6 +88,10 @@ def choose_columns(
     table: Table, rows: Callable[[], Iterable[Row]], settings: ReadSettings, *, labelled: bool
 ) -> Columns:
     """Go by the flags, a like corpus, the header, and only then by what `rows` hold. Refuse to guess."""
+    if labelled and is_error_list(table.columns):
+        # Flags and the layout are those of another source, unless they name a column that a person added.
+        added = [flag for flag in settings.label_columns if flag in table.columns and flag not in ERROR_COLUMNS]
+        return Columns(("text",), tuple(added or ["label"]), certain=True, of_errors=True)
     chooser = _Chooser(table, rows)
     questions = questions_in(rows()) if labelled and any(map(ANNOTATION_PATH.match, table.columns)) else []
     texts = [chooser.flagged(flag, "--text-column") for flag in settings.text_columns]
@@ -100,7 +111,10 @@ def choose_columns(
             )
     is_certain = bool(texts)
     named_labels = labels or matching([each for each in table.columns if each not in texts], None, LABEL_NAMES)
-    texts = texts or [chooser.text([each for each in table.columns if each not in named_labels], labelled)]
+    if labelled and not flags:
+        _refuse_guesses(table, rows(), named_labels)
+    no_texts = {*named_labels, *answer_columns(table.columns)}
+    texts = texts or [chooser.text([each for each in table.columns if each not in no_texts], labelled)]
     if not labelled:
         return Columns(tuple(texts), (), is_certain)
     others = [each for each in table.columns if each not in (*texts, *labels)]
@@ -111,6 +125,28 @@ def choose_columns(
     is_annotated = any(each in questions or ANNOTATION_PATH.match(each) for each in labels)
     keys = ids(each for each in others if each not in (*labels, *voters))
     return Columns(tuple(texts), tuple(labels), is_certain, labels[0] not in named_labels, is_annotated, keys, voters)
+
+
+def _refuse_guesses(table: Table, rows: Iterable[Row], labels: list[str]) -> None:
+    """Unless the `labels` that would be read are the user's own, which `classify` only passed on."""
+    guesses = guessed_columns(table.columns, rows)
+    if not guesses or (labels and set(labels).isdisjoint(guesses)):
+        return
+    others = [each for each in table.columns if each not in (*guesses, *answer_columns(table.columns))]
+    if others:
+        remedy = (
+            "If a person has checked them, name the column of checked labels with --label-column. "
+            "To learn from the texts alone, give the table to train as a pile, with --unlabelled."
+        )
+    else:
+        remedy = (
+            "It holds no texts: add them in a column 'text', and name the column of checked labels with "
+            "--label-column. To learn from the documents alone, give them to train as a pile, with --unlabelled."
+        )
+    raise GuessesError(
+        f"{table.name} was written by classify, and the labels in its column {guesses[0]!r} are a model's guesses, "
+        f"which would give a false score. {remedy}"
+    )
 
 
 class _Chooser:

@@ -19,12 +19,25 @@ class Entry(NamedTuple):
     ids: tuple[int, ...] = ()
     table: int = 1
     fault: str | None = None
+    source: int = 0
+
+
+def _unguarded(cell: Any) -> Any:
+    """Without the apostrophe that we put before a label such as `+`, which a spreadsheet would take for a formula."""
+    return cell[1:] if isinstance(cell, str) and cell.startswith(("'+", "'-", "'=", "'@")) else cell
 
 
 def row_entry(
-    document: Document, row: Row, table: Table, columns: Columns, as_text: Callable[[Any], str] = cell_text
+    document: Document,
+    row: Row,
+    table: Table,
+    columns: Columns,
+    as_text: Callable[[Any], str] = cell_text,
+    source: int = 0,
 ) -> Entry:
     cells = {**row.cells, BY_NAME: table.title} if BY_NAME in columns.labels else row.cells
+    if columns.of_errors:
+        cells = cells | {name: _unguarded(cells.get(name)) for name in columns.labels}
     annotator = cell_text(field_of(cells, columns.annotators[0])) if columns.annotators else ""
     votes = tuple(
         (who or annotator, tuple(cell_items(cell, as_text) for cell in given))
@@ -38,4 +51,4 @@ def row_entry(
     elif row.damaged and "\ufffd" in str(votes):
         fault = fault or "damaged label"
     ids = tuple(hash(as_text(field_of(cells, column))) for column in columns.ids)
-    return Entry(document, votes, ids, hash(table.name), fault)
+    return Entry(document, votes, ids, hash(table.name), fault, source)

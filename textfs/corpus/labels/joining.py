@@ -18,6 +18,7 @@ class Mark(NamedTuple):
     ids: tuple[int, ...]
     table: int
     votes: Votes
+    source: int = 0
 
 
 class Joined(NamedTuple):
@@ -32,6 +33,15 @@ class Joined(NamedTuple):
         return any(ballot != self.ballots[0] for ballot in self.ballots)
 
 
+def are_one_per_class(marks: Sequence[Mark]) -> bool:
+    """Whether each source holds one class of its own. One that only repeats the first's texts corrects it instead."""
+    kinds = {(mark.source, mark.votes) for mark in marks}
+    if not 1 < len(kinds) == len(dict(kinds)) == len({votes for _, votes in kinds}):
+        return False
+    first = {mark.text for mark in marks if mark.source == marks[0].source}
+    return len({mark.source for mark in marks if mark.text not in first}) == len(kinds) - 1
+
+
 def join_rows(marks: Sequence[Mark], read: Callable[[Answer], list[str]]) -> dict[int, Joined | None]:
     """By the row's place: its document, or None if an earlier row stands for it. A row that stands alone is absent."""
     if len({mark.text for mark in marks}) == sum(len(mark.votes) for mark in marks):
@@ -44,9 +54,10 @@ def join_rows(marks: Sequence[Mark], read: Callable[[Answer], list[str]]) -> dic
     for place, key in enumerate(keys):
         if sizes[key] > 1 or len(marks[place].votes) > 1:
             groups[key].append(place)
-    cast = [
-        [(who or files[at], answer) for at in group for who, answer in marks[at].votes] for group in groups.values()
-    ]
+    # The first vote breaks a tie, so those of a later file come first.
+    ranks = {table: -rank for rank, table in enumerate(dict.fromkeys(mark.table for mark in marks))}
+    ranked = (sorted(group, key=lambda at: ranks[marks[at].table]) for group in groups.values())
+    cast = [[(who or files[at], answer) for at in group for who, answer in marks[at].votes] for group in ranked]
     has_voters = any(isinstance(who, str) or (is_by_id and who != votes[0][0]) for votes in cast for who, _ in votes)
     if not has_voters and all(answer == votes[0][1] for votes in cast for _, answer in votes):
         return {}  # mere copies, which training knows what to do with

@@ -2,19 +2,25 @@
 
 import re
 import stat
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from textfs.corpus.document import Document, Skipped
+from textfs.corpus.decoding import decode
+from textfs.corpus.document import CorrectionNote, Document, Skipped
 from textfs.corpus.formats.rows import DOUBTFUL_HEADER
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, table_documents
-from textfs.corpus.labelled import Corpus
+from textfs.corpus.labelled import Corpus, Labelled
 from textfs.corpus.labels.cells import as_set
-from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns
+from textfs.corpus.labels.column_names import LABEL_NAMES, matching
+from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, GuessesError
+from textfs.corpus.labels.corrections import Claim, Revision, text_key
 from textfs.corpus.labels.entries import Entry, row_entry
+from textfs.corpus.labels.own_tables import answer_columns
 from textfs.corpus.sources.access import readable_name, reading
 from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import list_folder, walk
@@ -46,32 +52,56 @@ _WHOLE_TABLES = (
 
 
 class FileCorpus(Corpus):
-    """Whatever is in `paths` and is not read is listed in `skipped`. `below_classes` is CLASS/train or CLASS/test."""
+    """Whatever is in `paths` and is not read is listed in `skipped`. `below_classes` is CLASS/train or CLASS/test.
+
+    Unless all are the files of one source, each path is a source, and corrects the labels of those before it.
+    """
 
     def __init__(
-        self, paths: Sequence[Path], settings: ReadSettings, *, training_part: bool = False, below_classes: bool = False
+        self,
+        paths: Sequence[Path],
+        settings: ReadSettings,
+        *,
+        training_part: bool = False,
+        below_classes: bool = False,
+        is_one_source: bool = False,
     ) -> None:
         super().__init__(paths[0], settings)
         self.name = listing(list(map(readable_name, paths)), 3)
         self.test_parts: list[list[Path]] = []
         self._training_part, self._is_several = training_part, len(paths) > 1
-        self._classes: list[tuple[str, Path]] = []
+        self._classes: list[tuple[str, Path, int]] = []
         self._found: list[TableSource] = []
         self._left_out: list[Skipped] = []
         self._unused: list[str] = []
         self._damage: CutShortError | None = None
         self.below_classes = is_below = below_classes or are_below_classes(paths, self.layout.lines)
-        for path in paths:
+        for source, path in enumerate(paths):
+            self._source = source
             self._add_class(path.absolute().parent.name, path) if is_below else self._add(unpacked(path))
-        names = class_names([name for name, _ in self._classes])
-        self._classes = [(self._named(name), path) for name, (_, path) in zip(names, self._classes, strict=True)]
         self._tables = self._with_columns(self._found)
+        self._reviewed = {each.source for each, columns in self._tables if columns.of_errors}
+        self._merged = dict.fromkeys(range(len(paths)), 0) if is_one_source else self._sources_of_one_class(paths)
+        names = class_names([name for name, _, _ in self._classes])
+        self._classes = [
+            (self._named(name), path, self._merged.get(source, source))
+            for name, (_, path, source) in zip(names, self._classes, strict=True)
+        ]
         self.notes += [f"Not used: {listing(self._unused)}."] * bool(self._unused)
         is_plain = len(self._tables) == 1 and bool(self.layout.delimiter) and not self.layout.label_separator
         is_plain &= all(len(each.labels) == 1 and not (each.ids or each.annotators) for _, each in self._tables)
-        self._look_at_labels(self.layout.label_columns, is_plain=is_plain, may_be_sets=not settings.is_test)
+        folders = [name for name, _, _ in self._classes]
+        self._look_at_labels(self.layout.label_columns, folders, is_plain=is_plain, may_be_sets=not settings.is_test)
+        self._has_sources = len({self._merged.get(source, source) for source in range(len(paths))}) > 1
         if not self._tables:
-            self._require_classes({label for label, _ in self._classes})
+            self._require_classes(set(folders))
+
+    def _sources_of_one_class(self, paths: Sequence[Path]) -> dict[int, int]:
+        """Paths that are each named after their class are together one source: the first of them."""
+        titled = Counter(each.source for each, columns in self._tables if BY_NAME in columns.labels)
+        sources = [source for source, tables in titled.items() if tables == 1]
+        sources += [source for _, path, source in self._classes if path == paths[source]]
+        return dict.fromkeys(sources, min(sources, default=0))
 
     def _skip(self, path: Path | str, reason: str, *, is_told: bool = False) -> None:
         self._left_out.append(Skipped(readable_name(path), reason))
@@ -84,7 +114,7 @@ class FileCorpus(Corpus):
             self._damage = news
 
     def _add_class(self, name: str, path: Path) -> None:
-        self._classes.append((readable_name(name), path))
+        self._classes.append((readable_name(name), path, self._source))
 
     def _add(self, path: Path, optional: bool = False) -> None:
         with reading(path):
@@ -95,7 +125,9 @@ class FileCorpus(Corpus):
             self._add_class(bare_name(path), path)
         else:
             try:
-                self._found += table_sources(path, self.settings, optional)
+                self._found += [
+                    each._replace(source=self._source) for each in table_sources(path, self.settings, optional)
+                ]
             except CutShortError as error:
                 self._note(error)
             except CorpusError:
@@ -198,6 +230,9 @@ class FileCorpus(Corpus):
         """Later tables are read like the first."""
         settings = self.settings
         chosen: list[tuple[TableSource, Columns]] = []
+        # A column of checked labels that was added to the answers of classify is not sought in the other tables.
+        answers = [each.table.columns for each in sources if answer_columns(each.table.columns)]
+        is_checked = any(flag in columns for columns in answers for flag in settings.label_columns)
         titles = class_names([each.table.title for each in sources])
         for source, title in zip(sources, titles, strict=True):
             # Unless names are known to be labels, train_1 and train_2 are batches.
@@ -208,19 +243,27 @@ class FileCorpus(Corpus):
                 if self._training_part and is_held_out(table.title) and table.name.endswith(f":{table.title}"):
                     self._skip(table.name, "a test sheet, which --test takes as a file of its own")
                     continue
-                if len(sources) > 1 and next(source.rows(), None) is None:
+                if (len(sources) > 1 or self._classes) and next(source.rows(), None) is None:
                     self._skip(table.name, "no rows", is_told=bool(compression_of(table.name)))
                     continue
-                columns = labelled_columns(source, settings, len(sources) > 1)
-            except CorpusError:
+                own = settings
+                if is_checked and not any(flag in table.columns for flag in settings.label_columns):
+                    own = replace(settings, label_column=None)
+                corrects_titles = self._corrects_titles(source, chosen)
+                if corrects_titles:
+                    own = replace(settings, label_column=None, like=replace(settings.like, label_columns=()))
+                columns = labelled_columns(source, own, len(sources) > 1)
+            except CorpusError as error:
                 if not source.optional:
                     raise
-                self._skip(table.name, "other columns", is_told=True)
+                cause = "written by classify" if isinstance(error, GuessesError) else "other columns"
+                self._skip(table.name, cause, is_told=True)
                 continue
             if source.optional and (reason := self._why_unused(source, columns)):
                 self._skip(table.name, reason, is_told=True)
                 continue
-            if chosen and (BY_NAME in columns.labels) != (BY_NAME in self.layout.label_columns):
+            is_unlike = (BY_NAME in columns.labels) != (BY_NAME in self.layout.label_columns)
+            if chosen and is_unlike and not (corrects_titles or columns.of_errors):
                 raise ColumnError(
                     f"Only one of {chosen[0][0].table.name} and {table.name} has a label column: add it to the other."
                 )
@@ -233,21 +276,61 @@ class FileCorpus(Corpus):
             self.notes.insert(0, f"The tables are {listing([source.table.name for source, _ in chosen])}.")
         return chosen
 
+    def _corrects_titles(self, source: TableSource, earlier: list[tuple[TableSource, Columns]]) -> bool:
+        """Whether a table with a label column follows a table for each class, which have none."""
+        titled = [each for each, columns in earlier if BY_NAME in columns.labels and each.source < source.source]
+        have_labels = [bool(matching(each.table.columns, None, LABEL_NAMES[:1])) for each in (*titled, source)]
+        return len(titled) > 1 and have_labels[-1] and not any(have_labels[:-1])
+
     def labels(self) -> Iterator[str]:
         is_plain = not (self._tables or self.layout.label_sets or self.layout.level_separator)
-        names = map(self.reader.spelled, dict(self._classes))
+        names = (self.reader.spelled(name) for name, _, _ in self._classes)
         return filter(self._is_wanted, names) if is_plain else super().labels()
 
-    def _read(self) -> Iterator[Document]:
+    def _documents(self) -> Iterator[Labelled]:
+        """As each source has them. Unwanted classes are read too, if another source may move a text out of one."""
+        self.disagreements = []
         self.skipped = self._left_out + [each for source, _ in self._tables for each in source.table.left_out]
-        present, found = {label for label, _ in self._classes}, False
-        for name, path in self._classes:
-            for document, levels in self._class_documents(path) if self._is_wanted(name) else ():
-                found, label = True, (self.layout.level_separator or "").join([name, *levels])
-                label = as_set(self.reader.labels_in([label])) if self.layout.label_sets else self.reader.spelled(label)
-                yield replace(document, label=label, row=None, origin=None)
-        rows = yield from self._row_documents(present)
-        found = found or bool(rows)
+        for name, path, source in self._classes:
+            is_wanted = self._is_wanted(name)
+            for document, levels in self._class_documents(path) if is_wanted or self._has_sources else ():
+                label = (self.layout.level_separator or "").join([name, *levels])
+                names = self.reader.labels_in([label]) if self.layout.label_sets else [self.reader.spelled(label)]
+                label = as_set(names) if self.layout.label_sets else names[0]
+                yield Labelled(
+                    replace(document, label=label if is_wanted else "", row=None, origin=None), names, source
+                )
+        yield from self._row_documents()
+
+    @cached_property
+    def _revision(self) -> Revision:
+        """It takes a reading of its own, since the last source may correct the first document."""
+        ids, claims = [], []
+        for document, names, source in self._documents() if self._has_sources else ():
+            content = document.content
+            text = content if isinstance(content, str) else decode(content, self.settings.encoding).text
+            claims.append(Claim(source, text_key(text), tuple(sorted(names))))
+            ids.append(document.id)
+        revision = Revision(claims, self._reviewed)
+        self._note_joining([each for each in revision.votes.values() if len(each.ballots) > 1])
+        if corrected := [ids[place] for place in sorted(revision.corrected)]:
+            note = CorrectionNote(f"Corrections by a later source: {len(corrected):,} ({listing(corrected, 3)}).")
+            note.texts = len(corrected)
+            self.notes.append(note)
+        return revision
+
+    def _read(self) -> Iterator[Document]:
+        revision, present, found = self._revision, {name for name, _, _ in self._classes}, False
+        for place, (document, names, _) in enumerate(self._documents()):
+            found = True
+            present.update(names)
+            if place in revision.names:
+                names = list(map(self.reader.spelled, revision.names[place]))
+                document = replace(document, label=self._label(names))
+            if place in revision.votes:
+                self._note_dispute(document, revision.votes[place], names)
+            if document.label and place not in revision.absorbed:
+                yield document
         if not found and self._damage:
             raise self._damage
         if not found and self._tables:
@@ -288,7 +371,9 @@ class FileCorpus(Corpus):
                     elif document.error:
                         raise document.error
                     else:
-                        yield row_entry(document, row, source.table, columns)
+                        yield row_entry(
+                            document, row, source.table, columns, source=self._merged.get(source.source, source.source)
+                        )
 
 
 def _text_hashes(sources: list[TableSource], columns: Columns) -> set[int]:

@@ -127,7 +127,8 @@ def _unpacked_blocks(packed: Iterator[bytes], compression: str, name: str) -> It
 
 def _streams(packed: Iterator[bytes], compression: str, name: str) -> Iterator[tuple[bytes, int]]:
     """The blocks of one stream after another, each with the number of packed bytes taken so far."""
-    stream, start, taken, has_started = None, 0, 0, False
+    stream: Any = None
+    start, taken, has_started = 0, 0, False
     for data in packed:
         taken += len(data)
         while True:

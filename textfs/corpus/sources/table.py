@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from textfs.corpus.formats.rows import Row, Table
 from textfs.corpus.formats.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, read_tables
-from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, NoLabelError, choose_columns
+from textfs.corpus.labels.columns import BY_NAME, ColumnError, Columns, GuessesError, NoLabelError, choose_columns
+from textfs.corpus.labels.own_tables import is_error_list
 from textfs.corpus.sources.access import is_pipe, opened, readable_name
 from textfs.corpus.sources.folders import walk
 from textfs.corpus.sources.splits import split_name
 from textfs.corpus.sources.streams import CutShortError
-from textfs.errors import CorpusError
+from textfs.errors import CorpusError, TextfsError
 from textfs.runtime.compression import format_suffix
 from textfs.settings import ReadSettings
 
@@ -25,11 +26,15 @@ _UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
 
 
 class TableSource(NamedTuple):
-    """`table` has no rows to give, and `open` reads it anew. An `optional` one merely lies beside a training part."""
+    """`table` has no rows to give, and `open` reads it anew. An `optional` one merely lies beside a training part.
+
+    `source` is the place of its path among those that the user gave.
+    """
 
     table: Table
     open: Callable[[], AbstractContextManager[Table]]
     optional: bool
+    source: int = 0
 
     def rows(self) -> Iterator[Row]:
         with self.open() as table:
@@ -42,6 +47,8 @@ class TableSource(NamedTuple):
 
 def table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[TableSource]:
     name, suffix = readable_name(path), format_suffix(path)
+    if (settings.encoding or settings.delimiter or settings.no_header) and _holds_errors(path):
+        settings = ReadSettings()  # those flags are for the user's own files
     with opened(path) as file:
         if suffix in WORKBOOK_SUFFIXES:
             sheets = read_tables(file, name, suffix, settings)
@@ -57,6 +64,13 @@ def table_sources(path: Path, settings: ReadSettings, optional: bool) -> list[Ta
         return [TableSource(table, reopened, optional)]
 
 
+def _holds_errors(path: Path) -> bool:
+    if path.is_file():  # no pipe, which can be read only once
+        with suppress(TextfsError), opened(path) as file:
+            return is_error_list(read_tables(file, path.name, format_suffix(path), ReadSettings())[0].columns)
+    return False
+
+
 def holds_rows(path: Path) -> bool:
     """By its name. A plain .json file among documents is most often one of them."""
     return format_suffix(path) in TABLE_SUFFIXES and path.suffix.lower() != ".json"
@@ -66,9 +80,11 @@ def has_own_labels(place: Path, settings: ReadSettings) -> bool:
     """Whether the first table at `place` names its label column, so that the folders above it are no classes."""
     if settings.text_columns and not settings.label_columns:  # which asks for rows that are labelled by their folder
         return False
-    with suppress(CorpusError):
+    try:
         for path in filter(holds_rows, islice(walk(place, lambda _: None), 5) if place.is_dir() else [place]):
             return not labelled_columns(table_sources(path, settings, False)[0], settings, False).guessed
+    except CorpusError as error:
+        return isinstance(error, GuessesError)
     return False
 
 
