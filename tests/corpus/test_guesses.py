@@ -111,6 +111,15 @@ def test_the_users_own_labels_pass_through_classify(model):
         textfs.train("a.jsonl", **QUICK)
 
 
+def test_answers_are_known_after_a_spreadsheet_has_touched_them(model, pile):
+    textfs.classify(model, pile, output="a.csv")
+    header, *rows = rows_of("a.csv")
+    rows[0][header.index("score")] = "n/a"
+    write("a.csv", [row[::-1] for row in ([name.title() for name in header], *rows)])
+    with pytest.raises(CorpusError, match="written by classify"):
+        textfs.train("a.csv", **QUICK)
+
+
 def test_answers_to_answers_are_refused(model, pile):
     textfs.classify(model, pile, output="a.csv")
     textfs.classify(model, "a.csv", output="b.csv")
@@ -119,7 +128,14 @@ def test_answers_to_answers_are_refused(model, pile):
 
 
 @pytest.mark.parametrize(
-    "own", [{"score": 5}, {"score": 0.9}, {"score": 4, "reason": ""}, {"score": 1, "reason": "慢"}]
+    "own",
+    [
+        {"score": 5},
+        {"score": 0.9},
+        {"score": 4, "reason": ""},
+        {"score": 1, "reason": ""},
+        {"score": 0.5, "reason": "慢"},
+    ],
 )
 def test_a_table_of_reviews_is_not_refused(own):
     write("a.csv", [("text", "label", *own), *((*pair, *own.values()) for pair in PAIRS)])

@@ -13,7 +13,8 @@ ERROR_COLUMNS = frozenset({"id", "text", "rule"}.union(*_ERROR_LISTS))
 
 _PREFIX = re.compile(r"\A(?:predicted_)+")
 _BESIDE_ANSWERS = {"id", "score", "matched", "reason", "familiarity", "top", "explanation", "words", "rule"}
-_PROBABILITY = re.compile(r"(?:0(?:[.,]\d+)?|1(?:[.,]0+)?)?")
+_PROBABILITY = re.compile(r"(?:0(?:[.,]\d+)?|1(?:[.,]0+)?|[\d.,]+[eE]-\d+)?")
+_COUNT = re.compile(r"\d*")
 _REASON = re.compile(r"(?:no-terms|low-score|ruled-out|unfamiliar|unreadable)?")
 
 
@@ -23,7 +24,7 @@ def is_error_list(columns: Sequence[str]) -> bool:
 
 def _named(columns: Sequence[str], name: str) -> list[str]:
     """`classify` puts `predicted_` before a name for as long as the input has it."""
-    return [column for column in columns if _PREFIX.sub("", column) == name]
+    return [column for column in columns if _PREFIX.sub("", column.lower()) == name]
 
 
 def answer_columns(columns: Sequence[str]) -> list[str]:
@@ -41,15 +42,21 @@ def guessed_columns(columns: Sequence[str], rows: Iterable[Row]) -> list[str]:
         return []
     sample = [row.cells for row in islice(rows, SAMPLE_ROWS) if not row.fault]
 
-    def holding(name: str, pattern: re.Pattern[str]) -> list[str]:
-        named = _named(columns, name)
-        return [each for each in named if all(pattern.fullmatch(cell_text(cells.get(each))) for cells in sample)]
+    def cells_of(column: str) -> list[str]:
+        return [cell_text(cells.get(column)).strip() for cells in sample]
 
-    scores = holding("score", _PROBABILITY)
-    runs = max(len(holding("reason", _REASON)), len(holding("matched", re.compile(r"\d*"))))
+    def holding(name: str, pattern: re.Pattern[str]) -> list[str]:
+        """A person may have typed over a few cells."""
+        odd = {each: sum(not pattern.fullmatch(cell) for cell in cells_of(each)) for each in _named(columns, name)}
+        return [column for column, count in odd.items() if count <= len(sample) / 10]
+
+    scores = [column for column in holding("score", _PROBABILITY) if set(cells_of(column)) - {"", "0", "1"}]
+    runs = max(len(holding("reason", _REASON)), len(holding("matched", _COUNT)))
     if not (scores and runs):
         return []
-    # A label after the last score is a person's, as in the table of `suggest`.
+    # The table of `suggest` ends in a person's label, after ours, which it keeps or calls input_label.
     labels = _named(columns[: columns.index(scores[-1])], "label")
+    if not labels and "input_label" not in columns:
+        labels = _named(columns, "label")
     is_ours_first = list(columns[:4]) == ["id", "label", "score", "matched"]
     return list(dict.fromkeys(labels[:1] + labels[-runs:])) if is_ours_first else labels[-runs:]
