@@ -44,7 +44,7 @@ def test_joined_names_keep_their_own_separators(table):
     [
         ["财经/交易-出售", "财经/交易-上市", "C3-Art", "Arts and crafts", "Arts"],
         ["体育", "体育|足球", "体育|篮球", "娱乐|电影"],
-        ["C", "C++", "C#", "Food, drink", "Computer Science", "Science Fiction"],
+        ["C", "C++", "C#", "换\n行", "Food, drink", "Computer Science", "Science Fiction"],
     ],
 )
 def test_a_name_may_hold_a_separator(table, names):

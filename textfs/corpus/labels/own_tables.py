@@ -33,7 +33,7 @@ def answer_columns(columns: Sequence[str]) -> list[str]:
         return []
     if not (_named(columns, "reason") or _named(columns, "matched")):
         return []
-    return [column for column in columns if _PREFIX.sub("", column).partition(".")[0] in _BESIDE_ANSWERS]
+    return [column for column in columns if _PREFIX.sub("", column.lower()).partition(".")[0] in _BESIDE_ANSWERS]
 
 
 def guessed_columns(columns: Sequence[str], rows: Iterable[Row]) -> list[str]:

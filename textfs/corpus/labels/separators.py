@@ -23,7 +23,7 @@ def _look_joined(names: Collection[str], separator: str) -> list[str]:
         return [name for name, parts in split.items() if all(part in names for part in parts)]
     # In a path such as 体育|足球, a child is never a class of its own, nor the start of another path.
     starts = {*names, *(parts[0] for parts in split.values())}
-    return [name for name, parts in split.items() if separator == "\n" or starts.intersection(parts[1:])]
+    return [name for name, parts in split.items() if starts.intersection(parts[1:])]
 
 
 def joined_names(names: Collection[str], level_separator: str | None, are_sets: bool = False) -> dict[str, list[str]]:
