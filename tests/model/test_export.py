@@ -1,5 +1,6 @@
 """`textfs export`. The runtime is run by Node, with the packages in the folder that TEXTFS_NODE_MODULES names."""
 
+import base64
 import json
 import os
 import random
@@ -18,7 +19,11 @@ from textfs.model.borrowed import Borrowed
 from textfs.model.export.fixtures import cases
 from textfs.model.export.folder import export
 from textfs.model.export.patterns import javascript_pattern
+from textfs.model.familiarity import Ceiling
 from textfs.model.rules import Rule
+from textfs.settings import FEATURES, SEGMENTERS
+from textfs.text.identifiers import IDENTIFIER
+from textfs.text.packing import code_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")
 
@@ -33,7 +38,15 @@ ODDS = (
     " | | |\n|\n|\r\n|\u3000|\x85|\ufeff|\n【作者】张三|\n第 3 页\n|作 者：|@小王 |//@a:|www.a.cn/b|"
     "<p>|</p>|<b>|</b>|<br>|&amp;|&#20320;|<script>|</script>|<i hidden>|</i>|<textarea>|<!--|-->|<td>"
 )
+NEGATIONS = "不 不 没 沒有 不是 并不 毫无 无法 不好 没意思 不㐀 很 很 太 是 怎么 特别 非常 不是很 不那么特别非常"
+TRADITIONAL = "快遞 退貨 發票 滿意 信號 雲原生 罵人 不夠 那麼 乾 乾隆 瞭 瞭望 著 顯著 著名 裏 裡"
+IDENTIFIERS = (
+    "13800138000 11010519491231002X １３９００１３９０００ me@example.org wxid_k3 lisi1988ab zhangxiaoming7 "
+    r"/home/li/a.txt C:\Users\li ab123456 vip88888 400-800-1234"
+)
+HARMLESS = "1234567 iphone15 /home/ weather schön とても 날씨 погода 量子 光合作用"
 RULES = [
+    Rule("13800138000", "退款", "always"),
     Rule("骂人", "退款", "always"),
     Rule("投诉", "物流", "always"),
     Rule("app 闪退", "网络", "hint", 2.0),
@@ -93,8 +106,8 @@ def borrowing(model):
 
 def steered(tmp_path, **options):
     lists = {
-        "user_dict": "云原生\n顺丰速运 50\n北京大学 0\n李小福 0\n20-50mm\napp闪退\n6+1\ny1 0",
-        "keep_terms": "递包\n的 发票\nnot good\n信号 路由器 快递\n账单 。",
+        "user_dict": "云原生\n顺丰速运 50\n北京大学 0\n李小福 0\n20-50mm\napp闪退\n6+1\ny1 0\nvip88888\n發票夾",
+        "keep_terms": "递包\n的 发票\nnot good\n信号 路由器 快递\n账单 。\nab123456\n不 的\n方便 快递",
         "drop_terms": "配送\n谢\n退货 发票\nwifi",
     }
     for name, lines in lists.items():
@@ -106,18 +119,36 @@ def may_be_empty(model):
     return replace(model, calibration=replace(model.calibration, may_be_empty=True, thresholds=(0.9, 0.5, 0.7)))
 
 
+def with_ceiling(model):
+    """One that reaches most texts, whatever training would learn."""
+    ceiling = Ceiling((0.0, 0.05, 0.4, 0.6), (0.35, 0.5, 0.7, 1.0))
+    familiarity = model.familiarity
+    kept = len(familiarity.words) // 2
+    codes = np.array([*map(code_of, familiarity.words[kept:]), *familiarity.codes.tolist()], np.uint64)
+    familiarity = replace(familiarity, words=familiarity.words[:kept], codes=codes, ceiling=ceiling)
+    return replace(model, familiarity=familiarity)
+
+
+def seldom_sure(model):
+    """Few labels pass their thresholds, so `least` and familiarity decide whether the best one is given."""
+    return replace(model, calibration=replace(model.calibration, may_be_empty=False, thresholds=(0.99,), least=0.6))
+
+
+def frozen(name):
+    return textfs.load(FROZEN / f"{name}.textfs")
+
+
 MODELS = {
     "rules and borrowed words": lambda _: borrowing(trained().with_rules(RULES)),
     "label sets": lambda _: borrowing(trained(label_sets=True).with_rules(RULES)),
     "label sets that may be empty": lambda _: may_be_empty(trained(label_sets=True).with_rules(RULES)),
     "cleaning": lambda _: trained(strip="boilerplate,urls,mentions,html", drop_lines=r"^\s*骂人|\d$"),
-    "own words": steered,
-    "words and grams": lambda folder: steered(folder, features="both"),
-    "grams": lambda _: trained(features="chars", classifier="nb"),
+    "a ceiling": lambda _: with_ceiling(borrowing(trained().with_rules(RULES))),
+    "label sets under a ceiling": lambda _: seldom_sure(with_ceiling(trained(label_sets=True).with_rules(RULES))),
+    "script left alone": lambda _: trained(simplify=False, classifier="nb"),
     "segmented text": lambda _: trained(segmenter="whitespace", classifier="svm"),
-    "format 1": lambda _: textfs.load(FROZEN / "1" / "nb.textfs"),
-    "format 2": lambda _: textfs.load(FROZEN / "2" / "default.textfs"),
 }
+FROZEN_NAMES = "1/nb 1/svm 2/default 2/sets 2/steered 3/default 3/sets 3/keywords 3/borrowing-ruled"
 
 
 def roughly(value):
@@ -128,16 +159,79 @@ def roughly(value):
     return pytest.approx(value, abs=1e-5) if isinstance(value, float) else value
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_node_gives_the_terms_scores_and_answers_of_classify(node, tmp_path, name):
-    model, rng, pieces = MODELS[name](tmp_path), random.Random(1), " ".join(TOPICS.values()).split() * 2
-    pieces += ODDS.split("|")
-    texts = ["".join(rng.choices(pieces, k=rng.choice([1, 2, 3, 5, 9, 20]))) for _ in range(300)]
-    texts += ["".join(rng.choices(pieces, k=900)), "😀" + "快递包" * 900, "【作者】" + "信号" * 70 + "\n快递"]
+def seeded_texts(model):
+    rng, own = random.Random(1), " ".join(TOPICS.values()).split() + [term for term in model.terms if term.isalpha()][:20]
+    negating = own + NEGATIONS.split() * 3
+    pieces = own + negating + ODDS.split("|") + f"{TRADITIONAL} {IDENTIFIERS} {HARMLESS}".split()
+    texts = ["".join(rng.choices(pieces, k=900)), "😀" + "快递包" * 900, "【作者】" + "信号" * 70 + "\n快递"]
+    for source, count in ((pieces, 400), (negating, 100), (own, 100)):
+        for _ in range(count):
+            gap, length = rng.choice(["", "", " "]), rng.choice([1, 2, 3, 5, 9, 20])
+            texts.append(gap.join(rng.choices(source, k=length)))
+    return texts
+
+
+def assert_agreement(node, model):
+    texts = seeded_texts(model)
     found, data = node(model, RUN_FIXTURES, texts)
     assert len(data["fixtures"]) > 20
     for theirs, ours in zip(found, data["fixtures"] + cases(model, texts), strict=True):
         assert theirs == roughly(ours)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_node_gives_the_terms_scores_and_answers_of_classify(node, tmp_path, name):
+    assert_agreement(node, MODELS[name](tmp_path))
+
+
+@pytest.mark.parametrize("segmenter", SEGMENTERS)
+@pytest.mark.parametrize("features", FEATURES)
+def test_node_agrees_with_the_users_lists_for_every_kind_of_term(node, tmp_path, features, segmenter):
+    assert_agreement(node, steered(tmp_path, features=features, segmenter=segmenter))
+
+
+@pytest.mark.parametrize("name", FROZEN_NAMES.split())
+def test_node_agrees_with_models_of_earlier_formats(node, name):
+    assert_agreement(node, frozen(name))
+
+
+def test_node_makes_no_term_of_an_identifier(node):
+    texts = [f"快递{identifier}包裹" for identifier in IDENTIFIERS.split()]
+    found, _ = node(trained(), RUN_FIXTURES, texts)
+    assert [set(each["terms"]) for each in found[-len(texts) :]] == [{"快递", "包裹", *"快递包裹"}] * len(texts)
+
+
+def test_an_export_holds_no_identifier_of_the_training_texts(tmp_path):
+    texts = [f"{words} {identifier}" for words in TOPICS.values() for identifier in IDENTIFIERS.split()]
+    labels = [label for label in TOPICS for _ in IDENTIFIERS.split()]
+    # The two words of this phrase spell an account when they are joined.
+    model = textfs.train([f"{text} abc1 2345x" for text in texts], labels, selector="none", jobs=1)
+    export(with_ceiling(model), tmp_path)
+    data = json.loads((tmp_path / "model.json").read_bytes())
+    assert "abc1 2345x" in data["terms"]
+    del data["familiarity"], data["text"]["identifier"]
+    assert [text for text in strings(data) if IDENTIFIER.search(text.lower())] == []
+
+
+def strings(value):
+    if isinstance(value, dict):
+        return strings(list(value.items()))
+    if isinstance(value, list | tuple):
+        return [text for each in value for text in strings(each)]
+    return [value] if isinstance(value, str) else []
+
+
+def test_familiarity_is_exported_as_codes_and_only_with_a_ceiling(tmp_path):
+    model = with_ceiling(trained())
+    familiarity = model.familiarity
+    export(model, tmp_path)
+    table = json.loads((tmp_path / "model.json").read_bytes())["familiarity"]
+    codes = np.frombuffer(base64.b64decode(table["codes"]), "<u8")
+    assert codes.tolist() == [*map(code_of, familiarity.words), *familiarity.codes.tolist()]
+    assert len(base64.b64decode(table["steps"])) == len(codes) * len(model.labels)
+    assert json.dumps(table, ensure_ascii=False).isascii()
+    export(replace(model, familiarity=replace(familiarity, ceiling=None)), tmp_path)
+    assert json.loads((tmp_path / "model.json").read_bytes())["familiarity"] is None
 
 
 def test_line_patterns_match_the_same_lines(node):
@@ -146,7 +240,7 @@ def test_line_patterns_match_the_same_lines(node):
     lines = ["\x1c【a】", "\ufeff【a】", "第３", "３", "中文_", "中ab", "ab 中", "a中", "汉字-", "😀.", "]^", "{a}"]
     lines += ["a b", "éx\u2028"]
     script = 'console.log(JSON.stringify(given[0].map(it => given[1].map(line => new RegExp(it, "u").test(line)))));'
-    found, _ = node(MODELS["format 1"](None), script, [list(map(javascript_pattern, patterns)), lines])
+    found, _ = node(frozen("1/nb"), script, [list(map(javascript_pattern, patterns)), lines])
     assert found == [[bool(re.search(pattern, line)) for line in lines] for pattern in patterns]
 
 
@@ -157,15 +251,15 @@ def test_the_runtime_refuses_what_it_cannot_do(node):
     const said = await Promise.all(tries.map(each => Promise.resolve().then(each).catch(error => error.message)));
     console.log(JSON.stringify([...said, ["球队", "zzz"].map(model.classify).map(each => each.label)]));
     """
-    (several, options, foreign, labels), _ = node(MODELS["format 1"](None), script)
+    (several, options, foreign, labels), _ = node(frozen("1/nb"), script)
     assert ("one string" in several, "no options" in options, "not a textfs export" in foreign) == (True,) * 3
     assert labels == ["体育", None]
 
 
 def test_what_cannot_be_carried_is_refused_by_name(tmp_path):
-    model = MODELS["format 1"](None)
+    model = frozen("1/nb")
     for refused, name in [
-        (textfs.load(FROZEN / "1" / "knn.textfs"), "--classifier knn"),
+        (frozen("1/knn"), "--classifier knn"),
         (replace(model, text=replace(model.text, simplify=True)), "--simplify"),
         (replace(model, text=replace(model.text, drop_lines=r"(.)\1")), "--drop-lines.*backreference"),
         (replace(model, text=replace(model.text, drop_lines="(?i)a")), "--drop-lines.*flag"),
@@ -177,7 +271,7 @@ def test_what_cannot_be_carried_is_refused_by_name(tmp_path):
 
 
 def test_it_replaces_its_own_files_and_no_others(tmp_path):
-    model, folder = MODELS["format 1"](None), tmp_path / "a" / "b"
+    model, folder = frozen("1/nb"), tmp_path / "a" / "b"
     with pytest.raises(textfs.TextfsError, match="earlier release's --strip html"):
         export(replace(model, text=replace(model.text, strip=("html",))), folder)
     for strip, needed in ((("html",), ["@node-rs/jieba", "parse5"]), ((), ["@node-rs/jieba"])):

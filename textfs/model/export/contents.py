@@ -1,5 +1,6 @@
 """What `model.json` holds. docs/export.md describes each key."""
 
+from base64 import b64encode
 from dataclasses import asdict
 from typing import Any
 
@@ -9,11 +10,13 @@ from textfs.errors import ModelError
 from textfs.model.calibration import SetCalibration
 from textfs.model.export.fixtures import fixtures
 from textfs.model.export.term_making import term_making
+from textfs.model.familiarity import Familiarity
 from textfs.model.model import Model
 from textfs.model.negation import negated_word
 from textfs.model.scorers import LinearScorer
+from textfs.text.packing import Terms
 
-VERSION = 1
+VERSION = 2
 
 
 def contents(model: Model) -> dict[str, Any]:
@@ -45,12 +48,27 @@ def contents(model: Model) -> dict[str, Any]:
         },
         "negation": {
             "strength": model.negation,
-            "documents": {term: count for term, count in frequencies if negated_word(term)},
+            "documents": {term: count for term, count in frequencies if model.negation and negated_word(term)},
         },
         "rules": [rule._asdict() for rule in model.user_rules],
         "calibration": calibration,
+        "familiarity": _familiarity(model.familiarity),
         "shares": _numbers(model.class_shares),
         "fixtures": fixtures(model),
+    }
+
+
+def _familiarity(familiarity: Familiarity | None) -> dict[str, Any] | None:
+    """It changes an answer only through the ceiling. Every word goes by its code, so a port has one way to find it."""
+    if familiarity is None or familiarity.ceiling is None:
+        return None
+    codes = np.concatenate([Terms.of(familiarity.words).codes, familiarity.codes])
+    return {
+        "codes": b64encode(codes.astype("<u8").tobytes()).decode(),
+        "steps": b64encode(familiarity.steps.tobytes()).decode(),
+        "usual": _numbers(familiarity.usual),
+        **familiarity.lengths._asdict(),
+        "ceiling": familiarity.ceiling._asdict(),
     }
 
 

@@ -6,17 +6,16 @@ from textfs.errors import ModelError
 from textfs.model.export.patterns import javascript_pattern
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
-from textfs.text.negation import NEGATORS
+from textfs.text.identifiers import IDENTIFIER
+from textfs.text.negation import DEGREES, DENIALS, DENYING_INITIALS, MOST_DEGREES, NEGATORS
 from textfs.text.repeated_lines import field_names
 from textfs.text.segmenting import whole_words
+from textfs.text.simplifying import AMBIGUOUS
 
 
 def term_making(settings: TextSettings) -> dict[str, Any]:
-    if settings.simplify:
-        raise ModelError(
-            "A model of --simplify cannot be exported, since the runtime has no OpenCC: "
-            "convert the texts to simplified script yourself, and train again without it."
-        )
+    if settings.simplify and settings.rules < 4:
+        raise ModelError("An earlier release's --simplify cannot be exported: train the model again.")
     if "html" in settings.strip and settings.rules < 3:
         raise ModelError("An earlier release's --strip html cannot be exported: train the model again.")
     analyzer = analyzer_for(settings)
@@ -28,7 +27,10 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
         "drop_lines": None if settings.drop_lines is None else javascript_pattern(settings.drop_lines),
         "boilerplate": list(settings.boilerplate),
         "field_names": sorted(field_names(settings.boilerplate)),
+        "character_pairs": settings.character_pairs if settings.simplify else "",
+        "ambiguous_characters": AMBIGUOUS if settings.simplify else {},
         "mends_negations": analyzer._mends_negations,
+        "identifier": IDENTIFIER.pattern if analyzer.hides_identifiers else None,
         "segmenter": "jieba" if is_cut else "whitespace",
         "dictionary": _dictionary([entry for entry in own if entry[0] not in whole]),
         "whole_words": sorted(whole),
@@ -38,6 +40,12 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
         "any_token_is_a_word": analyzer._takes_any,
         "user_words": sorted(analyzer._own_words),
         "negators": sorted(NEGATORS),
+        "denials": {
+            "words": sorted(DENIALS) if analyzer.hides_negated else [],
+            "degrees": sorted(DEGREES),
+            "most_degrees": MOST_DEGREES,
+            "initials": list(DENYING_INITIALS) if analyzer.hides_negated else [],
+        },
         "forced_terms": list(settings.forced_terms),
         "literal_terms": sorted(analyzer._literal_terms),
         "banned_terms": list(settings.banned_terms),

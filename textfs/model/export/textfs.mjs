@@ -7,7 +7,7 @@ import { readFile } from "node:fs/promises";
 import { Jieba } from "@node-rs/jieba";
 import { dict } from "@node-rs/jieba/dict.js";
 
-const VERSION = 1;
+const VERSION = 2;
 
 /** `source` is the path or file URL of model.json, or its parsed content. */
 export async function load(source) {
@@ -17,16 +17,20 @@ export async function load(source) {
     throw new Error(`This is not a textfs export of version ${VERSION}: export again, and use all the new files.`);
   }
   const parseHtml = data.text.strip.includes("html") ? (await import("parse5")).parse : null;
-  const clean = cleaner(data.text, parseHtml), count = counter(data.text), score = scorer(data), judge = judger(data);
+  const clean = cleaner(data.text, parseHtml), simplify = simplifier(data.text), count = counter(data.text);
+  const score = scorer(data), limit = limiter(data), judge = judger(data);
 
   function bodyOf(text, options) {
     if (typeof text !== "string") throw new TypeError("The text must be one string: for several, call this for each.");
     if (options && typeof options === "object") {
       throw new TypeError("An exported model takes no options: compare the score yourself, or use textfs serve.");
     }
-    return mended(normalized(clean(text)), data.text.mends_negations);
+    return mended(simplify(normalized(clean(text))), data.text.mends_negations);
   }
-  const judged = body => judge(score(count(body)), body);
+  function judged(body) {
+    const counts = count(body), scored = score(counts);
+    return judge(scored, limit(counts, argmax(scored.scores)), body);
+  }
   return {
     labels: data.labels,
     /** `label`, `score` and `matched`; `labels` for label sets; and `reason` and `rule` where they apply. */
@@ -50,6 +54,7 @@ const size = text => [...text].length;
 const stripped = text => INKED.exec(text)?.[0] ?? "";
 const wordsOf = text => text.split(SPACES).filter(Boolean);
 const escaped = text => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+const blanked = text => " ".repeat(text.length);
 const sum = values => values.reduce((total, value) => total + value, 0);
 const argmax = values => values.reduce((best, value, place) => (value > values[best] ? place : best), 0);
 const add = (counts, key, amount = 1) => counts.set(key, (counts.get(key) ?? 0) + amount);
@@ -130,6 +135,26 @@ const BROKEN_NEGATION = every`[不没沒无無未](?:[ .*·]{0,2}[${HAN}](?<![�
 const normalized = text => text.replace(HALF_PAIR, "?").replaceAll("\0", "").normalize("NFKC").toLowerCase();
 const mended = (text, mends) => (mends ? text.replace(BROKEN_NEGATION, found => found.replace(/[ .*·]/g, "")) : text);
 
+/** Traditional script to simplified, a character for a character. */
+function simplifier({ character_pairs, ambiguous_characters }) {
+  const characters = [...character_pairs], pairs = new Map();
+  for (let place = 0; place < characters.length; place += 2) pairs.set(characters[place], characters[place + 1]);
+  const traditional = every`[${escaped([...pairs.keys()].join(""))}]`;
+  const ambiguous = Object.entries(ambiguous_characters).map(([source, plain]) => [every`${source}`, plain]);
+  return text => {
+    text = text.replace(traditional, character => pairs.get(character));
+    for (const [found, plain] of ambiguous) text = text.replace(found, plain);
+    return text;
+  };
+}
+
+/** Blanks the numbers, accounts, addresses and paths that point at a person, unless the user listed them as words. */
+function anonymizer({ identifier, user_words }) {
+  if (identifier === null) return body => body;
+  const identifiers = every`${identifier}`, spared = new Set(user_words);
+  return body => body.replace(identifiers, found => (spared.has(found) ? found : blanked(found)));
+}
+
 // ---- Tokens
 
 const RARE = String.raw`[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\u{20000}-\u{3ffff}]`;
@@ -189,6 +214,34 @@ function tokenizer(settings) {
   };
 }
 
+// ---- Negation
+
+const SKIPPED = "skipped", NEGATED = "negated";
+
+/** By their places, the tokens that a denial hides: the degree words after it, and then the word that it negates. */
+function hiddenTokens(tokens, denials) {
+  const hidden = new Map();
+  for (const [start, token] of tokens.entries()) {
+    if (!denials.words.includes(token)) continue;
+    let place = start + 1;
+    while (denials.degrees.includes(tokens[place]) && place - start <= denials.most_degrees) {
+      hidden.set(place++, SKIPPED);
+    }
+    if (!denials.words.includes(tokens[place])) hidden.set(place, NEGATED);
+  }
+  return hidden;
+}
+
+/** For each token, where it starts in the text that was cut. The segmenter adds spaces, and drops some. */
+function tokenStarts(text, tokens) {
+  let end = 0;
+  return tokens.map(token => {
+    const inked = stripped(token), start = text.indexOf(inked, end);
+    end = start + inked.length;
+    return start;
+  });
+}
+
 // ---- Terms
 
 const GRAM = "CHAR:", LONGEST_PHRASED_TEXT = 500, ASCII = /^[\0-\x7f]*$/;
@@ -205,7 +258,8 @@ function literalPattern(text) {
 
 /** From a cleaned and normalised text to the counts of its words, phrases and characters. */
 function counter(settings) {
-  const tokensOf = tokenizer(settings), isReadable = settings.features === "readable";
+  const anonymous = anonymizer(settings), tokensOf = tokenizer(settings);
+  const isReadable = settings.features === "readable", { denials } = settings;
   const [stopwords, userWords, negators, forced, literal] =
     ["stopwords", "user_words", "negators", "forced_terms", "literal_terms"].map(name => new Set(settings[name]));
   const banned = new Set(settings.banned_terms.map(spelling));
@@ -227,14 +281,32 @@ function counter(settings) {
   const isTokenTerm = token => !(isReadable && IDEOGRAPH.test(token)) && isTerm(token);
   const literals = [...literal].filter(isTokenTerm).map(term => [term, every`${literalPattern(unprefixed(term))}`]);
 
-  function* phrases(tokens, takesAll) {
+  function* phrases(tokens, hidden, takesAll) {
     const pairs = tokens.map(token => isReadable && isWord(token) && !STARTS_RARE.test(token));
     for (const [place, first] of tokens.slice(0, -1).entries()) {
+      if (hidden.has(place)) continue;
       // In English a space parts words, and in Chinese clauses.
       const skips = tokens[place + 1] === " " && place + 2 < tokens.length && ASCII.test(first + tokens[place + 2]);
-      const second = place + (skips ? 2 : 1), phrase = `${first} ${tokens[second]}`;
+      let second = place + (skips ? 2 : 1);
+      while (hidden.get(second) === SKIPPED) second++;
+      if (second === tokens.length) continue;
+      const phrase = `${first} ${tokens[second]}`;
       if ((pairs[place] && pairs[second] && (takesAll || negators.has(first))) || forced.has(phrase)) yield phrase;
     }
+  }
+
+  /** The text that characters are counted in. Of a word such as 不好, only the first counts. */
+  function gramText(text, tokens, hidden) {
+    const isJoined = token => denials.initials.includes(token[0]) && !negators.has(token);
+    const allowed = text.replace(bannedText, blanked);
+    if (!hidden.size && !tokens.some(isJoined)) return allowed;
+    const units = allowed.split("");
+    for (const [place, start] of tokenStarts(text, tokens).entries()) {
+      const end = start + stripped(tokens[place]).length;
+      if (hidden.has(place)) units.fill(" ", start, end);
+      else if (isJoined(tokens[place])) units.fill(" ", start + 1, end);
+    }
+    return units.join("");
   }
 
   function* grams(text) {
@@ -251,13 +323,15 @@ function counter(settings) {
   }
 
   return body => {
-    const tokens = tokensOf(body), counts = new Map();
-    for (const token of tokens) if (token !== " " && !literal.has(token) && isTokenTerm(token)) add(counts, token);
+    const text = anonymous(body), tokens = tokensOf(text), hidden = hiddenTokens(tokens, denials), counts = new Map();
+    for (const [place, token] of tokens.entries()) {
+      if (!hidden.has(place) && token !== " " && !literal.has(token) && isTokenTerm(token)) add(counts, token);
+    }
     for (const [term, found] of literals) for (const _ of body.matchAll(found)) add(counts, term);
-    for (const phrase of phrases(tokens, size(body) <= LONGEST_PHRASED_TEXT)) {
+    for (const phrase of phrases(tokens, hidden, size(body) <= LONGEST_PHRASED_TEXT)) {
       if (!literal.has(phrase) && isTerm(phrase)) add(counts, phrase);
     }
-    for (const gram of grams(body.replace(bannedText, " "))) if (isTerm(gram)) add(counts, gram);
+    for (const gram of grams(gramText(text, tokens, hidden))) if (isTerm(gram)) add(counts, gram);
     return counts;
   };
 }
@@ -274,7 +348,7 @@ function scorer(data) {
   const bags = [bagOf(data.terms, data.idf, place => data.weights[place])];
   if (borrowed) bags.push(bagOf(borrowed.words, borrowed.idf, place => borrowed.weights[borrowed.rows[place]]));
 
-  /** The word that a term negates, if any, and that word's characters. */
+  /** The word that a term negates, if any, and that word's characters. Only a model of format 3 turns them. */
   function negatedParts(term) {
     const gap = term.indexOf(" ");
     const word = gap >= 0
@@ -304,6 +378,48 @@ function scorer(data) {
   };
 }
 
+// ---- Familiarity
+
+const CODE_BASE = 0x9e3779b97f4a7c15n, CODE_BYTES = 8;
+const codeOf = word =>
+  [...word].reduceRight((code, each) => BigInt.asUintN(64, code * CODE_BASE + BigInt(each.codePointAt(0))), 0n);
+const isLongWord = term => size(term) > 1 && !term.includes(" ") && !term.startsWith(GRAM);
+
+function heightAt(familiarity, { familiarities, heights }) {
+  const next = familiarities.findIndex(each => each > familiarity);
+  if (next <= 0) return heights.at(next); // level before the first point and after the last
+  const slope = (heights[next] - heights[next - 1]) / (familiarities[next] - familiarities[next - 1]);
+  return heights[next - 1] + slope * (familiarity - familiarities[next - 1]);
+}
+
+/** From counts and the best label to the most probability that the text may get, and whether it is familiar. */
+function limiter({ familiarity, labels }) {
+  if (!familiarity) return () => ({ height: 1, isFamiliar: true });
+  const { padded, longest, ceiling } = familiarity, usual = Float32Array.from(familiarity.usual), rows = new Map();
+  const codes = Buffer.from(familiarity.codes, "base64"), steps = Buffer.from(familiarity.steps, "base64");
+  for (let row = 0; row < codes.length / CODE_BYTES; row++) rows.set(codes.readBigUInt64LE(row * CODE_BYTES), row);
+
+  return (counts, label) => {
+    let words = 0, total = 0;
+    for (const [term, count] of counts) {
+      if (!isLongWord(term)) continue;
+      const row = rows.get(codeOf(term));
+      words += count;
+      if (row !== undefined) total += count * steps[row * labels.length + label];
+    }
+    // Short texts often tie with a usual mean, so both sides must be rounded alike.
+    const mean = Math.fround((total / (words + padded)) * (longest / Math.max(words, longest)));
+    const share = usual.filter(each => each < mean).length / usual.length;
+    return { height: heightAt(share, ceiling), isFamiliar: share >= ceiling.familiarities.at(-2) };
+  };
+}
+
+/** All move towards `rest` until the best fits under `height`, so the labels keep their order. */
+function lowered(chances, height, rest) {
+  const best = chances[argmax(chances)], share = Math.max(best - height, 0) / Math.max(best - rest, 1e-12);
+  return chances.map(chance => chance + share * (rest - chance));
+}
+
 // ---- Answers
 
 const RULE_RUNS = ["[a-zà-öø-ɏ]", "[0-9]"], TINY = 2.2250738585072014e-308;
@@ -325,12 +441,13 @@ function calibrated(scores, { multi_label, calibration }) {
   return odds.map(each => ((1 - floor) * each) / total + floor / odds.length);
 }
 
-/** From scores to the answer: hints, then calibration, then the rules that force or bar a label. */
+/** From scores to the answer: hints, calibration, the ceiling, then the rules that force or bar a label. */
 function judger(data) {
   const rules = data.rules.map(rule => ({
     ...rule, label: data.labels.indexOf(rule.label), start: wordsOf(rule.term)[0], found: rulePattern(rule.term),
   }));
-  return ({ scores, matched }, body) => {
+  const rest = data.multi_label ? 0 : 1 / data.labels.length;
+  return ({ scores, matched }, { height, isFamiliar }, body) => {
     const fired = rules.filter(({ start, found }) => body.includes(start) && found.test(body));
     const [hints, always, never] = ["hint", "always", "never"].map(kind => fired.filter(each => each.rule === kind));
     for (const { label, weight } of hints) scores[label] += weight;
@@ -339,8 +456,8 @@ function judger(data) {
     const barred = marked(never), favoured = marked(always), forced = favoured.map((is, label) => is && !barred[label]);
     const { probabilities, wanted, given, reason } = (data.multi_label ? labelSet : singleLabel)({
       scores: isBare ? data.shares : scores,
-      chances: isBare ? data.shares : calibrated(scores, data),
-      isBare, barred, favoured, forced, calibration: data.calibration,
+      chances: isBare ? data.shares : lowered(calibrated(scores, data), height, rest),
+      isBare, isFamiliar, barred, favoured, forced, calibration: data.calibration,
     });
     const rule = always.find(({ label }) => forced[label] && given.includes(label))
       ?? never.find(({ label }) => wanted.includes(label));
@@ -370,10 +487,11 @@ function singleLabel({ scores, chances, isBare, barred, favoured, forced }) {
   return { probabilities, wanted, given: reason ? [] : [best], reason };
 }
 
-function labelSet({ chances, isBare, barred, forced, calibration }) {
-  const all = [...chances.keys()];
+function labelSet({ chances, isBare, isFamiliar, barred, forced, calibration }) {
+  const all = [...chances.keys()], best = argmax(chances);
   const wanted = all.filter(label => !isBare && chances[label] > calibration.thresholds[label]);
-  if (!wanted.length && !isBare && !calibration.may_be_empty) wanted.push(argmax(chances));
+  const needsOne = !isBare && isFamiliar && !calibration.may_be_empty;
+  if (!wanted.length && needsOne && chances[best] >= calibration.least) wanted.push(best);
   const probabilities = chances.map((chance, label) => (barred[label] ? 0 : forced[label] ? 1 : chance));
   const given = all.filter(label => forced[label] || (wanted.includes(label) && !barred[label]));
   given.sort((a, b) => rounded(probabilities[b]) - rounded(probabilities[a]));
