@@ -58,7 +58,9 @@ def _names(answer: dict[str, Any]) -> list[str | None]:
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--names", nargs="+", choices=CORPORA, default=["titles", "waimai", "thucnews"])
+    parser.add_argument(
+        "--names", nargs="+", choices=CORPORA, default=["titles", "waimai", "thucnews", "chnsenti", "csl"]
+    )
     parser.add_argument("--vectors", help="as for train")
 
 

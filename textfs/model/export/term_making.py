@@ -31,7 +31,7 @@ def term_making(settings: TextSettings) -> dict[str, Any]:
         "ambiguous_characters": AMBIGUOUS if settings.simplify else {},
         "mends_negations": analyzer._mends_negations,
         "identifier": IDENTIFIER.pattern if analyzer.hides_identifiers else None,
-        "segmenter": "jieba" if is_cut else "whitespace",
+        "segmenter": settings.segmenter,
         "dictionary": _dictionary([entry for entry in own if entry[0] not in whole]),
         "whole_words": sorted(whole),
         "split_words": sorted(word for word, frequency in dict(own).items() if frequency == 0),

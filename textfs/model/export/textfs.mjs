@@ -158,7 +158,7 @@ function anonymizer({ identifier, user_words }) {
 // ---- Tokens
 
 const RARE = String.raw`[\u3400-\u4dbf\u9fd6-\u9fff\uf900-\ufaff\u{20000}-\u{3ffff}]`;
-const EVERY_RARE = every`${RARE}`, STARTS_RARE = one`^${RARE}`;
+const AT_RARE = one`(${RARE})`, STARTS_RARE = one`^${RARE}`;
 const LONGEST_RUN = 1000, RUN = one`^[\u4e00-\u9fd5a-z0-9+#&._%\-]{${LONGEST_RUN}}`;
 const ASCII_RUN = /^[a-z0-9+#&._%-]+$/, ASCII_PIECE = /[a-z0-9]+(?:\.[0-9]+)?%?|[^a-z0-9]+/g;
 
@@ -169,15 +169,18 @@ function withRunsBroken(text) {
   return text.replace(every`[\s\S]{${LONGEST_RUN}}`, broken);
 }
 
-function jiebaCutter({ dictionary }) {
+function jiebaCutter({ segmenter, dictionary }) {
   const engine = Jieba.withDict(dict), entries = Object.entries(dictionary);
   if (entries.length) engine.loadDict(Buffer.from(entries.map(entry => entry.join(" ")).join("\n")));
   const listed = new Set(["c++", "c#", ...Object.keys(dictionary)]);
+  // A rare ideograph stands alone. The spaces that the fast segmenter puts round it keep a denial from hiding it.
+  const alone = rare => (segmenter === "fast" ? [" ", rare, " "] : [rare]);
+  const cut = text => text.split(AT_RARE).flatMap((part, place) => (place % 2 ? alone(part) : engine.cut(part, true)));
   return text => {
     // Each port of jieba has its own way with runs such as 20-50mm, so they are cut again as jieba itself cuts them.
     const tokens = [];
     let run = "";
-    for (const token of [...engine.cut(withRunsBroken(text).replace(EVERY_RARE, " $& "), true), ""]) {
+    for (const token of [...cut(withRunsBroken(text)), ""]) {
       if (ASCII_RUN.test(token) && !listed.has(token)) {
         run += token;
         continue;
