@@ -99,7 +99,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         by_position = tuple(f"{at}\t{name}" for at, name in enumerate(names)) if is_matrix(y) else ()
         is_unnamed = not hasattr(y, "columns") and not all(map(str.isdecimal, names))
         like = Layout(label_sets=self.model_.layout.label_sets, label_names=by_position * is_unnamed)
-        truth = MemoryCorpus(X, y, ReadSettings(like=like))
+        truth = MemoryCorpus(X, y, ReadSettings(like=like, label_separator="none"))
         truth.reader.spell_like(names)
         answers = [
             {name for name, flag in zip(names, answer, strict=True) if flag}
@@ -146,7 +146,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 def _trained(X: Any, y: Any, options: dict[str, Any]) -> Any:
     """A grid search crosses every parameter with every classifier, so one that has no effect gets only a warning."""
     try:
-        return train(X, y, **options)
+        return train(X, y, label_separator="none", **options)
     except UnreadOptionError as error:
         if options.get(error.option) is None:
             raise

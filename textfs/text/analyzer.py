@@ -253,7 +253,7 @@ class Analyzer:
                 while kinds[second] == SKIPPED and second + 1 < len(words):
                     second += 1
                 if (is_start and kinds[second] & (PAIRS | NEGATED)) or (
-                    kind & HEADS and f"{words[place]} {words[second]}" in self.forced
+                    kind & HEADS and kinds[second] != SKIPPED and f"{words[place]} {words[second]}" in self.forced
                 ):
                     phrases.append((f"{words[place]} {words[second]}", place, second))
         return [each for each in phrases if self.is_phrase_term(each[0])] if self.is_steered else phrases
