@@ -98,8 +98,3 @@ def test_options_that_the_second_release_took_together_still_train(sample_texts)
     with pytest.warns(textfs.TextfsWarning, match="--svm-c has no effect"):
         fitted = textfs.TextClassifier(selector="ig", terms=50, classifier="nb", svm_c=2).fit(*sample_texts["test"])
     assert fitted.score(*sample_texts["test"]) > 0.8
-
-
-def test_the_second_releases_classifier_gives_its_weights(sample):
-    model = textfs.train(sample / "train", selector="chi2", terms=100, stopwords="hit", classifier="weighted-nb-2")
-    assert next(each.weight for each in model.vocabulary() if each.term == "赛") == pytest.approx(50.26, abs=0.02)

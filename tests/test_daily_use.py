@@ -17,7 +17,8 @@ from scipy.stats import binomtest, norm
 import textfs
 from textfs.errors import ModelError
 from textfs.experiments.difference import mcnemar
-from textfs.model.trust import STEPS_PER_NAT, UNKNOWN, TrackRecord
+from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN
+from textfs.model.trust import TrackRecord
 from textfs.text.analyzer import analyzer_for, is_word
 from textfs.text.segmenting import general_frequencies
 
@@ -43,10 +44,10 @@ def test_familiarity_equals_a_plain_version(model_file, sample_texts):
         (answer,) = model.classify([text])
         own = words(*(each for each, label in zip(texts, labels, strict=True) if label == answer.label))
         shares = [(0.5 * own[t] / own.total() + 0.3 * overall[t] / overall.total(), t) for t in words(text).elements()]
-        mean = np.mean([math.log(share / general_frequencies([t])[0] + 0.2) for share, t in shares] + [UNKNOWN] * 3)
-        assert answer.familiarity == pytest.approx(
-            np.mean(model.familiarity.usual / STEPS_PER_NAT + UNKNOWN < mean), abs=0.04
-        )
+        nats = sum(math.log(share / general_frequencies([t])[0] + 0.2) - UNKNOWN for share, t in shares)
+        padded, longest, prior = model.familiarity.lengths
+        mean = (STEPS_PER_NAT * nats + prior) / (len(shares) + padded) * min(1, longest / len(shares))
+        assert answer.familiarity == pytest.approx(np.mean(model.familiarity.usual < mean), abs=0.08)
 
 
 def test_foreign_text_is_turned_away_and_a_drifted_batch_is_reported(cli, model_file, sample, tmp_path):

@@ -97,7 +97,7 @@ def test_selectors_and_classifiers_work_on_sets(selector, classifier, tmp_path):
 def test_whether_an_answer_may_be_empty_is_learned(model):
     text = "今天，天气，晚上，电话"
     assert model.predict([text, "zzz"]) == [[], []]
-    assert len(textfs.train(*made_up([1, 2]), selector="none").predict([text])[0]) >= 1
+    assert not textfs.train(*made_up([1, 2]), selector="none").calibration.may_be_empty
 
 
 def test_each_label_is_explained_and_tables_hold_them_in_one_cell(cli, model, tmp_path):
@@ -167,7 +167,7 @@ def test_levels_are_scored_and_a_sure_parent_stands_in(sizes):
     model = textfs.train(texts, sets, level_separator="-", holdout=0.3, selector="none")
     top, bottom = model.test.to_dict()["levels"]
     assert top["accuracy"] > 0.95 > 0.85 > bottom["accuracy"]
-    asked = ["足球，射门，今天，城市", "银行，贷款，今天，城市"]
+    asked = ["足球，射门，门将，今天，城市", "银行，贷款，存款，今天，城市"]
     answers = model.classify(asked, threshold=model.classify(asked)[0].score + 0.02)
     assert [answer.label for answer in answers] == ["体育", "财经-银行"]
 

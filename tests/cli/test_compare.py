@@ -7,7 +7,11 @@ import pytest
 @pytest.fixture
 def compare(cli, sample, tmp_path, monkeypatch):
     monkeypatch.setenv("TEXTFS_CACHE_DIR", str(tmp_path / "cache"))
-    return lambda *options: cli("compare", sample, "--selectors", "chi2", "--terms", "20,60", "--jobs", 1, *options)
+
+    def run(*options, selectors="chi2", terms="20,60"):
+        return cli("compare", sample, "--selectors", selectors, "--terms", terms, "--jobs", 1, *options)
+
+    return run
 
 
 def test_json_has_a_row_for_each_combination_after_the_baselines(compare):
@@ -52,15 +56,15 @@ def test_it_says_how_to_resume_and_how_much_it_reused(compare, monkeypatch):
     assert "Reused" not in compare().err
     with monkeypatch.context() as patch:
         patch.setattr("textfs.experiments.cells.run_trials", interrupt)
-        stopped = compare("--terms", "20,60,90")
+        stopped = compare(terms="20,60,90")
     assert stopped.status != 0
     assert "run the same command to resume" in stopped.err
-    assert "Reused 5 of 7 cells" in compare("--terms", "20,60,90").err
+    assert "Reused 5 of 7 cells" in compare(terms="20,60,90").err
     assert "Reused" not in compare("--no-cache").err
 
 
 def test_wrapped_selectors_are_named_apart_from_the_baseline(compare):
-    lines = compare("--selectors", "ig", "--terms", 20, "--ensemble", 2, "--sample-weights").out.splitlines()
+    lines = compare("--ensemble", 2, "--sample-weights", selectors="ig", terms=20).out.splitlines()
     assert [line.split("  ")[0] for line in lines[1:4]] == ["none", "ig", "ig +weights +ensemble 2"]
 
 

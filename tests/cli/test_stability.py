@@ -19,8 +19,9 @@ def test_json_and_the_table_give_stability_beside_accuracy(stability):
     assert "Reused 3 of 3 cells" in finished.err
 
 
-def test_an_undefined_measure_is_null(stability, tmp_path):
-    by_data, _ = stability("--selectors", "none", "--json", "--report", tmp_path / "r.html").json()
+def test_an_undefined_measure_is_null(cli, sample, tmp_path):
+    options = "--selectors", "none", "--runs", 3, "--jobs", 1, "--json", "--report", tmp_path / "r.html"
+    by_data, _ = cli("stability", sample, *options).json()
     assert by_data["kuncheva"] is None  # each resample has its own number of terms
 
 

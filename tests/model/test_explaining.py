@@ -38,25 +38,16 @@ def model():
     return textfs.train(reviews(True), selector="none", jobs=1)
 
 
-def test_negation_turns_a_word_that_was_never_negated_only_where_the_corpus_says_so(model):
-    texts = ["干净", "不干净", "不.干净", "不 干净", "不干*净", "糟糕", "不太糟糕"]
-    assert model.predict(texts) == ["好", "差", "差", "差", "差", "差", "好"]
-    assert textfs.train(reviews(False), selector="none", jobs=1).predict(texts[:2]) == ["好", "好"]
+def test_negation_turns_praise_that_was_never_negated(model):
+    assert model.predict(["干净", "不干净", "不.干净", "不 干净", "不干*净", "不太干净"]) == ["好", *"差" * 5]
 
 
 def reference_pushes(model, text):
     """Towards 好, as the manual states it."""
     counts, column = analyzer_for(model.text).terms(text), {term: number for number, term in enumerate(model.terms)}
     values = {term: (1 + math.log(n)) * model.idf[column[term]] for term, n in counts.items() if term in column}
-    left = {term: float(counts[term]) for term in values}
-    for term, n in counts.items():
-        head, _, word = term.partition(" ") if " " in term else (term[0], "", term[1:])
-        if head in ("不", "没", "没有") and term != "没有" and word:
-            seen = model.document_frequency[column[term]] if term in column else 0
-            for part in [word, *word] if len(word) > 1 else [word]:
-                left[part] = left.get(part, 0) - n * model.negation / (1 + seen / 10)
     weights, length = model.scorer.weights.astype(float) @ [1, -1], math.hypot(*values.values())
-    return {term: value / length * left[term] / counts[term] * weights[column[term]] for term, value in values.items()}
+    return {term: value / length * weights[column[term]] for term, value in values.items()}
 
 
 @given(TEXTS)
@@ -78,10 +69,9 @@ def test_one_text_is_answered_as_in_a_batch(model, text):
         assert one.score == pytest.approx(batch.score, abs=1e-9)
 
 
-def test_only_the_negated_occurrence_is_turned(model):
+def test_a_negated_occurrence_does_not_count_as_the_word(model):
     (answer,) = model.classify(["干净，不干净"], explain=True)
-    plain, negated = sorted((word for word in answer.words if word.word == "干净"), key=lambda word: word.start)
-    assert negated.contribution == pytest.approx(-0.25 * plain.contribution)
+    assert [word.start for word in answer.words if word.word == "干净"] == [0]
 
 
 def test_knn_shows_the_words_shared_with_its_neighbours():

@@ -17,16 +17,16 @@ def test_frozen_models_open_whole(version, sample):
     assert expected["models"]
     for name, frozen in expected["models"].items():
         model = textfs.load(FROZEN / str(version) / name)
+        texts = frozen.get("texts", expected["texts"])
         assert model.terms[:5] == frozen["first_terms"]
-        for answer, (label, score, matched) in zip(
-            model.classify(expected["texts"]), frozen["predictions"], strict=True
-        ):
+        for answer, (label, score, matched) in zip(model.classify(texts), frozen["predictions"], strict=True):
             assert (answer.label, answer.matched) == (label, matched)
             assert answer.score == pytest.approx(score, abs=1e-5)
         if version > 1:
-            assert [[each.answer, each.familiarity] for each in model.classify(expected["texts"])] == frozen["answers"]
+            assert [[each.answer, each.familiarity] for each in model.classify(texts)] == frozen["answers"]
         for key, promise in {"precise": {"precision": 0.6}, "recalled": {"recall": {"历史": 0.9}}}.items():
             if key in frozen:
-                assert [each.answer for each in model.classify(expected["texts"], **promise)] == frozen[key]
-        if not model.layout.label_sets and not model.text.boilerplate:  # it still knows its training texts
+                assert [each.answer for each in model.classify(texts, **promise)] == frozen[key]
+        if "texts" not in frozen and not model.layout.label_sets and not model.text.boilerplate:
+            # It still knows its training texts.
             assert len(textfs.evaluate(model, sample / "train").unseen) == 0

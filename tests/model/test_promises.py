@@ -58,8 +58,9 @@ def test_a_threshold_holds_back_only_the_other_classes(model):
 
 
 def test_the_label_that_is_named_first_keeps_its_promise(model):
-    assert urgent(model, recall=["urgent=0.9", "bill=0.99"]) == urgent(model, recall="urgent=0.9")
-    assert urgent(model, recall=["bill=0.99", "urgent=0.9"])["recall"] < 0.8
+    assert urgent(model, recall=["urgent=0.6", "bill=0.8"]) == urgent(model, recall="urgent=0.6")
+    with pytest.raises(SettingsError, match="an earlier --recall takes too many"):
+        urgent(model, recall=["bill=0.995", "urgent=0.95"])
 
 
 def test_rules_come_before_recall():
@@ -87,8 +88,8 @@ def test_a_set_gains_the_recalled_label_and_loses_none():
     assert np.mean(["urgent" in new for new, label in zip(eager, labels, strict=True) if label == "urgent"]) > 0.83
 
 
-def test_what_cannot_be_promised_is_named_or_refused(model):
-    with pytest.warns(textfs.TextfsWarning, match="urgent has too few documents"):
+def test_what_cannot_be_promised_is_refused(model):
+    with pytest.raises(SettingsError, match="urgent, as it has too few documents"):
         textfs.classify(model, ["bill1x"], recall={"urgent": 0.999})
     for recall, message in {"urgnt=0.9": "no class", "urgent": "LABEL=0.9", "urgent=90": "below 1"}.items():
         with pytest.raises(SettingsError, match=message):
@@ -106,7 +107,8 @@ def test_on_average_a_cut_finds_the_share_that_was_asked(documents, share):
     assert share - 0.015 < found < share + 0.015 + 1 / documents
 
 
-def test_drift_into_traditional_script_names_simplify(model_files):
+def test_drift_into_traditional_script_names_simplify(sample):
+    model = textfs.train(sample / "train", selector="none", simplify=False)
     texts = [f"這場籃球比賽 觀眾 熱烈 經濟 銀行 {number}" for number in range(30)]
-    with pytest.warns(textfs.TextfsWarning, match="--simplify"):
-        textfs.classify(model_files["nb"], texts)
+    with pytest.warns(textfs.TextfsWarning, match="--no-simplify"):
+        textfs.classify(model, texts)

@@ -103,7 +103,8 @@ def test_a_hint_is_evidence_until_the_labels_say_otherwise(pairs, classifier):
     against = [(f"{text}，起火", label) for text, label in pairs if label in ("物流", ["物流"])]
     outweighed = textfs.train(pairs + against, **options)
     assert outweighed.user_rules[0].weight < hinted.user_rules[0].weight / 2
-    assert outweighed.predict(["快递起火了", "今天起火了"]) == [against[0][1]] * 2
+    best = outweighed.predict_proba(["快递起火了", "今天起火了"]).argmax(axis=1)
+    assert [outweighed.labels[each] for each in best] == ["物流", "物流"]
 
 
 @pytest.mark.parametrize(

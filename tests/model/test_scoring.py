@@ -89,7 +89,7 @@ def test_contributions_and_bias_add_up_to_the_lead(models, name):
 def test_knn_explains_a_training_text_by_itself_first(models, sample):
     path = min((sample / "train" / "体育").iterdir())
     (answer,) = models["knn"].classify([path.read_text(encoding="utf-8")], explain=True)
-    assert answer.neighbors[0] == (str(path), "体育", pytest.approx(1, abs=1e-5))
+    assert answer.neighbors[0] == (f"体育/{path.name}", "体育", pytest.approx(1, abs=1e-5))
     similarities = [neighbor.similarity for neighbor in answer.neighbors]
     assert similarities == sorted(similarities, reverse=True)
 

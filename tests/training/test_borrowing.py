@@ -56,7 +56,7 @@ def test_vocab_and_info_keep_borrowed_words_apart(cli, toy, saved):
     borrowed = {row["term"]: row["votes_for"] for row in both[len(plain) :] if row["kind"] == "borrowed"}
     assert (both[: len(plain)], len(borrowed), borrowed["soup59x"]) == (plain, 240, "soup")
     assert cli("info", saved, "--json").json()["stages"][-1]["borrowed"] == 240
-    assert f"240 words borrowed from {toy.path}" in " ".join(cli("info", saved).out.split())
+    assert f"240 words borrowed from {toy.path.name}" in " ".join(cli("info", saved).out.split())
 
 
 def test_bans_and_rules_reach_borrowed_words(toy):
@@ -73,7 +73,8 @@ def test_vectors_work_with(way, toy, saved):
         "auto": {"auto": True, "terms": 50, "selector": "ig", "jobs": 1},
         "like": {"like": saved, "vectors": None},
     }.get(way, {})
-    if way == "sets":
+    if way == "sets":  # a text of unseen words alone would be foreign, and get no label
+        asked = toy.corpus(1, 30, range(45))[0]
         labels, truth = ([[each, "all"] for each in part] for part in (labels, truth))
     model = textfs.train(texts, labels, **{"vectors": toy.path} | options)
     assert textfs.evaluate(model, asked, truth).macro_f1 > 0.8

@@ -75,7 +75,9 @@ def test_a_filled_table_is_kept_and_its_texts_are_not_picked_again(toy, tmp_path
     textfs.suggest(source, n=30, text_column=columns, output=(table := tmp_path / "next.csv"))
     header, *rows = csv.reader(table.read_text(encoding="utf-8-sig").splitlines())
     model = textfs.train(write("next.csv", [header, *([*row[:-1], row[1][:4]] for row in rows)]))
-    with pytest.raises(textfs.TextfsError, match="holds labels"):
-        textfs.suggest(source, text_column=columns, output=table)
+    filled = table.read_bytes()
+    with pytest.warns(textfs.TextfsWarning, match="next.edited.csv"):
+        textfs.suggest(source, n=5, text_column=columns, output=table)
+    assert (tmp_path / "next.edited.csv").read_bytes() == filled
     with pytest.warns(textfs.TextfsWarning, match="Only 15 texts"):
         textfs.suggest(source, text_column=columns, model=model)

@@ -47,7 +47,8 @@ def _on_labels(audit: "Audit") -> Iterator[Advice]:
             "disagreements",
             f"{plural(len(disputed), 'document')} on which annotators disagree, "
             f"with {plural(sum(each.tied for each in disputed), 'tie')}",
-            "The majority decides, and in a tie the later file, or else the first vote. Read the ties, and mend or add a vote.",
+            "The majority decides, and in a tie the later file, or else the first vote. "
+            "Read the ties, and mend or add a vote.",
         )
     if audit.cross_validation and audit.cross_validation.suspects:
         yield Advice(

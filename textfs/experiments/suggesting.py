@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,20 +15,17 @@ from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Document
 from textfs.corpus.formats.rows import Shown, cell_text
-from textfs.corpus.formats.tables import read_tables
 from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, plain_name
-from textfs.corpus.sources.access import opened
-from textfs.errors import CorpusError, OutputError, TextfsError, TextfsWarning
+from textfs.errors import CorpusError, TextfsWarning
 from textfs.experiments.evaluation import given_labels
 from textfs.model.calibration import SetCalibration
 from textfs.model.judging import judge
 from textfs.model.model import Model
-from textfs.runtime.compression import format_suffix
 from textfs.runtime.display import Block, Result, Table, plural
 from textfs.runtime.progress import current_observer, stage
 from textfs.runtime.workers import Workers
 from textfs.selection.base import best_first
-from textfs.settings import AnswerSettings, ReadSettings, TextSettings, TrainSettings
+from textfs.settings import AnswerSettings, TextSettings, TrainSettings
 from textfs.text.batches import decoded
 from textfs.text.counting import CountedCorpus, count_documents
 from textfs.text.stopwords import with_stopwords
@@ -80,17 +76,6 @@ class Suggestions(Result):
         guesses = self.guesses or [""] * len(self.documents)
         rows = [(text[:_SNIPPET], guess) for text, guess in zip(self.texts, guesses, strict=True)]
         yield from (Table(["text", "guess"], rows[:_SHOWN_ROWS]), f"{plural(len(rows), 'text')} to label.")
-
-
-def require_unfilled(output: Path | None) -> None:
-    """An earlier round's table may hold hours of work."""
-    is_filled = False
-    if output and output.is_file():
-        with suppress(TextfsError), opened(output) as file:
-            tables = read_tables(file, output.name, format_suffix(output), ReadSettings())
-            is_filled = any(cell_text(row.cells.get("label")).strip() for table in tables for row in table.rows)
-    if is_filled:
-        raise OutputError(f"{output} holds labels, which would be lost: name a new file, and later train on both.")
 
 
 def suggest_texts(

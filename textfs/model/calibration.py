@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 SCORE_DECIMALS = 10  # so that the order of a sum, which depends on the rest of the batch, does not show
+SURE = 0.7  # what a label of a set needs in an unfamiliar text
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class SetCalibration:
         return (1 + np.tanh(odds / 2)) / 2
 
     def chosen(self, probabilities: np.ndarray, is_familiar: np.ndarray | bool = True) -> np.ndarray:
-        chosen = probabilities > self.thresholds
+        is_sure = np.reshape(is_familiar, (-1, 1)) | (probabilities >= SURE)
+        chosen = (probabilities > self.thresholds) & is_sure
         if not self.may_be_empty:
             bare = np.flatnonzero(~chosen.any(axis=1) & is_familiar & (probabilities.max(axis=1) >= self.least))
             chosen[bare, probabilities[bare].argmax(axis=1)] = True

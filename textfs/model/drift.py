@@ -32,8 +32,11 @@ class Drift:
         self._unknown: Counter[str] = Counter()
 
     def add(self, counted: TermCounts, predictions: Sequence[Prediction]) -> None:
-        # Where many training documents had no known word, such a document is no news.
-        if self._familiarity is None or not self._familiarity.usual[int(_STRANGE * len(self._familiarity.usual))]:
+        if self._familiarity is None:
+            return
+        # Where many training documents tie for the least familiar, such a document is no news.
+        usual = self._familiarity.usual
+        if np.mean(usual <= usual[int(_STRANGE * len(usual))]) > 2 * _STRANGE:
             return
         has_terms = np.diff(counted.indptr) > 0
         strange = np.flatnonzero(has_terms & (np.array([each.familiarity or 0 for each in predictions]) < _STRANGE))
@@ -56,7 +59,7 @@ class Drift:
             known = self._familiarity.words[:_JUDGED_WORDS] if self._familiarity else []
             remedy = "Train again with such texts, or use --min-familiarity."
             if _traditional_share(unknown) > _TRADITIONAL > _traditional_share(known):
-                remedy = "They are in traditional script: train again with --simplify, which converts it."
+                remedy = "They are in traditional script: train again without --no-simplify, and it is converted."
             warnings.warn(
                 f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
                 f"{_STRANGE:.0%} in training. The commonest unknown words: {listing(unknown[:8]) or 'none'}. {remedy}",

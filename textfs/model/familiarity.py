@@ -15,17 +15,20 @@ UNKNOWN = math.log(0.2)
 
 
 class Lengths(NamedTuple):
-    """Each text is `padded` with unknown words, or one familiar word would make a short one look at home.
+    """Each text is `padded` with rare words, or one familiar word would make a short one look at home.
 
-    A text of more than `longest` words counts for less, since no score was calibrated on such a text.
+    Those words have `prior` steps in all, so that many unknown words look stranger than a few. A text of more than
+    `longest` words counts for less, since no score was calibrated on such a text.
     """
 
     padded: float = 3.0
     longest: float = 1e18
+    prior: float = 0.0
 
     def mean(self, steps: Any, words: Any) -> Any:
         """From the sum of a text's steps and its number of words."""
-        return np.float32(steps / (words + self.padded) * (self.longest / np.maximum(words, self.longest)))
+        mean = (steps + self.prior) / (words + self.padded)
+        return np.float32(mean * (self.longest / np.maximum(words, self.longest)))
 
 
 class Ceiling(NamedTuple):

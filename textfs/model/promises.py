@@ -84,9 +84,10 @@ def _recall_shortfall(model: Model, wanted: AnswerSettings, label: str, most: fl
         "--min-familiarity holds back too many": wanted.min_familiarity,
     }
     cause = ", or ".join(["it has too few documents with a known term", *filter(causes.get, causes)])
+    remedy = f"ask for at most {math.floor(100 * most) / 100:g}" if most >= 0.01 else "drop it"
     return (
         f"--recall {wanted.recall[label]:g} cannot be promised for {label}, as {cause}: "
-        f"ask for at most {math.floor(100 * most) / 100:g}, or train with more of its documents."
+        f"{remedy}, or train with more of its documents."
     )
 
 

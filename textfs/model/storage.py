@@ -274,7 +274,7 @@ def _familiarity(stored: dict[str, Any] | None, archive: zipfile.ZipFile, classe
     words, coded = stored["words"], stored.get("codes", 0)
     lengths, ceiling = Lengths(**stored.get("lengths", {})), None
     _require(_are_strings(words) and (words or coded) and stored["usual"], "familiarity")
-    _require(all(0 < each <= 1e18 for each in lengths), "familiarity")
+    _require(all(0 <= each <= 1e18 for each in lengths) and lengths.padded and lengths.longest, "familiarity")
     if stored.get("ceiling"):
         ceiling = Ceiling(**{name: tuple(values) for name, values in stored["ceiling"].items()})
         _require(len(ceiling.heights) == len(ceiling.familiarities) > 1, "ceiling")

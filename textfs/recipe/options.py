@@ -42,7 +42,7 @@ _TABLES = {
 }
 _READING = _TABLES | {
     "label_names": Option(Path, "FILE", "The names of numbered labels: one a line from 0, a table, or JSON."),
-    "label_separator": Option(str, "TEXT", "What joins a document's several labels in one cell, or none for single classes."),
+    "label_separator": Option(str, "TEXT", "What joins several labels in one cell, or none for single classes."),
     "level_separator": Option(str, "TEXT", "What joins a label's levels; nested folders are then levels too."),
     "classes": Option(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.'),
 }

@@ -16,6 +16,7 @@ _SINGLE_CLASSES = 100
 _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda each: abs(each - 0.5))
 _TRUSTED_POSITIVES = 200
 _LEAST_ANSWER = 0.1
+_CLEAR = 0.003
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:
@@ -76,7 +77,8 @@ def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:
         for threshold in _THRESHOLDS
     ]
     y = y[rows]
-    best, probabilities = max(rules, key=lambda rule: micro_f1(y, rule[0].chosen(rule[1])))
+    # A lag gives truer probabilities, so it is only given up for clearly better answers.
+    best, probabilities = max(rules, key=lambda rule: micro_f1(y, rule[0].chosen(rule[1])) + _CLEAR * (rule[0].lag > 0))
     is_forced = replace(best, thresholds=(1.0,)).chosen(probabilities)
     thresholds = []
     for truth, chances in zip(y.T[:, :, None], (probabilities + is_forced).T[:, :, None], strict=True):

@@ -1,10 +1,12 @@
 """Learn what the training documents are like, and how far the scores of other texts can be held down."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
 from textfs.text.analyzer import are_words
 from textfs.text.packing import Terms
@@ -16,9 +18,13 @@ _MOST_CELLS = 2**22
 _MOST_USUAL = 1000
 _UNCOMMON_DOCUMENTS = 3  # a word that may be a name needs this many
 _PADDING, _LEAST_PADDING = 0.15, 2.0  # a share of the median length, and words
+_PRIOR = 12.0  # steps
 _LONGEST = 0.99  # a quantile of the lengths
-_MOST_LOWERING = 0.0095  # of the mean score of the model's own texts, which bounds what the calibration loses
+_MOST_LOWERING = float(
+    __import__("os").environ.get("LOW", 0.0095)
+)  # of the mean score of the model's own texts, which bounds what the calibration loses
 _REACHES = np.arange(0.2, 0, -0.005).round(3).tolist()
+_FEW_WORDS, _LONG_TEXTS_REACH = 3, 0.025
 _DOUBTFUL, _NOT_SURE = 0.72, 0.79
 
 
@@ -28,9 +34,10 @@ def learn_familiarity(
     counts: sparse.csr_array,
     y: np.ndarray,
     rows: np.ndarray,
-    best: np.ndarray,
+    scores: np.ndarray,
+    calibration: Calibration | SetCalibration,
 ) -> tuple[Familiarity, np.ndarray] | None:
-    """Also the familiarity of `rows`, each judged without its own words, for its held-out guess in `best`.
+    """Also the familiarity of `rows`, each judged without its own words, for the best of its held-out `scores`.
 
     A word is spelled out only if it is one of the `selected` columns, or an ordinary word of several documents.
     """
@@ -53,7 +60,7 @@ def learn_familiarity(
     general, is_latin = general_frequencies(terms[columns]), packed.initials[columns] < 128
     table = _steps(sums / np.maximum(totals, 1), overall[:, None] / sizes.sum(), general[:, None], is_latin[:, None])
 
-    held = known[rows]
+    held, best = known[rows], scores.argmax(axis=1)
     which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))
     word, label, count, size = held.indices.astype(np.intp), best[which], held.data, sizes[rows][which]
     is_own = (y[rows, best] if y.ndim == 2 else y[rows] == best)[which]
@@ -62,12 +69,14 @@ def learn_familiarity(
     steps[(frequency <= least)[columns][word]] = 0
 
     median, longest = np.quantile(sizes, [0.5, _LONGEST]).tolist()
-    lengths = Lengths(round(max(_PADDING * median, _LEAST_PADDING), 1), round(max(longest, 1.0), 1))
+    lengths = Lengths(round(max(_PADDING * median, _LEAST_PADDING), 1), round(max(longest, 1.0), 1), _PRIOR)
     means = lengths.mean(np.bincount(which, count * steps, len(rows)), sizes[rows])
     kept = min(len(means), _MOST_USUAL)
     usual = np.sort(means)[((np.arange(kept) + 0.5) * len(means) / kept).astype(int)]
     familiarity = Familiarity(terms[spelled].tolist(), table, usual, packed.codes[coded], lengths)
-    return familiarity, familiarity.share_below(means)
+    familiar = familiarity.share_below(means)
+    ceiling = _ceiling(calibration.probabilities(scores), familiar, median, y.ndim == 2)
+    return replace(familiarity, ceiling=ceiling), familiar
 
 
 def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray, is_latin: np.ndarray) -> np.ndarray:
@@ -76,21 +85,23 @@ def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray, is_latin: 
     return np.rint(STEPS_PER_NAT * np.where(is_latin, nats / 2, nats)).astype(np.uint8)
 
 
-def learn_ceiling(probabilities: np.ndarray, familiarity: np.ndarray, is_sets: bool) -> Ceiling | None:
+def _ceiling(probabilities: np.ndarray, familiarity: np.ndarray, words: float, is_sets: bool) -> Ceiling | None:
     """The strictest that costs held-out documents little. There is none where the strangest of them are sure too."""
     best = probabilities.max(axis=1)
     chance = 1 / probabilities.shape[1]
-    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4):
+    # The more words a text has, the further a foreign one falls behind, so the less of a reach is needed.
+    widest = 1.0 if is_sets else max((_FEW_WORDS / max(words, 1)) ** 2, _LONG_TEXTS_REACH)
+    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4, widest):
         if np.maximum(best - ceiling.at(familiarity), 0).mean() <= _MOST_LOWERING:
             return ceiling
     return None
 
 
-def _ceilings(lowest: float) -> Iterator[Ceiling]:
+def _ceilings(lowest: float, widest: float) -> Iterator[Ceiling]:
     """Each keeps the texts under some familiarity, its reach, below 0.8. A wide reach matters more than a low start."""
     for reaches in (_REACHES[:-8], _REACHES[-8:]):
         for start in np.linspace(lowest, _DOUBTFUL, 3).round(3).tolist():
-            for reach in reaches:
+            for reach in (each for each in reaches if each <= widest):
                 yield Ceiling(
                     (0.0, round(reach / 10, 4), reach, round(1.2 * reach, 4)), (start, _DOUBTFUL, _NOT_SURE, 1.0)
                 )

@@ -19,7 +19,7 @@ from textfs.training.borrowing import blended, borrow
 from textfs.training.calibrating import calibrate, fit_calibration
 from textfs.training.choosing import choose_terms, stages_run
 from textfs.training.costs import Shape
-from textfs.training.familiarizing import learn_ceiling, learn_familiarity
+from textfs.training.familiarizing import learn_familiarity
 from textfs.training.folds import KEYWORD_ID
 from textfs.training.held_out import Folds
 from textfs.training.hinting import Ruled, in_score_units
@@ -60,13 +60,10 @@ def fit_model(folds: Folds, settings: TrainSettings, jobs: int | None = None, ru
     is_given, sizes_given = documents.ids != KEYWORD_ID, class_sizes(y)
     if not is_given.all():
         sizes_given = np.maximum(np.bincount(y[is_given], minlength=len(folds.labels)), 1)
-    learned = learn_familiarity(documents.terms, space.columns, examples.X, examples.y, rows, held_out.argmax(axis=1))
+    learned = learn_familiarity(documents.terms, space.columns, examples.X, examples.y, rows, held_out, calibration)
     familiarity, familiar = learned or (None, None)
-    if familiarity and familiar is not None:
-        ceiling = learn_ceiling(calibration.probabilities(held_out), familiar, y.ndim == 2)
-        familiarity = replace(familiarity, ceiling=ceiling)
-        if ceiling and y.ndim == 1:
-            calibration = fit_calibration(held_out, y[rows], ceiling.at(familiar))
+    if familiarity and familiarity.ceiling and y.ndim == 1:
+        calibration = fit_calibration(held_out, y[rows], familiarity.ceiling.at(familiar))
     model = Model(
         labels=folds.labels,
         terms=documents.terms[space.columns].tolist(),

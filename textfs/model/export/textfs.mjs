@@ -398,12 +398,12 @@ function heightAt(familiarity, { familiarities, heights }) {
 /** From counts and the best label to the most probability that the text may get, and whether it is familiar. */
 function limiter({ familiarity, labels }) {
   if (!familiarity) return () => ({ height: 1, isFamiliar: true });
-  const { padded, longest, ceiling } = familiarity, usual = Float32Array.from(familiarity.usual), rows = new Map();
+  const { padded, longest, prior, ceiling } = familiarity, usual = Float32Array.from(familiarity.usual), rows = new Map();
   const codes = Buffer.from(familiarity.codes, "base64"), steps = Buffer.from(familiarity.steps, "base64");
   for (let row = 0; row < codes.length / CODE_BYTES; row++) rows.set(codes.readBigUInt64LE(row * CODE_BYTES), row);
 
   return (counts, label) => {
-    let words = 0, total = 0;
+    let words = 0, total = prior;
     for (const [term, count] of counts) {
       if (!isLongWord(term)) continue;
       const row = rows.get(codeOf(term));
@@ -425,7 +425,7 @@ function lowered(chances, height, rest) {
 
 // ---- Answers
 
-const RULE_RUNS = ["[a-zà-öø-ɏ]", "[0-9]"], TINY = 2.2250738585072014e-308;
+const RULE_RUNS = ["[a-zà-öø-ɏ]", "[0-9]"], TINY = 2.2250738585072014e-308, SURE = 0.7;
 const rounded = probability => Math.round(probability * 1e10) / 1e10;
 
 /** A space stands for any spaces or none. A match neither starts nor ends inside a Latin word or a number. */
@@ -492,7 +492,8 @@ function singleLabel({ scores, chances, isBare, barred, favoured, forced }) {
 
 function labelSet({ chances, isBare, isFamiliar, barred, forced, calibration }) {
   const all = [...chances.keys()], best = argmax(chances);
-  const wanted = all.filter(label => !isBare && chances[label] > calibration.thresholds[label]);
+  const isSure = label => isFamiliar || chances[label] >= SURE;
+  const wanted = all.filter(label => !isBare && chances[label] > calibration.thresholds[label] && isSure(label));
   const needsOne = !isBare && isFamiliar && !calibration.may_be_empty;
   if (!wanted.length && needsOne && chances[best] >= calibration.least) wanted.push(best);
   const probabilities = chances.map((chance, label) => (barred[label] ? 0 : forced[label] ? 1 : chance));

@@ -71,7 +71,7 @@ class IGISCA(SineCosineSearch):
     iterations: int = 24
     w_max: float = 0.9
     w_min: float = 0.3
-    alpha: float = 0.995
+    alpha: float = 0.998
     guidance: float = 0.4
     max_time: float | None = None
     max_samples: int = SEARCH_SAMPLES

@@ -33,12 +33,18 @@ def choose_size(
     largest = max(least, min(most, VOCABULARY_SIZES[0], _MOST_WEIGHTS // classes))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if least <= size < 0.8 * largest)]
     losses, accuracies = dict[int, float](), dict[int, float]()
+    is_slow = X.nnz * classes > SLOW_FIT
+
+    def cost(size: int) -> float:
+        # Where fits are slow one fold judges, and only a wide lead there is more than chance.
+        doubt = _MUCH if is_slow and size < _LARGEST_CHEAP else 0
+        return alpha * (losses[size] + doubt) + (1 - alpha) * np.log10(size)
 
     def best() -> int:
-        return min(losses, key=lambda size: alpha * losses[size] + (1 - alpha) * np.log10(size), default=largest)
+        return min(losses, key=cost, default=largest)
 
     # The large sizes cost most, so where fits are slow each is tried only if the step before it gained much.
-    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and X.nnz * classes > SLOW_FIT]
+    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and is_slow]
     with stage("Choosing the size", len(sizes)) as progress, giving_up(hurry):
         for size in (sizes[len(costly) :] + costly[::-1]) * (len(sizes) > 1):
             if size in costly and len(losses) > 1:
