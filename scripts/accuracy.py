@@ -72,7 +72,7 @@ def traditional(options: argparse.Namespace) -> None:
         after = textfs_json("evaluate", options.scratch / "model.textfs", converted)
         return [flags or "none", pair(simplified), pair(after)]
 
-    show("thucnews", ("options", "simplified test", "traditional test"), map(row, ("", "--simplify")))
+    show("thucnews", ("options", "simplified test", "traditional test"), map(row, ("", "--no-simplify")))
 
 
 def engines(options: argparse.Namespace) -> None:

@@ -15,6 +15,12 @@ import textfs
 from textfs.corpus import open_corpus
 
 FOREIGN = {"csl": ("titles", "waimai"), "titles": ("waimai", "csl"), "thucnews": ("waimai", "csl")}
+UNRELATED = {
+    "titles": ("waimai", "chnsenti", "csl"),
+    "csl": ("waimai", "chnsenti", "titles"),
+    "thucnews": ("waimai", "chnsenti", "csl"),
+    "waimai": ("titles", "csl", "csldcp"),
+}
 
 
 @cache
@@ -34,6 +40,16 @@ def familiarity(options: argparse.Namespace) -> None:
         for name, others in FOREIGN.items()
     )
     show("Percent accepted at --min-familiarity 0.05", ("model", "own test texts", "foreign", "foreign"), rows)
+
+
+def confidence(options: argparse.Namespace) -> None:
+    def sure(name: str, source: str) -> str:
+        test = open_corpus(parts(source, options)[1])
+        answers = textfs.classify(trained(parts(name, options)[0], options.scratch), [each.content for each in test])
+        return f"{source} {np.mean([answer.label is not None and answer.score >= 0.8 for answer in answers]):.1%}"
+
+    rows = ([name, *(sure(name, other) for other in others)] for name, others in UNRELATED.items())
+    show("Texts of other corpora that score 0.8 or more", ("model", "texts", "texts", "texts"), rows)
 
 
 def precision(options: argparse.Namespace) -> None:
@@ -58,4 +74,4 @@ def precision(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", textfs.TextfsWarning)
-    main(__doc__, {"familiarity": familiarity, "precision": precision})
+    main(__doc__, {"familiarity": familiarity, "confidence": confidence, "precision": precision})

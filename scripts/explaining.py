@@ -4,12 +4,11 @@ import argparse
 import random
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from harness import main, pair, show
+from harness import main, show
 from scoreboard import parts
 
 import textfs
@@ -19,6 +18,7 @@ from textfs.model.rules import KINDS, NEVER, Rule
 
 PRAISE = """好 好吃 方便 热情 干净 舒服 满意 喜欢 新鲜 便宜 实惠 划算 漂亮 安静 整洁 周到 及时 准时 专业 耐心
 礼貌 友好 舒适 宽敞 推荐 值得 给力 靠谱 正宗 地道 美味 可口 好喝 好看 好用 贴心 卫生 快 香 开心""".split()  # noqa: SIM905
+NEGATIONS = "不", "不太", "不."
 
 
 @cache
@@ -55,15 +55,12 @@ def deletion(options: argparse.Namespace) -> None:
 def negation(options: argparse.Namespace) -> None:
     def rows() -> Iterator[list[Any]]:
         for name in ("chnsenti", "waimai"):
-            learned, test = model_and_texts(name, options)[0], parts(name, options)[1]
-            for model in (replace(learned, negation=0.0), learned):
-                positive = [word for word, label in zip(PRAISE, model.predict(PRAISE), strict=True) if label == "1"]
-                turned = [model.predict([f"不{mark}{word}" for word in positive]).count("0") for mark in ("", *". *")]
-                scores = pair(textfs.evaluate(model, test, jobs=1).headline())
-                yield [name, model.negation, len(positive), turned[0], min(turned[1:]), scores]
+            model = model_and_texts(name, options)[0]
+            positive = [word for word, label in zip(PRAISE, model.predict(PRAISE), strict=True) if label == "1"]
+            turned = [model.predict([start + word for word in positive]).count("0") for start in NEGATIONS]
+            yield [name, len(positive), *turned]
 
-    header = ["corpus", "negation", "positive", "negative after 不", "with a stray mark", "accuracy / macro-F1"]
-    show(f"{len(PRAISE)} words of praise", header, rows())
+    show(f"Of {len(PRAISE)} words of praise, those that turn negative", ["corpus", "positive", *NEGATIONS], rows())
 
 
 def rule_cost(options: argparse.Namespace) -> None:

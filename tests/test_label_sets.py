@@ -168,7 +168,7 @@ def test_levels_are_scored_and_a_sure_parent_stands_in(sizes):
     top, bottom = model.test.to_dict()["levels"]
     assert top["accuracy"] > 0.95 > 0.85 > bottom["accuracy"]
     asked = ["足球，射门，门将，今天，城市", "银行，贷款，存款，今天，城市"]
-    answers = model.classify(asked, threshold=model.classify(asked)[0].score + 0.02)
+    answers = model.classify(asked, threshold=(model.classify(asked)[0].score + 1) / 2)
     assert [answer.label for answer in answers] == ["体育", "财经-银行"]
 
 

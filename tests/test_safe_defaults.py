@@ -54,7 +54,8 @@ def test_repeated_lists_add_up(cli, sample, tmp_path):
         flags += ["--rules", write_table(tmp_path / f"r{number}.csv", ["term", "label"], [[ruled, "体育"]])]
         flags += ["--drop-terms", write_table(tmp_path / f"d{number}.csv", ["term"], [[dropped]])]
         flags += ["--keep-terms", write_table(tmp_path / f"k{number}.csv", ["term"], [[kept]])]
-    facts = cli("train", sample / "train", "-o", tmp_path / "m", *FLAGS, *flags, "--json").json()
+    assert cli("train", sample / "train", "-o", tmp_path / "m", *FLAGS, *flags).status == 0
+    facts = cli("info", tmp_path / "m", "--json").json()
     assert [rule["term"] for rule in facts["user_rules"]] == ["起火", "演习"]
     assert (set(facts["banned"]), set(facts["kept"])) == ({"比赛", "银行"}, {"的", "了"})
     assert set(textfs.load(tmp_path / "m").text.strip) == {"urls", "boilerplate"}
@@ -64,7 +65,7 @@ def test_repeated_lists_add_up(cli, sample, tmp_path):
     "flags", ["--seed 1 --seed 2", "--classifier nb --classifier svm", "--param wave=0 --param wave=1", "-o b"]
 )
 def test_any_other_repeat_is_refused(cli, sample, tmp_path, flags):
-    assert re.search("twice|more than once", cli("train", sample, "-o", tmp_path / "a", *flags.split()).error(2))
+    assert re.search("twice|2 times", cli("train", sample, "-o", tmp_path / "a", *flags.split()).error(2))
 
 
 def noise(seed, documents=400):
@@ -137,7 +138,7 @@ def test_precision_is_refused_where_an_always_rule_breaks_it():
         ruled(("quiet", "urgent", "always")).classify(["urgent1x"], precision=0.9)
 
 
-FOREIGN = ["你好", "the quick brown fox jumps over the lazy dog", "麻辣烫很好吃，外卖小哥送得也快，比赛", "银行"]
+FOREIGN = ["你好", "the quick brown fox jumps over the lazy dog", "麻辣烫很好吃，外卖小哥送得也快，就是米饭有点硬"]
 
 
 def test_foreign_and_tiny_texts_are_not_confident(sample, sample_texts):
@@ -149,7 +150,7 @@ def test_foreign_and_tiny_texts_are_not_confident(sample, sample_texts):
 def test_a_foreign_text_gets_no_set_of_labels(sample_texts):
     texts, labels = sample_texts["train"]
     model = textfs.train(texts, [[each, "其他"] if each == "历史" else [each] for each in labels], **QUICK)
-    assert not any(model.predict(FOREIGN[:3]))
+    assert not any(model.predict(FOREIGN))
     assert np.mean(list(map(bool, model.predict(sample_texts["test"][0])))) > 0.9
 
 

@@ -106,12 +106,14 @@ def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
     assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
 
 
-@pytest.mark.parametrize(("enough", "tried"), [(1000, [3000, 1000, 300]), (10_000, [30_000, 10_000, 3000, 1000, 300])])
-def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, tried, monkeypatch):
+@pytest.mark.parametrize(
+    ("enough", "size", "tried"), [(1000, 3000, [3000, 1000, 300]), (10_000, 10_000, [30_000, 10_000, 3000, 1000, 300])]
+)
+def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, size, tried, monkeypatch):
     monkeypatch.setattr(sizing, "SLOW_FIT", 0)
     judge = lambda size: (1 / min(size, enough) ** 0.1, 0.5)  # noqa: E731
     chosen, accuracies = sizing.choose_size(topics(60)[0], 2, judge, 50_000, 1, 0.995, lambda: False)
-    assert (chosen, list(accuracies)) == (enough, tried)
+    assert (chosen, list(accuracies)) == (size, tried)
 
 
 def test_long_rows_give_the_same_weights_in_either_layout(monkeypatch):

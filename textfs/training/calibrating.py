@@ -17,6 +17,7 @@ _THRESHOLDS = sorted(np.linspace(0.05, 0.9, 18).round(2).tolist(), key=lambda ea
 _TRUSTED_POSITIVES = 200
 _LEAST_ANSWER = 0.1
 _CLEAR = 0.003
+_START, _PULLS = np.log([3, 1, 0.01]), np.array([0.3, 1, 0])  # for the steepness, the power and the floor
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Calibration | SetCalibration:
@@ -53,12 +54,11 @@ def fit_calibration(scores: np.ndarray, y: np.ndarray, most: np.ndarray | float 
         # The likelihood hardly minds a curve that is too high in one range and too low in the next. A user does.
         nearness = np.maximum(1 - np.abs(confidence - _LEVELS) / _LEVELS[1], 0)
         misfit = np.square(nearness @ (confidence - right)) / (nearness @ (confidence * (1 - confidence)) + 1)
-        return float(
-            misfit.sum() / 2 - likelihood.sum() + point[1] ** 2
-        )  # with little evidence, the power stays near 1
+        # With little evidence the curve stays near its start, or a few easy documents would make any lead look sure.
+        return float(misfit.sum() / 2 - likelihood.sum() + _PULLS @ (point - _START) ** 2)
 
     bounds = np.log([(1e-2, 1e2), (0.25, 2), (1e-4, 0.99)])
-    return candidate(minimize(loss, np.log([3, 1, 0.01]), method="L-BFGS-B", bounds=bounds).x.round(4))
+    return candidate(minimize(loss, _START, method="L-BFGS-B", bounds=bounds).x.round(4))
 
 
 def fit_set_calibration(scores: np.ndarray, y: np.ndarray) -> SetCalibration:

@@ -20,11 +20,8 @@ _UNCOMMON_DOCUMENTS = 3  # a word that may be a name needs this many
 _PADDING, _LEAST_PADDING = 0.15, 2.0  # a share of the median length, and words
 _PRIOR = 12.0  # steps
 _LONGEST = 0.99  # a quantile of the lengths
-_MOST_LOWERING = float(
-    __import__("os").environ.get("LOW", 0.0095)
-)  # of the mean score of the model's own texts, which bounds what the calibration loses
+_MOST_LOWERING = 0.0095  # of the mean score of the model's own texts, which bounds what the calibration loses
 _REACHES = np.arange(0.2, 0, -0.005).round(3).tolist()
-_FEW_WORDS, _LONG_TEXTS_REACH = 3, 0.025
 _DOUBTFUL, _NOT_SURE = 0.72, 0.79
 
 
@@ -75,7 +72,7 @@ def learn_familiarity(
     usual = np.sort(means)[((np.arange(kept) + 0.5) * len(means) / kept).astype(int)]
     familiarity = Familiarity(terms[spelled].tolist(), table, usual, packed.codes[coded], lengths)
     familiar = familiarity.share_below(means)
-    ceiling = _ceiling(calibration.probabilities(scores), familiar, median, y.ndim == 2)
+    ceiling = _ceiling(calibration.probabilities(scores), familiar, y.ndim == 2)
     return replace(familiarity, ceiling=ceiling), familiar
 
 
@@ -85,23 +82,21 @@ def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray, is_latin: 
     return np.rint(STEPS_PER_NAT * np.where(is_latin, nats / 2, nats)).astype(np.uint8)
 
 
-def _ceiling(probabilities: np.ndarray, familiarity: np.ndarray, words: float, is_sets: bool) -> Ceiling | None:
+def _ceiling(probabilities: np.ndarray, familiarity: np.ndarray, is_sets: bool) -> Ceiling | None:
     """The strictest that costs held-out documents little. There is none where the strangest of them are sure too."""
     best = probabilities.max(axis=1)
     chance = 1 / probabilities.shape[1]
-    # The more words a text has, the further a foreign one falls behind, so the less of a reach is needed.
-    widest = 1.0 if is_sets else max((_FEW_WORDS / max(words, 1)) ** 2, _LONG_TEXTS_REACH)
-    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4, widest):
+    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4):
         if np.maximum(best - ceiling.at(familiarity), 0).mean() <= _MOST_LOWERING:
             return ceiling
     return None
 
 
-def _ceilings(lowest: float, widest: float) -> Iterator[Ceiling]:
+def _ceilings(lowest: float) -> Iterator[Ceiling]:
     """Each keeps the texts under some familiarity, its reach, below 0.8. A wide reach matters more than a low start."""
     for reaches in (_REACHES[:-8], _REACHES[-8:]):
         for start in np.linspace(lowest, _DOUBTFUL, 3).round(3).tolist():
-            for reach in (each for each in reaches if each <= widest):
+            for reach in reaches:
                 yield Ceiling(
                     (0.0, round(reach / 10, 4), reach, round(1.2 * reach, 4)), (start, _DOUBTFUL, _NOT_SURE, 1.0)
                 )
