@@ -11,7 +11,7 @@ import pytest
 
 import textfs
 from textfs.errors import CorpusError, SettingsError, TextfsWarning
-from textfs.recipe.options import options_of
+from textfs.flags import flags_of
 from textfs.settings import Layout, TextSettings
 from textfs.text.wordlists import text_settings
 
@@ -51,7 +51,7 @@ def test_every_kind_of_corpus_gives_the_model_of_the_command(cli, sample, sample
 def test_the_keywords_are_the_flags_which_the_help_groups(cli, name):
     help = cli(name, "--help-all" if name == "train" else "--help").out
     assert {"Results:", "Reading:", "Running:"} <= set(help.splitlines())
-    for option in options_of(name):
+    for option in flags_of(name):
         assert f"--{option.replace('_', '-')}" in help
         assert option in inspect.signature(getattr(textfs, name)).parameters
 

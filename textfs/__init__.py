@@ -11,31 +11,38 @@ from typing import TYPE_CHECKING, Any
 from textfs.errors import TextfsError, TextfsWarning
 
 if TYPE_CHECKING:
-    from textfs.api import audit, classify, compare, diff, evaluate, export, serve, stability, suggest, train
-    from textfs.estimator import TextClassifier
-    from textfs.experiments.matrices import vectorize
-    from textfs.model.model import Model
-    from textfs.model.results import Prediction
-    from textfs.model.storage import load
+    from textfs.commands.check import audit, diff, evaluate, suggest  # noqa: F401
+    from textfs.commands.experiment import compare, stability  # noqa: F401
+    from textfs.commands.train import train  # noqa: F401
+    from textfs.commands.use import classify, export, serve  # noqa: F401
+    from textfs.estimator import TextClassifier  # noqa: F401
+    from textfs.experiments.matrices import vectorize  # noqa: F401
+    from textfs.model.model import Model  # noqa: F401
+    from textfs.model.results import Prediction  # noqa: F401
+    from textfs.model.storage import load  # noqa: F401
 
 __version__ = "0.1.0"
-__all__ = ["Model", "Prediction", "TextClassifier", "TextfsError", "TextfsWarning", "audit", "classify", "compare"]
-__all__ += ["diff", "evaluate", "export", "load", "serve", "stability", "suggest", "train", "vectorize"]
 
-# Imported on first use, so that classifying never pays for scikit-learn. The others are in `api`.
+# Imported on first use, so that classifying never pays for scikit-learn.
 _HOMES = {
+    **dict.fromkeys(["audit", "diff", "evaluate", "suggest"], "commands.check"),
+    **dict.fromkeys(["compare", "stability"], "commands.experiment"),
+    **dict.fromkeys(["classify", "export", "serve"], "commands.use"),
+    "train": "commands.train",
     "Model": "model.model",
     "Prediction": "model.results",
     "TextClassifier": "estimator",
     "load": "model.storage",
     "vectorize": "experiments.matrices",
 }
+__all__ = ["TextfsError", "TextfsWarning"]
+__all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'textfs' has no attribute {name!r}")
-    return getattr(import_module(f"textfs.{_HOMES.get(name, 'api')}"), name)
+    return getattr(import_module(f"textfs.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,8 +1,7 @@
 """The whole pipeline as a scikit-learn classifier over raw strings."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import make_dataclass
 from numbers import Number
 from pathlib import Path
 from typing import Any, Self
@@ -12,16 +11,28 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from textfs.api import train
+from textfs.commands.train import train
 from textfs.corpus.labelled import MemoryCorpus
 from textfs.corpus.sources.memory import column_values, is_matrix, label_text
 from textfs.errors import TextfsWarning, UnreadOptionError
+from textfs.flags import COMMANDS
 from textfs.selection.base import check_labels
-from textfs.settings import Layout, ReadSettings, TextSettings, TrainSettings
+from textfs.settings import Layout, ReadSettings
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class TextClassifier(ClassifierMixin, BaseEstimator):
+def _parameters() -> Any:
+    """A class that takes the options of `train`, less those about files."""
+    flags = {name: COMMANDS["train"]["Results"][name] for name in ("rules", "textbook", "auto")}
+    for topic in ("Making terms", "Selecting terms", "Classifier", "Few labels", "Running"):
+        flags |= COMMANDS["train"][topic]
+    defaults = {name: False if flag.kind is bool else None for name, flag in flags.items()}
+    del defaults["param"], defaults["no_simplify"], defaults["no_cache"]
+    own = {"selector_params": None, "simplify": True, "cache": False, "segmenter": "fast", "seed": 0}
+    fields = [(name, Any, default) for name, default in (defaults | own).items()]
+    return make_dataclass("Parameters", fields, kw_only=True, repr=False, eq=False)
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator, _parameters()):  # type: ignore[misc]
     """Segments, weighs, selects and classifies. The parameters are the options of `textfs train`; None is its default.
 
     `predict` always answers, as scikit-learn expects: a text with no term of the model gets the largest class.
@@ -31,42 +42,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     >>> classifier.predict(["今晚的比赛"]).tolist()
     ['体育']
     """
-
-    selector: Any = None
-    terms: int | None = None
-    keep_terms: str | Path | Iterable[str] | None = None
-    vocabulary: str | Path | Iterable[str] | None = None
-    pool: int | None = None
-    selector_params: dict[str, Any] | None = None
-    ensemble: int | None = None
-    voting: str | None = None
-    sample_weights: bool = False
-    min_df: int | None = None
-    classifier: str | None = None
-    smoothing: float | None = None
-    nb_alpha: float | None = None
-    neighbors: int | None = None
-    svm_c: float | None = None
-    features: str | None = None
-    stopwords: str | Path | Iterable[str | Path] | None = None
-    user_dict: str | Path | None = None
-    simplify: bool = True
-    strip: str | Iterable[str] | None = None
-    drop_terms: str | Path | Iterable[str] | None = None
-    drop_lines: str | None = None
-    segmenter: str = TextSettings.segmenter
-    keep_duplicates: bool = False
-    unlabelled: Any = None
-    teacher: Any = None
-    vectors: str | Path | None = None
-    rules: Any = None
-    textbook: bool = False
-    auto: bool = False
-    max_time: float | None = None
-    seed: int = TrainSettings.seed
-    jobs: int | None = None
-    cache: bool = False
-    scheduler: str | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from texts (documents,) and their labels (documents,), which the model stores as strings.
@@ -96,9 +71,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         names = list(map(label_text, self.classes_))
         y = _as_matrix(y if is_matrix(y) else column_values(y, "labels"))
-        by_position = tuple(f"{at}\t{name}" for at, name in enumerate(names)) if is_matrix(y) else ()
-        is_unnamed = not hasattr(y, "columns") and not all(map(str.isdecimal, names))
-        like = Layout(label_sets=self.model_.layout.label_sets, label_names=by_position * is_unnamed)
+        is_unnamed = is_matrix(y) and not hasattr(y, "columns") and not all(map(str.isdecimal, names))
+        by_position = tuple(f"{at}\t{name}" for at, name in enumerate(names)) if is_unnamed else ()
+        like = Layout(label_sets=self.model_.layout.label_sets, label_names=by_position)
         truth = MemoryCorpus(X, y, ReadSettings(like=like, label_separator="none"))
         truth.reader.spell_like(names)
         answers = [
@@ -159,4 +134,5 @@ def _as_matrix(y: Any) -> Any:
     are_rows = not is_matrix(y) and all(
         isinstance(row, list | tuple) and all(each in (0, 1) for each in row) for row in y
     )
-    return np.array(y, int) if are_rows and len(widths := set(map(len, y))) == 1 and min(widths) > 1 else y
+    widths = set(map(len, y)) if are_rows else set()
+    return np.array(y, int) if len(widths) == 1 and min(widths) > 1 else y

@@ -168,6 +168,6 @@ def test_no_command_passes_an_escape_to_the_terminal(cli, odd, tmp_path):
 
 
 def test_writing_many_batches_to_a_file_reports_progress(classify, sample, tmp_path, small_batches, monkeypatch):
-    monkeypatch.setattr("textfs.cli.watching._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("textfs.cli.observer.SECONDS_BETWEEN_LINES", -1)
     finished = classify(sample / "test", "-o", tmp_path / "out.csv", "--jobs", 1)
     assert f"Classifying: {len(read_table(tmp_path / 'out.csv'))}\n" in finished.err

@@ -14,9 +14,8 @@ from typer.core import TyperCommand
 
 from textfs import __version__
 from textfs.cli import commands, terminal
-from textfs.cli.demo import demo
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.recipe.options import COMMANDS, EVERYDAY, Option, options_of
+from textfs.flags import COMMANDS, EVERYDAY, Flag, flag_name, flags_of
 from textfs.runtime.shell import expanded
 
 _REQUIRED = {("train", "output"), ("export", "output")}
@@ -61,21 +60,19 @@ def _help_all(ctx: typer.Context, asked: bool) -> None:
         raise typer.Exit
 
 
-def _flag(name: str, option: Option, required: bool) -> inspect.Parameter:
-    spellings = ["-n"] if name == "n" else ["--" + name.replace("_", "-"), *["-o"] * (name == "output")]
-    help = option.help + f"  [default: {option.default}]" * (option.default is not None)
-    flag = typer.Option(*spellings, metavar=option.metavar, help=help.strip())
+def _parameter(name: str, flag: Flag, required: bool) -> inspect.Parameter:
+    spellings = ["--output", "-o"] if name == "output" else [flag_name(name)]
+    option = typer.Option(*spellings, metavar=flag.metavar, help=flag.described)
     default = inspect.Parameter.empty if required else None
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[option.kind, flag]
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[flag.kind, option]
     )
 
 
 def _add(command: Callable[..., None]) -> None:
     name, signature = command.__name__, inspect.signature(command)
     parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
-    for topic in COMMANDS.get(name, {}).values():
-        parameters += [_flag(key, option, (name, key) in _REQUIRED) for key, option in topic.items()]
+    parameters += [_parameter(key, flag, (name, key) in _REQUIRED) for key, flag in flags_of(name).items()]
     if name == "train":
         flag = typer.Option(
             "--help-all", callback=_help_all, is_eager=True, expose_value=False, help="List every option."
@@ -85,22 +82,8 @@ def _add(command: Callable[..., None]) -> None:
     app.command(cls=_Command)(command)
 
 
-_add(demo)
-for _name in (
-    "train",
-    "classify",
-    "evaluate",
-    "suggest",
-    "vocab",
-    "info",
-    "diff",
-    "serve",
-    "export",
-    "audit",
-    "compare",
-    "stability",
-):
-    _add(getattr(commands, _name))
+for _command in commands.IN_ORDER:
+    _add(_command)
 
 
 def _show_version(asked: bool) -> None:
@@ -125,11 +108,11 @@ def _fail(message: str, status: int = 1) -> NoReturn:
 
 def _text_flags() -> set[str]:
     """The flags whose values are not paths."""
-    options = (each for command in COMMANDS for each in options_of(command).items())
     return {
-        "--" + name.replace("_", "-")
-        for name, option in options
-        if option.kind is not bool and not re.search("FILE|FOLDER|CORPUS|MODEL|INPUT", option.metavar or "")
+        flag_name(name)
+        for command in COMMANDS
+        for name, flag in flags_of(command).items()
+        if flag.metavar and not re.search("FILE|FOLDER|CORPUS|MODEL|INPUT", flag.metavar)
     }
 
 

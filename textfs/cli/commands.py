@@ -1,4 +1,4 @@
-"""Each command calls the function of its name, and prints. `options` holds the flags of `textfs.recipe.options`."""
+"""Each command calls the function of its name, and prints. `options` holds the flags of `textfs.flags`."""
 
 import gc
 import sys
@@ -9,11 +9,17 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import textfs
+from textfs.cli.observer import showing_progress
 from textfs.cli.terminal import note, say, say_json
-from textfs.cli.watching import watching
 from textfs.errors import SettingsError, listing
-from textfs.recipe.options import Given
-from textfs.runtime.display import Block, Table, as_text, plural, safe
+from textfs.learners.table import CLASSIFIERS
+from textfs.model import history
+from textfs.recipe.inheritance import command_of
+from textfs.recipe.options import Options
+from textfs.report.destinations import check_destinations, result_format
+from textfs.report.rows import text_output, write_records, write_result, write_rows
+from textfs.runtime.display import Table, as_text, plural, safe
+from textfs.settings import SAMPLE_CORPUS
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `textfs train` wrote.")]
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help="A folder with a subfolder per class, or a table file.")]
@@ -25,6 +31,12 @@ Inputs = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="List everything that was skipped or found, not only a few.")]
+
+_DEMO_TEXTS = (
+    "主队在下半场连进两球，赢下了这场联赛。",
+    "央行下调利率之后，银行的贷款明显增加。",
+    "医生建议患者按时服药，并定期到医院复查。",
+)
 
 
 def train(
@@ -38,11 +50,12 @@ def train(
 ) -> None:
     """Train a model on labelled documents: a folder per class, or a table."""
     options.pop("help_all", None)
-    with watching(verbose) as observer:
+    with showing_progress(verbose) as observer:
         model = textfs.train(corpus or None, **options)
-    if left_out := model.training["left_out"]:
+    left_out, copies = model.training["left_out"], model.training["near_copies"]
+    if left_out:
         note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
-    if copies := model.training["near_copies"]:
+    if copies:
         note(f"Near copies of other training documents: {copies:,}. Each stays on its original's side of every split.")
     if model.training["stopped_early"]:
         note("Training was stopped early; the model is the best found until then.")
@@ -54,7 +67,7 @@ def train(
     if model.wants_vectors:
         note("With few and short texts, word vectors often gain several points: try --vectors zh_core_web_md.")
     if model.test is None:
-        note(f"For a score, add {'--holdout 0.2 or ' * bool(corpus)}--test CORPUS.")
+        note("For a score, add --holdout 0.2 or --test CORPUS." if corpus else "For a score, add --test CORPUS.")
 
 
 def suggest(
@@ -65,14 +78,13 @@ def suggest(
     **options: Any,
 ) -> None:
     """Pick the texts that are most worth labelling next."""
-    from textfs.report.rows import write_records
-
-    with watching(verbose):
+    with showing_progress(verbose):
         found = textfs.suggest(inputs, **options)
-    if output := options["output"]:
+    output, format = options["output"], options["format"] or "csv"
+    if output:
         note(f"Wrote {plural(len(found.documents), 'text')} to {output}. Fill in the column label, and train on it.")
     else:
-        write_records(found.records(format := options["format"] or "csv"), format, None)
+        write_records(found.records(format), format, None)
 
 
 def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, **options: Any) -> None:
@@ -82,7 +94,7 @@ def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, 
             raise SettingsError("Nothing to classify: give files, a folder, --text, or - for standard input.")
         inputs = [Path("-")]
     gc.set_threshold(50_000)  # by default, each batch of documents would be searched for cycles several times over
-    with watching(verbose):
+    with showing_progress(verbose):
         answers = textfs.classify(model, inputs, keep=False, **options)
     if verbose or (inputs and answers.reading.documents != 1) or not answers.reading.is_clean:
         note(*answers.reading.lines("the input", verbose))
@@ -97,7 +109,7 @@ def evaluate(
     model: ModelPath, corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any
 ) -> None:
     """Score a model on labelled documents."""
-    with watching(verbose):
+    with showing_progress(verbose):
         evaluation = textfs.evaluate(model, corpus, **options)
     _note_files(options)
     say_json(evaluation.to_dict()) if as_json else say(evaluation.blocks())
@@ -115,7 +127,7 @@ def diff(
     **options: Any,
 ) -> None:
     """Show what changed between two models, and whether the new one is better."""
-    with watching(verbose):
+    with showing_progress(verbose):
         difference = textfs.diff(old, new, corpus or None, **options)
     _note_files(options)
     say_json(difference.to_dict()) if as_json else say(difference.blocks())
@@ -134,7 +146,7 @@ def export(model: ModelPath, **options: Any) -> None:
 
 def audit(corpus: CorpusPaths, as_json: Json = False, verbose: Verbose = False, **options: Any) -> None:
     """Find what is wrong with a corpus, and say what to do about it."""
-    with watching(verbose):
+    with showing_progress(verbose):
         found = textfs.audit(corpus, **options)
     _note_files(options)
     say_json(found.to_dict()) if as_json else say(found.blocks(verbose))
@@ -156,13 +168,11 @@ def stability(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = Fals
 
 
 def _experiment(run: Callable[..., Any], corpus: Any, as_json: bool, verbose: bool, options: dict[str, Any]) -> None:
-    from textfs.report.rows import write_result
-
     if as_json and options["format"] not in (None, "json"):
         raise SettingsError(f"--json and --format {options['format']} disagree: give one of them.")
     format = "json" if as_json else options["format"]
     try:
-        with watching(verbose):
+        with showing_progress(verbose):
             result = run(corpus, **options | {"format": format})
     except KeyboardInterrupt:
         if not options["no_cache"]:
@@ -181,12 +191,9 @@ def _note_files(options: dict[str, Any]) -> None:
 
 def vocab(model: ModelPath, **options: Any) -> None:
     """Export a model's terms, best first."""
-    from textfs.report.destinations import check_destinations, result_format
-    from textfs.report.rows import text_output, write_rows
-
-    given = Given("vocab", options)
-    check_destinations([output := given["output"]], [model])
-    extras = given.among("weights", "borrowed")
+    given = Options("vocab", options)
+    output, extras = given["output"], given.among("weights", "borrowed")
+    check_destinations([output], [model])
     format, loaded = result_format(given["format"], output, "tsv" if extras else "txt"), textfs.load(model)
     if format == "txt" and extras:
         raise SettingsError(f"--{min(extras)} needs a table: write a .csv or .xlsx file, or give --format tsv.")
@@ -199,53 +206,58 @@ def vocab(model: ModelPath, **options: Any) -> None:
 
 def info(model: ModelPath, as_json: Json = False) -> None:
     """Describe a model: its settings, classes and best terms."""
-    from textfs.learners.table import CLASSIFIERS
-    from textfs.model import history
-    from textfs.recipe.retraining import command_of
-
     loaded = textfs.load(model)
     facts: dict[str, Any] = loaded.describe() | {"bytes": model.stat().st_size, "command": command_of(loaded)}
     lists = {"banned": loaded.text.banned_terms, "kept": loaded.text.forced_terms}
     if as_json:
         say_json(facts | lists)
         return
+    taught_by = loaded.taught_by() if facts["model_labelled"] else None
+    say([_settings_table(facts | {"taught by": taught_by}), "", loaded.class_table(), ""])
+    if loaded.user_rules:
+        rules = [(*rule[:3], rule.weight if rule.rule == "hint" else "") for rule in loaded.user_rules]
+        say([Table(["term", "label", "rule", "weight"], rules), ""])
+    lines = [f"{name.capitalize()} terms: {listing(list(terms), 100)}" for name, terms in lists.items() if terms]
+    if facts["spared_stopwords"]:
+        lines.append(f"Not stopwords here, as they tell classes apart: {' '.join(facts['spared_stopwords'])}")
+    say([*lines, f"Made by: {facts['command']}", *history.lines(loaded.training)])
+
+
+def _settings_table(facts: dict[str, Any]) -> Table:
+    """Without what `info` shows elsewhere, and what had no effect."""
     hidden = {"classes", "labels", "settings", "only_forced_terms", "rules", "command", "model_labelled", "teacher"}
-    hidden |= {
-        "stages",
-        "sizes",
-        "user_rules",
-        "doubted_stopwords",
-        "spared_stopwords",
-        *(name for name in ("borrowed", "keywords") if not facts[name]),
-        *["voting"] * (not facts["settings"].get("ensemble")),
-    }
-    read = {each.parameters[0] for name, each in CLASSIFIERS.items() if name == facts["classifier"]}
-    hidden |= {each.parameters[0] for each in CLASSIFIERS.values()} - read
-    shown = facts | facts["settings"] | facts | {"taught by": (facts["model_labelled"] and loaded.taught_by()) or None}
-    rows = [
-        (name, _cell(value))
-        for name, value in shown.items()
-        if name not in hidden and value not in (None, {}, [], {"k": None})
-    ]
-    spared = (
-        [f"Not stopwords here, as they tell classes apart: {' '.join(spared)}"]
-        if (spared := facts["spared_stopwords"])
-        else []
-    )
-    lines = [*spared, f"Made by: {facts['command']}", *history.lines(loaded.training)]
-    own: list[Block] = [
-        f"{name.capitalize()} terms: {listing(list(terms), 100)}" for name, terms in lists.items() if terms
-    ]
-    if rules := [(*rule[:3], rule.weight if rule.rule == "hint" else "") for rule in loaded.user_rules]:
-        own = [Table(["term", "label", "rule", "weight"], rules), "", *own]
-    say([Table(["setting", "value"], rows), "", loaded.class_table(), "", *own, *lines])
+    hidden |= {"stages", "sizes", "user_rules", "doubted_stopwords", "spared_stopwords"}
+    hidden |= {name for name in ("borrowed", "keywords") if not facts[name]}
+    parameters = {name: each.parameters[0] for name, each in CLASSIFIERS.items()}
+    hidden |= set(parameters.values()) - {parameters.get(facts["classifier"])}
+    if not facts["settings"].get("ensemble"):
+        hidden.add("voting")
+    shown = facts | facts["settings"] | facts
+    rows = [(name, _cell(value)) for name, value in shown.items() if name not in hidden and value not in (None, {}, [])]
+    return Table(["setting", "value"], rows)
 
 
 def _cell(value: Any) -> Any:
-    return (
-        ("no", "yes")[value]
-        if isinstance(value, bool)
-        else ",".join(value)
-        if isinstance(value, list | tuple)
-        else value
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ",".join(value) if isinstance(value, list | tuple) else value
+
+
+def demo() -> None:
+    """Train, evaluate and classify on the built-in sample corpus."""
+    model = textfs.train(SAMPLE_CORPUS / "train", terms=300, jobs=1, no_cache=True)
+    scores = textfs.evaluate(model, SAMPLE_CORPUS / "test", jobs=1, no_cache=True)
+    answers = [
+        (answer.label or "-", f"{answer.score or 0:.2f}", ", ".join(term for term, _ in answer.terms[:3]), text)
+        for text, answer in zip(_DEMO_TEXTS, model.classify(_DEMO_TEXTS, explain=True), strict=True)
+    ]
+    size = f"{model.reading.documents} documents in {len(model.labels)} classes"
+    say([f"1. Trained on {size}, and kept {len(model.terms)} terms.", ""])
+    say(["2. Scores on held-out documents. The sample is small and model-written: it supports no accuracy claim."])
+    say([*scores.summary(), "", "3. New sentences:", Table(["label", "score", "because of", "text"], answers), ""])
+    say(["4. The best terms:", model.class_table(), ""])
+    say(["Next, with a subfolder per class:  textfs train YOUR_FOLDER -o model.textfs --holdout 0.2"])
+    say([f"The sample corpus is in {SAMPLE_CORPUS}"])
+
+
+IN_ORDER = demo, train, classify, evaluate, suggest, vocab, info, diff, serve, export, audit, compare, stability

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from textfs.errors import UnreadOptionError
+from textfs.flags import flag_name
 from textfs.learners.table import CLASSIFIERS, classifier_of
 from textfs.settings import TrainSettings
 
@@ -16,7 +17,9 @@ _REMEDIES = {
 
 def unread(settings: TrainSettings) -> list[str]:
     """The settings that differ from their defaults, and that no stage would read. A selector's own have a dot."""
-    read = {*classifier_of(settings).parameters, *["voting"] * bool(settings.ensemble)}
+    read = set(classifier_of(settings).parameters)
+    if settings.ensemble:
+        read.add("voting")
     names = [name for name in _REMEDIES if name not in read and getattr(settings, name) != getattr(TrainSettings, name)]
     if not names and not settings.selector_params:  # the plain command must not wait for scikit-learn
         return []
@@ -46,7 +49,7 @@ def refuse_unread(runs: Sequence[TrainSettings]) -> None:
             name in names or (name[0] == "." and name[1:] not in run.selector_params)
             for run, names in zip(runs, lists, strict=True)
         ):
-            flag = f"--param {name[1:]}" if name[0] == "." else "--" + name.replace("_", "-")
+            flag = f"--param {name[1:]}" if name[0] == "." else flag_name(name)
             error = UnreadOptionError(
                 f"{flag} has no effect with --selector {runs[-1].selector} and --classifier {runs[-1].classifier}: "
                 f"drop it, or {_REMEDIES.get(name, 'give another --param fitness')}."

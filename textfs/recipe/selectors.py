@@ -60,9 +60,13 @@ def build_selector(settings: TrainSettings, jobs: int | None = 1) -> Selector:
 
 def method_name(settings: TrainSettings) -> str:
     """The selector with what is wrapped around it, such as "rfe +ensemble 10"."""
-    ensemble = f" +ensemble {settings.ensemble}" if settings.ensemble else ""
-    ensemble += f" by {settings.voting}" * (settings.voting != TrainSettings.voting)
-    return settings.selector + " +weights" * settings.sample_weights + ensemble
+    parts = {
+        settings.selector: True,
+        "+weights": settings.sample_weights,
+        f"+ensemble {settings.ensemble}": settings.ensemble,
+        f"by {settings.voting}": settings.voting != TrainSettings.voting,
+    }
+    return " ".join(filter(parts.get, parts))
 
 
 def plain(shared: TrainSettings, selector: str, terms: int | None) -> TrainSettings:

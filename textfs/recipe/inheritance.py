@@ -5,10 +5,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from textfs.errors import SettingsError
+from textfs.flags import flags_of
 from textfs.model.history import settings_of
 from textfs.model.model import Model
 from textfs.recipe.effects import without_unread
-from textfs.recipe.options import Given, options_of
+from textfs.recipe.options import Options
 from textfs.settings import (
     DEFAULT_TERMS,
     LABEL_SET_CLASSIFIER,
@@ -44,8 +45,8 @@ def stored_settings(model: Model) -> TrainSettings:
     return settings
 
 
-def reading_like(model: Model, given: Given) -> ReadSettings:
-    layout, read = model.layout, given.reading()
+def reading_like(model: Model, given: Options) -> ReadSettings:
+    layout, read = model.layout, given.read_settings()
     classes, encoding = read.classes or layout.classes or None, read.encoding or layout.encoding
     return replace(read, like=layout, classes=classes, encoding=encoding)
 
@@ -71,9 +72,9 @@ def _respelled(text: TextSettings, analyzer: Analyzer) -> TextSettings:
     )
 
 
-def text_like(model: Model, given: Given) -> TextSettings:
+def text_like(model: Model, given: Options) -> TextSettings:
     """The model's way of making terms, under the user's flags. Kept terms add to a vocabulary."""
-    new = given.text(simplify=model.text.simplify or model.text.rules < 4)  # before that, nobody chose not to
+    new = given.text_settings(simplify=model.text.simplify or model.text.rules < 4)  # before that, nobody chose not to
     old = _respelled(_as_asked(model.text), analyzer_for(new))
     flagged = {_FIELDS_OF_FLAGS.get(name, name) for name in given} | _NEVER_INHERITED
     flagged |= {"doubted_stopwords"} if "stopwords" in given else set()
@@ -115,7 +116,8 @@ def command_of(model: Model) -> str:
     options.pop("keep_terms" if settings.only_forced_terms else "vocabulary", None)
     lists = {name: set(named_stopwords(name)) for name in stopword_lists()}
     named = [name for name, words in lists.items() if words <= set(text.stopwords) | set(text.doubted_stopwords)]
-    named += ["FILE"] * bool(set(text.stopwords).difference(*map(lists.__getitem__, named)))
+    if set(text.stopwords).difference(*map(lists.__getitem__, named)):
+        named.append("FILE")
     named = ["auto" if name == "hit" and text.doubted_stopwords else name for name in named] or ["none"]
     options["stopwords"] = text.features != "chars" and named != ["auto"] and named
     for name in ("text_column", "label_column"):
@@ -130,8 +132,7 @@ def command_of(model: Model) -> str:
     options |= {"unlabelled": "model_labelled" in model.training and "INPUT", "teacher": model.training.get("teacher")}
     options["vectors"] = model.training.get("vectors")
     options["rules"] = model.user_rules and "FILE"
-    flags = {name: value for name, value in options.items() if name in options_of("train") and value}
+    flags = {name: value for name, value in options.items() if name in flags_of("train") and value}
     flags |= setting_flags(settings, layout.label_sets)
-    return Given("train", {"output": "MODEL", **flags}).command_line(
-        "train", *["CORPUS"] * ("keywords" not in model.training)
-    )
+    corpus = [] if "keywords" in model.training else ["CORPUS"]
+    return Options("train", {"output": "MODEL", **flags}).command_line("train", *corpus)

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from textfs.cli.watching import watching
+from textfs.cli.observer import showing_progress
 from textfs.runtime.progress import stage
 
 
@@ -15,7 +15,7 @@ def usual_handler():
 
 
 def test_only_a_first_ctrl_c_in_a_search_is_absorbed(usual_handler):
-    with watching() as observer:
+    with showing_progress() as observer:
         with stage("Searching", stoppable=True), stage("Inside"):
             signal.raise_signal(signal.SIGINT)
             assert observer.stop_requested

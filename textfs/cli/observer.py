@@ -11,7 +11,7 @@ from typing import Any
 from textfs.cli import terminal
 from textfs.runtime.progress import Observer, observing
 
-_SECONDS_BETWEEN_LINES = 10
+SECONDS_BETWEEN_LINES = 10
 _SECONDS_TO_GUESS = 3
 
 
@@ -29,15 +29,16 @@ class _Stage:
     def hint(self) -> str:
         if self.interrupted:
             return "finishing; Ctrl-C again quits"
-        return "Ctrl-C keeps the best so far" * self.stoppable
+        return "Ctrl-C keeps the best so far" if self.stoppable else ""
 
     @property
     def count(self) -> str:
         if not self.total:
-            return f"{self.done:,}" * bool(self.done)
+            return f"{self.done:,}" if self.done else ""
         spent = time.monotonic() - self.started
         left = round(spent * (self.total - self.done) / self.done) if self.done and spent > _SECONDS_TO_GUESS else 0
-        return f"{self.done:,}/{self.total:,}" + f", about {left // 60}:{left % 60:02} left" * (left > 0)
+        count = f"{self.done:,}/{self.total:,}"
+        return f"{count}, about {left // 60}:{left % 60:02} left" if left > 0 else count
 
 
 class TerminalObserver(Observer):
@@ -63,7 +64,8 @@ class TerminalObserver(Observer):
 
     def begin(self, name: str, total: int | None, stoppable: bool) -> None:
         self.catch_up()
-        self._stages.append(current := _Stage(name, total, stoppable))
+        current = _Stage(name, total, stoppable)
+        self._stages.append(current)
         # While bars are drawn, standard error is rich's stand-in, which may not call itself a terminal.
         if self._bars is not None or sys.stderr.isatty():
             self._bars = self._bars or _start_bars()
@@ -77,7 +79,7 @@ class TerminalObserver(Observer):
         current.done += steps
         if self._bars is not None:
             self._bars.update(current.bar, completed=current.done)
-        elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             terminal.note(f"{current.name}: {current.count or 'working'}")
 
@@ -121,7 +123,7 @@ def _start_bars() -> Any:
 
 
 @contextmanager
-def watching(verbose: bool = False) -> Iterator[TerminalObserver]:
+def showing_progress(verbose: bool = False) -> Iterator[TerminalObserver]:
     observer, previous = TerminalObserver(verbose), signal.getsignal(signal.SIGINT)
     if callable(previous):
         signal.signal(signal.SIGINT, lambda number, frame: observer.interrupt() or previous(number, frame))

@@ -1,0 +1,125 @@
+"""textfs evaluate, diff, audit and suggest."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from textfs.auditing import Audit, audit_corpus
+from textfs.commands.arguments import (
+    check_outputs,
+    command,
+    model_paths,
+    open_model,
+    pile_documents,
+    title_of,
+    write_table,
+)
+from textfs.corpus.checks import require_shared_label
+from textfs.corpus.opening import open_any, open_parts
+from textfs.errors import CorpusError, SettingsError
+from textfs.experiments.corpora import count_corpora
+from textfs.experiments.difference import Difference, answer_with_both
+from textfs.experiments.evaluation import Evaluation, evaluate_counts
+from textfs.experiments.mistakes import mistakes, suspects
+from textfs.experiments.suggesting import Suggestions, suggest_texts
+from textfs.recipe.options import Options
+from textfs.report.classifying import PIPE, checked, input_documents, input_paths
+from textfs.report.destinations import result_format
+from textfs.report.evaluation import evaluation_report
+from textfs.report.rows import write_records
+from textfs.runtime.workers import Workers
+from textfs.settings import MAX_SUGGESTIONS, SUGGESTIONS, Layout, TrainSettings, require_number, require_whole
+from textfs.training.pile import Pile
+from textfs.training.provenance import require_unheard
+
+
+@command
+def evaluate(model: Any, corpus: Any, labels: Any = None, **keywords: Any) -> Evaluation:
+    """Score a model on labelled documents."""
+    options = Options("evaluate", keywords)
+    check_outputs(options, [corpus, options["train"]], model_paths(model))
+    loaded, wanted = open_model(model), options.answer_settings()
+    loaded.check(wanted)
+    read = replace(options.read_settings(), like=loaded.layout, is_test=True)
+    sources = [open_any(corpus, labels, read)]
+    require_shared_label(sources[0], loaded.labels)
+    if "train" in options:
+        sources.append(open_any(options["train"], None, read, training_part=True))
+    with Workers(options.run_settings()) as workers:
+        counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
+    require_unheard(counted, loaded.fingerprints, dict(zip(loaded.terms, loaded.document_frequency, strict=True)))
+    evaluation = evaluate_counts(loaded, counted, training[0] if training else None, wanted)
+    wrong = mistakes(loaded, sources[0], counted, evaluation) if options.among("errors", "report") else []
+    if "errors" in options:
+        write_table(wrong, options["errors"])
+    if "report" in options:
+        title = " on ".join(filter(None, [title_of(model), title_of(corpus)]))
+        evaluation_report(loaded, counted, evaluation, options["report"], title, wrong)
+    return evaluation
+
+
+@command
+def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords: Any) -> Difference:
+    """What changed between two models, and in their answers. With labels, how both score on what neither has seen."""
+    options, before, after = Options("diff", keywords), open_model(old), open_model(new)
+    if corpus is None:
+        if "errors" in options:
+            raise SettingsError("--errors lists documents: give some after the two models.")
+        return Difference(before, after, [])
+    check_outputs(options, [corpus], model_paths(old, new))
+    layout = after.layout if after.layout != Layout() else before.layout
+    read, paths = replace(options.read_settings(), like=layout, is_test=True), input_paths(corpus)
+    source: Any = None
+    unscored = ""
+    try:
+        if PIPE not in paths:  # it cannot be read again if it turns out to have no labels
+            source = open_any(corpus, labels, read)
+            require_shared_label(source, [*before.labels, *after.labels])
+    except CorpusError as error:
+        if labels is not None or options.among("label_column", "label_names", "label_separator", "classes"):
+            raise
+        source, unscored = None, f"No labels were read. {error}"
+    if source is None:  # as `classify` reads, but one text file is of no use as one document
+        read = replace(read, like=replace(layout, lines=layout.lines or all(map(Path.is_file, paths))))
+        source = checked(input_documents(corpus, (), read, read.lines or PIPE in paths, lambda _: None), strict=True)
+    elif before.layout.label_sets != after.layout.label_sets:
+        raise SettingsError("Only one of the models gives several labels, so their scores cannot be compared.")
+    with Workers(options.run_settings()) as workers:
+        difference = replace(answer_with_both(before, after, source, workers, read.encoding), unscored=unscored)
+    if "errors" in options:
+        write_table(difference.errors(), options["errors"])
+    return difference
+
+
+@command
+def audit(corpus: Any, labels: Any = None, **keywords: Any) -> Audit:
+    """Find what is wrong with a corpus, and say what to do about it."""
+    options = Options("audit", keywords)
+    text = options.text_settings()
+    source, test = open_parts(corpus, labels, options.read_settings(), options["test"], scored=False)
+    check_outputs(options, [corpus, options["test"]])
+    found = audit_corpus(source, test, text, options.run_settings(), **options.among("seed"))
+    if "errors" in options:
+        write_table(suspects(source, found), options["errors"])
+    return found
+
+
+@command
+def suggest(inputs: Any, **keywords: Any) -> Suggestions:
+    """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
+    options = Options("suggest", keywords)
+    count, seed = options.get("n", SUGGESTIONS), TrainSettings(**options.among("seed")).seed
+    require_whole("-n", count)
+    require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
+    if inputs is None:
+        raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")
+    check_outputs(options, [], [*input_paths(inputs), *model_paths(options["model"])])
+    format, model = result_format(options["format"], options["output"], "csv"), open_model(options["model"])
+    read, skipped = replace(options.read_settings(), like=model.layout if model else Layout()), list[Any]()
+    pile = Pile(pile_documents(inputs, read, skipped), skipped, None)
+    text = model.text if model else options.text_settings()
+    with Workers(options.run_settings()) as workers:
+        found = suggest_texts(pile, count, model, options["vectors"], text, read.encoding, seed, workers)
+    if "output" in options:
+        write_records(found.records(format), format, options["output"])
+    return found
