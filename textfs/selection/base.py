@@ -15,10 +15,12 @@ from threadpoolctl import ThreadpoolController
 
 from textfs.corpus.sources.memory import is_matrix
 from textfs.errors import CorpusError
+from textfs.selection.matrices import Matrix, dense
+from textfs.selection.parameters import check_parameters
 from textfs.settings import require_whole
 from textfs.text.targets import as_classes
 
-Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
+ACCEPTED = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
 
 # BLAS sums in an order that depends on its threads, and the same seed must give the same result.
 # The libraries are found once, since that takes longer than a small fit.
@@ -32,20 +34,15 @@ class Selection(NamedTuple):
     scores: np.ndarray
 
 
-def check_labels(y: np.ndarray) -> None:
-    """Refuse continuous targets, without taking many small classes for them."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        check_classification_targets(y)
-
-
 def best_first(scores: np.ndarray, k: int | None = None) -> np.ndarray:
     """The columns of the `k` highest scores; the lowest index wins a tie."""
     return np.argsort(-scores, kind="stable")[:k]
 
 
 class Selector(SelectorMixin, BaseEstimator):
-    """Keeps at most `k` columns. A subclass supplies `_select`.
+    """Keeps at most `k` columns.
+
+    A subclass supplies `_select`. If it is a dataclass, fields with the types of `parameters` are checked for it.
 
     Attributes
     ----------
@@ -56,6 +53,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     k: int | None
 
+    is_filter: ClassVar[bool] = False  # a filter only counts, and so is quick
     _needs_labels: ClassVar[bool] = True
     _positive_only: ClassVar[bool] = False
 
@@ -73,41 +71,36 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         require_whole("k", self.k)
-        accepted = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
-        if self._needs_labels and is_matrix(y):  # label sets
-            X, y = validate_data(self, X, y, multi_output=True, **accepted)
-            rows, y = as_classes(y.toarray() if sparse.issparse(y) else y)
-            X, sample_weight = X[rows], None if sample_weight is None else np.asarray(sample_weight)[rows]
-        elif self._needs_labels:
-            X, y = validate_data(self, X, y, **accepted)
-            check_labels(y)
+        check_parameters(self)
+        name = type(self).__name__
+        if self._needs_labels:
+            X, y = validate_data(self, X, y, multi_output=is_matrix(y), **ACCEPTED)
         else:
-            X = validate_data(self, X, **accepted)
-            y = np.zeros(X.shape[0])
+            X = validate_data(self, X, **ACCEPTED)
+            y = np.zeros(X.shape[0], int)
+        if is_matrix(y):  # label sets
+            rows, y = as_classes(dense(y))
+            X, sample_weight = X[rows], None if sample_weight is None else np.asarray(sample_weight)[rows]
         if self._positive_only:
-            check_non_negative(X, type(self).__name__)
-        if sparse.issparse(X):
-            X = _canonical(X)
-        if sample_weight is not None:
-            sample_weight = _checked_weights(sample_weight, len(y))
-            if not sample_weight.all():
-                rows = np.flatnonzero(sample_weight)
-                X, y, sample_weight = X[rows], y[rows], sample_weight[rows]
-        classes, y = np.unique(y, return_inverse=True)
-        if self._needs_labels and len(classes) < 2:
-            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
+            check_non_negative(X, name)
+        X, y, sample_weight = samples_in_use(X, y, sample_weight)
+        if self._needs_labels:
+            y = numbered_classes(name, y)[1]
         self.preselected_ = "none", X.shape[1]
         with one_thread():
             order, scores = self._select(X, y, sample_weight)
-        self.selected_ = np.asarray(order, dtype=np.intp)
-        self.scores_ = np.asarray(scores, dtype=np.float64)
+        self.selected_, self.scores_ = np.asarray(order, np.intp), np.asarray(scores, float)
         return self
+
+    def _from_pool(self, pool: np.ndarray, order: np.ndarray, scores: np.ndarray, others: float = 0) -> Selection:
+        """A selection among the columns `pool` as one among all columns, of which the `others` share a score."""
+        widened = np.full(self.n_features_in_, others, float)
+        widened[pool] = scores
+        return Selection(pool[order], widened)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        mask = np.zeros(self.n_features_in_, dtype=bool)
-        mask[self.selected_] = True
-        return mask
+        return np.isin(np.arange(self.n_features_in_), self.selected_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -126,20 +119,40 @@ class WeightedSelector(Selector):
         return self._fit(X, y, sample_weight)
 
 
-def _canonical(X: Matrix) -> Matrix:
-    """A CSR array with sorted indices and no stored zeros, so that stored means present."""
-    X = sparse.csr_array(X)
-    if not (X.has_canonical_format and X.data.all()):
-        X = X.copy()
-        X.sum_duplicates()
-        X.eliminate_zeros()
-    return X
+def check_labels(y: np.ndarray) -> None:
+    """Refuse continuous targets, without taking many small classes for them."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        check_classification_targets(y)
 
 
-def _checked_weights(sample_weight: Any, samples: int) -> np.ndarray:
+def numbered_classes(method: str, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, of which `method` needs at least two, and each sample's number among them."""
+    check_labels(y)
+    classes, numbers = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise CorpusError(f"{method} got only one class: give samples of at least two.")
+    return classes, numbers
+
+
+def samples_in_use(X: Matrix, y: np.ndarray, sample_weight: Any = None) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
+    """Those that have some weight. Sparse rows get sorted indices and no stored zeros, so stored means present."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X)
+        if not (X.has_canonical_format and X.data.all()):
+            X = X.copy()
+            X.sum_duplicates()
+            X.eliminate_zeros()
+    if sample_weight is None:
+        return X, y, None
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != (samples,):
-        raise ValueError(f"sample_weight has shape {weights.shape}: give one weight for each of {samples} samples.")
+    if weights.shape != y.shape:
+        raise ValueError(f"sample_weight has shape {weights.shape}: give one weight for each of {len(y)} samples.")
     if weights.min() < 0 or not weights.any():
         raise ValueError("Sample weights must not be negative or all zero: give at least one non-zero weight.")
-    return weights
+    rows = np.flatnonzero(weights)
+    return X[rows], y[rows], weights[rows]
+
+
+def weights_or_ones(sample_weight: np.ndarray | None, y: np.ndarray) -> np.ndarray:
+    return np.ones(len(y)) if sample_weight is None else sample_weight

@@ -6,7 +6,9 @@ Each score is a plain function of `X` (documents, terms), `y` (documents,) and o
 array([0.693, 0.   ])
 """
 
+from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,12 +16,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
+from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
+from textfs.selection.matrices import Matrix
 from textfs.settings import DEFAULT_TERMS
 from textfs.text.targets import class_members
 
 # Sums that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
-_DECIMALS = 12
+DECIMALS = 12
+MIXED = "ig+ig-balanced"  # the ranking of `mixed_pool`
 
 
 class Presence(NamedTuple):
@@ -40,7 +44,7 @@ class Presence(NamedTuple):
         counts, total = self.counts, self.sizes.sum()
         costs = _split_cost(counts.data, np.repeat(self.sizes, np.diff(counts.indptr)))
         within = np.bincount(counts.indices, costs, counts.shape[1])
-        return np.maximum((_split_cost(counts.sum(axis=0), total) - within) / total, 0).round(_DECIMALS)
+        return np.maximum((_split_cost(counts.sum(axis=0), total) - within) / total, 0).round(DECIMALS)
 
 
 def presence_counts(X: Matrix, y: Any, sample_weight: Any = None) -> tuple[np.ndarray, np.ndarray]:
@@ -49,21 +53,20 @@ def presence_counts(X: Matrix, y: Any, sample_weight: Any = None) -> tuple[np.nd
     return counts.toarray(), sizes[:, None]
 
 
-def _x_log_x(counts: np.ndarray) -> np.ndarray:
+def x_log_x(counts: np.ndarray) -> np.ndarray:
+    """x ln x, and 0 for 0 or for the tiny negative that a subtraction leaves in its place."""
     counts = np.maximum(counts, 0)
     return xlogy(counts, counts)
 
 
 def _split_cost(present: np.ndarray, size: np.ndarray) -> np.ndarray:
     """`size` times the entropy of presence among `size` documents."""
-    return _x_log_x(size) - _x_log_x(present) - _x_log_x(size - present)
+    return x_log_x(size) - x_log_x(present) - x_log_x(size - present)
 
 
 def document_frequency(X: Matrix, y: Any = None, sample_weight: Any = None) -> np.ndarray:
     """The number of documents that hold each term."""
-    X = sparse.csr_array(X)
-    presence = sparse.csr_array(((X.data != 0).astype(float), X.indices, X.indptr), shape=X.shape)
-    return presence.T @ (np.ones(X.shape[0]) if sample_weight is None else np.asarray(sample_weight, dtype=float))
+    return presence_counts(X, np.zeros(np.shape(X)[0]), sample_weight)[0][0]
 
 
 def information_gain(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
@@ -78,7 +81,7 @@ def chi_square(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
     spread = frequency * (total - frequency) * sizes * (total - sizes)
     excess = (counts * total - frequency * sizes) ** 2
     shares = np.divide(excess, spread, out=np.zeros_like(excess), where=spread > 1e-9)
-    return total * shares.max(axis=0).round(_DECIMALS)
+    return total * shares.max(axis=0).round(DECIMALS)
 
 
 def mutual_information(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
@@ -86,7 +89,7 @@ def mutual_information(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarr
     counts, sizes = presence_counts(X, y, sample_weight)
     overall = counts.sum(axis=0) / sizes.sum()
     lift = np.divide((counts / sizes).max(axis=0), overall, out=np.ones_like(overall), where=overall > 0)
-    return np.log(lift).round(_DECIMALS)
+    return np.log(lift).round(DECIMALS)
 
 
 def balanced_ranking(presence: Presence, k: int | None) -> Selection:
@@ -96,7 +99,7 @@ def balanced_ranking(presence: Presence, k: int | None) -> Selection:
     """
     counts, sizes = presence
     total, frequency = sizes.sum(), counts.sum(axis=0)
-    k = min(k or len(frequency), len(frequency))
+    k = k or len(frequency)
     undivided = _split_cost(frequency, total)
     scores = np.zeros(len(frequency))
     queues = []
@@ -105,32 +108,39 @@ def balanced_ranking(presence: Presence, k: int | None) -> Selection:
         is_typical = inside * total > frequency[terms] * size * (1 + 1e-12)
         typical, inside = terms[is_typical], inside[is_typical]
         divided = _split_cost(inside, size) + _split_cost(frequency[typical] - inside, total - size)
-        gains = ((undivided[typical] - divided) / total).round(_DECIMALS)
+        gains = ((undivided[typical] - divided) / total).round(DECIMALS)
         scores[typical] = np.maximum(scores[typical], gains)
         best = best_first(gains, k)
-        if len(best):
-            queues.append((gains[best].tolist(), typical[best].tolist()))
+        queues.append((gains[best].tolist(), typical[best].tolist()))
     # Turns go by strength, not by class name, so that renaming a class changes nothing.
     queues.sort(key=lambda queue: [(-gain, term) for gain, term in islice(zip(*queue, strict=True), 50)])
-    turns = [zip(*queue, strict=True) for queue in queues]
+    turns = deque(zip(*queue, strict=True) for queue in queues)
     taken: dict[int, float] = {}
     while turns and len(taken) < k:
-        for turn in list(turns):
-            pick = next(((gain, term) for gain, term in turn if term not in taken), None)
-            if pick is None:
-                turns.remove(turn)
-            elif len(taken) < k:
-                taken[pick[1]] = pick[0]
-    order = np.fromiter(taken, dtype=np.intp)
+        turn = turns.popleft()
+        for gain, term in turn:
+            if term not in taken:
+                taken[term] = gain
+                turns.append(turn)
+                break
+    order = np.fromiter(taken, np.intp)
     scores[order] = list(taken.values())
-    return Selection(np.concatenate([order, np.delete(np.arange(len(scores)), order)])[:k], scores)
+    return Selection(np.append(order, np.delete(np.arange(len(scores)), order))[:k], scores)
 
 
+def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | None = None) -> np.ndarray:
+    """`size` columns, taken in turn from the rankings of `ig-balanced` and `ig`."""
+    presence = Presence.of(X, y, sample_weight)
+    in_turn = np.column_stack([balanced_ranking(presence, size).order, best_first(presence.gains(), size)])
+    return np.array(list(dict.fromkeys(in_turn.ravel().tolist()))[:size])
+
+
+@dataclass(repr=False, eq=False)
 class _Filter(WeightedSelector):
-    _score: ClassVar[Callable[..., np.ndarray]]
+    k: int | None = DEFAULT_TERMS
 
-    def __init__(self, k: int | None = DEFAULT_TERMS) -> None:
-        self.k = k
+    is_filter = True
+    _score: ClassVar[Callable[..., np.ndarray]]
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         scores = type(self)._score(X, y, sample_weight)
@@ -177,6 +187,7 @@ class AllTerms(Selector):
     """`none`: keeps every term, in order of information gain so that the vocabulary reads best first."""
 
     k = None
+    is_filter = True
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         scores = information_gain(X, y)

@@ -1,57 +1,100 @@
-"""Eight information-theoretic selectors: one greedy forward search, and a small criterion each.
+"""Eight information-theoretic selectors, and the information-gain pool that other methods start from too.
 
 Reference: Brown, Pocock, Zhao and Luján, Conditional likelihood maximisation, JMLR 13, 2012.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated
 
 import numpy as np
+from scipy import sparse
 
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, WeightedSelector
-from textfs.selection.levels import (
-    DECIMALS,
-    TABLE_BINS,
-    Levels,
-    default_pool,
-    entropy,
-    information_pool,
-    weight_shares,
-    x_log_x,
-)
-from textfs.selection.matrices import is_text_like, require_given, require_room
-from textfs.settings import DEFAULT_TERMS, require_choice, require_number, require_whole
+from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
+from textfs.selection.filters import information_gain, x_log_x
+from textfs.selection.matrices import Matrix, dense, is_text_like, ranges, require_room
+from textfs.selection.parameters import Count, Several, between, one_of
+from textfs.settings import DEFAULT_TERMS
+
+CRITERIA = ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")
+_Criterion = Annotated[str, one_of(CRITERIA)]
+_Weight = Annotated[float, between(0, np.inf)]
+
+_TABLE_BINS = 5
+# Sums that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
+_DECIMALS = 11
 
 
-class _Pair(NamedTuple):
-    """What each candidate x shares with one picked column s and the class y, in nats."""
+class _Binned:
+    """A matrix whose entries are bin numbers below `bins`. Bin 0 is not stored, so text stays sparse.
 
-    redundancy: np.ndarray  # I(x; s)
-    overlap: np.ndarray  # I(x; s) - I(x; s | y)
-    added: np.ndarray  # I(x; y | s)
-    symmetric: np.ndarray  # I(x, s; y) / H(x, s, y)
+    With `bins` None the two bins are absent and present; otherwise they are equal parts of a column's range.
+    Samples count by their `shares` of the total weight, and those of no share cost no time.
+    """
+
+    def __init__(self, X: Matrix, bins: int | None) -> None:
+        samples, self._columns = X.shape
+        self.bins = bins or 2
+        if bins:
+            require_room("The binned matrix", samples * self._columns, "leave bins unset, or set a smaller pool")
+            low, span = ranges(X)
+            X = np.minimum((dense(X) - low) / np.where(span, span, 1) * bins + 1e-9, bins - 1)
+        codes = sparse.csr_array((X if bins else X != 0).astype(int))
+        self._by_column, self._present = codes.tocsc(), codes.sign().astype(float)
+        places = (codes.data - 1) * self._columns + codes.indices
+        shape = samples, (self.bins - 1) * self._columns
+        self._one_hot = sparse.csr_array((self._present.data, places, codes.indptr), shape)
+
+    def column(self, number: int) -> np.ndarray:
+        return self._by_column[:, [number]].toarray().ravel()
+
+    def table(self, groups: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
+        """The weight in each (group, bin, column), for `size` groups."""
+        members = _members(groups, shares, size)
+        stored = (members @ self._one_hot).toarray().reshape(size, -1, self._columns)
+        in_bin_0 = members.sum(axis=1)[:, None] - stored.sum(axis=1)
+        return np.hstack([in_bin_0[:, None], stored])
+
+    def entropy_given(self, groups: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """H(column | group) for every column. Unlike `table`, it stays sparse however many groups there are."""
+        members = _members(groups, shares, groups.max() + 1)
+        present = members @ self._present
+        stored = present if self.bins == 2 else members @ self._one_hot
+        size = np.repeat(members.sum(axis=1), np.diff(present.indptr))
+        in_bin_0 = np.bincount(present.indices, x_log_x(size) - x_log_x(size - present.data), self._columns)
+        return in_bin_0 - np.bincount(stored.indices % self._columns, x_log_x(stored.data), self._columns)
+
+    def entropies(self, y: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """H(column) and I(column; y)."""
+        spread = self.entropy_given(np.zeros_like(y), shares)
+        return spread, spread - self.entropy_given(y, shares)
 
 
-class _Criterion(NamedTuple):
-    """Takes a `term` from each picked column, `fold`s them, and gives the `merit` of (I(x; y), folded, picks, beta)."""
-
-    term: Callable[[_Pair], np.ndarray]
-    fold: np.ufunc
-    merit: Callable[[np.ndarray, np.ndarray, int, float], np.ndarray]
+def _members(groups: np.ndarray, shares: np.ndarray, size: int) -> sparse.csr_array:
+    rows = np.flatnonzero(shares)
+    return sparse.csr_array((shares[rows], (groups[rows], rows)), (size, len(shares)))
 
 
-_PAIRWISE = {
-    "mrmr": _Criterion(lambda pair: pair.redundancy, np.add, lambda own, total, picks, beta: own - total / picks),
-    "mifs": _Criterion(lambda pair: pair.redundancy, np.add, lambda own, total, picks, beta: own - beta * total),
-    "jmi": _Criterion(lambda pair: pair.added, np.add, lambda own, total, picks, beta: total / picks),
-    "cmim": _Criterion(lambda pair: pair.added, np.minimum, lambda own, least, picks, beta: least),
-    "cife": _Criterion(lambda pair: pair.overlap, np.add, lambda own, total, picks, beta: own - total),
-    "icap": _Criterion(lambda pair: pair.overlap.clip(0), np.add, lambda own, total, picks, beta: own - total),
-    "disr": _Criterion(lambda pair: pair.symmetric, np.add, lambda own, total, picks, beta: total / picks),
-}
-CRITERIA = (*_PAIRWISE, "cmi")
+def _shares(sample_weight: np.ndarray | None, y: np.ndarray) -> np.ndarray:
+    weights = weights_or_ones(sample_weight, y)
+    return weights / weights.sum()
+
+
+def information_pool(X: Matrix, y: np.ndarray, size: int | None, sample_weight: np.ndarray | None = None) -> np.ndarray:
+    """The `size` columns that say most about the class, in column order: by presence in text, by bins in a table."""
+    if size is None or size >= X.shape[1]:
+        return np.arange(X.shape[1])
+    if is_text_like(X):
+        gains = information_gain(X, y, sample_weight)
+    else:
+        gains = _Binned(X, _TABLE_BINS).entropies(y, _shares(sample_weight, y))[1].round(_DECIMALS)
+    return np.sort(best_first(gains, size))
+
+
+def default_pool(k: int | None) -> int:
+    """Twice the terms to keep, but enough to leave a real choice when they are few."""
+    return max(1000, 2 * (k or 0))
 
 
 @dataclass(repr=False, eq=False)
@@ -77,90 +120,82 @@ class GreedyInformation(WeightedSelector):
     array([0, 2])
     """
 
-    criterion: str = "mrmr"
+    criterion: _Criterion = "mrmr"
     k: int | None = DEFAULT_TERMS
-    pool: int | None = None
-    bins: int | None = None
-    beta: float = 1.0
+    pool: Count | None = None
+    bins: Several | None = None
+    beta: _Weight = 1.0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        require_choice("criterion", self.criterion, CRITERIA)
-        require_whole("pool", self.pool)
-        require_whole("bins", self.bins, 2)
-        require_given(self, "beta")
-        require_number("beta", self.beta, closed=True)
-        bins = self.bins or (None if is_text_like(X) else TABLE_BINS)
+        bins = self.bins or (None if is_text_like(X) else _TABLE_BINS)
         pool = information_pool(X, y, self.pool or default_pool(self.k), sample_weight)
         self.preselected_ = "ig", len(pool)
         cells = len(pool) * int(y.max() + 1) * (bins or 2) ** 2
         require_room("The table of joint counts", cells, "set fewer bins, or a smaller pool")
-        levels, shares = Levels(X[:, pool], bins), weight_shares(sample_weight, len(y))
+        binned, shares = _Binned(X[:, pool], bins), _shares(sample_weight, y)
 
-        spread = levels.entropy_given(np.zeros_like(y), shares)
-        relevance = spread - levels.entropy_given(y, shares)
-        available = spread.round(DECIMALS) > 0
-        limit = max(1, min(self.k or len(pool), int(available.sum())))
-        order: list[int] = []
-        merits: list[float] = []
+        spread, relevance = binned.entropies(y, shares)
+        available = spread.round(_DECIMALS) > 0
+        limit = max(1, min(self.k or len(pool), available.sum()))
+        picked: list[int] = []
         if self.criterion == "cmi":
-            rounds = _conditional_merits(levels, y, shares, relevance, order)
+            later_merits = _conditional_merits(binned, y, shares, picked)
         else:
-            rounds = _pairwise_merits(levels, y, shares, relevance, order, _PAIRWISE[self.criterion], self.beta)
+            later_merits = self._pairwise_merits(binned, y, shares, picked)
+        scores = np.full(len(pool), np.nan)
         with stage("Picking terms", limit) as progress:
-            while len(order) < limit:
-                merit = next(rounds).round(DECIMALS)
-                best = int(np.where(available, merit, -np.inf).argmax())
-                if order and self.criterion == "cmi" and merit[best] <= 0:
+            for _ in range(limit):
+                merits = (next(later_merits) if picked else relevance).round(_DECIMALS)
+                best = int(np.where(available, merits, -np.inf).argmax())
+                if picked and self.criterion == "cmi" and merits[best] <= 0:
                     break
-                order.append(best)
-                merits.append(merit[best])
-                available[best] = False
+                picked.append(best)
+                scores[best], available[best] = merits[best], False
                 progress.advance()
-        scores = np.full(X.shape[1], min(0.0, *merits))
-        scores[pool[order]] = merits
-        return Selection(pool[order], scores)
+        lowest = np.nanmin(scores, initial=0)
+        return self._from_pool(pool, np.array(picked), np.fmax(scores, lowest), lowest)
+
+    def _pairwise_merits(
+        self, binned: _Binned, y: np.ndarray, shares: np.ndarray, picked: list[int]
+    ) -> Iterator[np.ndarray]:
+        """The merit of every column x, each time the caller has added a column s to `picked`."""
+        classes = y.max() + 1
+        by_class = binned.table(y, shares, classes)
+        spread, relevance = binned.entropies(y, shares)
+        of_classes = -x_log_x(np.bincount(y, shares)).sum()
+        sums, least_added = np.zeros((4, len(spread))), np.inf
+        while True:
+            last = binned.column(picked[-1])
+            # Count only the samples that hold the picked term, and get the others by subtraction.
+            held = binned.table((last - 1) * classes + y, shares * (last > 0), (binned.bins - 1) * classes)
+            held = held.reshape(-1, *by_class.shape)
+            joint = np.concatenate([[by_class - held.sum(axis=0)], held])
+            with_last = -x_log_x(joint.sum(axis=1)).sum(axis=(0, 1))  # H(x, s)
+            with_both = -x_log_x(joint).sum(axis=(0, 1, 2))  # H(x, s, y)
+            shared = spread + spread[picked[-1]] - with_last  # I(x; s)
+            together = with_last + of_classes - with_both  # I(x, s; y)
+            added = together - relevance[picked[-1]]  # I(x; y | s)
+            overlap = relevance - added  # I(x; s) - I(x; s | y)
+            sums += shared, overlap, overlap.clip(0), together / with_both
+            redundancy, overlaps, clipped_overlaps, symmetric = sums
+            least_added = np.minimum(least_added, added)
+            yield {
+                "mrmr": relevance - redundancy / len(picked),
+                "mifs": relevance - self.beta * redundancy,
+                "jmi": relevance - overlaps / len(picked),
+                "cmim": least_added,
+                "cife": relevance - overlaps,
+                "icap": relevance - clipped_overlaps,
+                "disr": symmetric / len(picked),
+            }[self.criterion]
 
 
-def _pairwise_merits(
-    levels: Levels,
-    y: np.ndarray,
-    shares: np.ndarray,
-    relevance: np.ndarray,
-    picked: list[int],
-    criterion: _Criterion,
-    beta: float,
-) -> Iterator[np.ndarray]:
-    """Every column's merit, and again each time the caller has added a column to `picked`."""
-    yield relevance
-    classes = y.max() + 1
-    by_class = levels.table(y, shares, classes)
-    alone = -x_log_x(by_class.sum(axis=0)).sum(axis=0)
-    folded = None
-    while True:
-        last = levels.of(picked[-1])
-        # Count only the samples that hold the picked term, and get the others by subtraction.
-        held = levels.table(np.maximum(last - 1, 0) * classes + y, shares * (last > 0), (levels.count - 1) * classes)
-        held = held.reshape(-1, *by_class.shape)
-        joint = np.concatenate([(by_class - held.sum(axis=0))[None], held])
-        with_last = -x_log_x(joint.sum(axis=1)).sum(axis=(0, 1))
-        with_both = -x_log_x(joint).sum(axis=(0, 1, 2))
-        redundancy = alone + entropy(last, shares) - with_last
-        together = with_last + entropy(y, shares) - with_both
-        added = together - relevance[picked[-1]]
-        term = criterion.term(_Pair(redundancy, relevance - added, added, together / with_both))
-        folded = term if folded is None else criterion.fold(folded, term)
-        yield criterion.merit(relevance, folded, len(picked), beta)
-
-
-def _conditional_merits(
-    levels: Levels, y: np.ndarray, shares: np.ndarray, relevance: np.ndarray, picked: list[int]
-) -> Iterator[np.ndarray]:
-    """I(x; y | all of `picked`) for every column x, and again each time the caller has added one."""
-    yield relevance
+def _conditional_merits(binned: _Binned, y: np.ndarray, shares: np.ndarray, picked: list[int]) -> Iterator[np.ndarray]:
+    """I(x; y | all of `picked`) for every column x, each time the caller has added one."""
     cells, classes = np.zeros_like(y), y.max() + 1
     while True:
-        cells = np.unique(cells * levels.count + levels.of(picked[-1]), return_inverse=True)[1]
+        cells = np.unique(cells * binned.bins + binned.column(picked[-1]), return_inverse=True)[1]
         kinds, cells_by_class = np.unique(cells * classes + y, return_inverse=True)
         # A cell that holds one class has nothing left to tell.
         unsettled = shares * (np.bincount(kinds // classes)[cells] > 1)
-        yield levels.entropy_given(cells, unsettled) - levels.entropy_given(cells_by_class, unsettled)
+        yield binned.entropy_given(cells, unsettled) - binned.entropy_given(cells_by_class, unsettled)

@@ -1,65 +1,58 @@
-"""Matrix chores that several selectors share: telling text from a table, scaling and size limits."""
+"""What several selectors ask of a matrix: whether it is text, its ranges and distances, and whether it would fit."""
 
 import hashlib
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
 
 from textfs import settings
-from textfs.errors import LimitError, SettingsError
-from textfs.selection.base import Matrix
+from textfs.errors import LimitError
+from textfs.runtime.progress import stage
+
+Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
+
+BLOCK_NUMBERS = 2**22
+DENSE_SHARE = 0.03  # a column this full is cheaper in a dense product than in a sparse one
 
 
 def is_text_like(X: Matrix) -> bool:
     """Whether three entries in four are zero. The values decide, so that dense and sparse input agree."""
     present = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    return 4 * int(present) <= X.shape[0] * X.shape[1]
+    return 4 * present <= np.prod(X.shape)
 
 
-def require_room(what: str, entries: int, remedy: str, itemsize: int = 8) -> None:
-    """Refuse a dense array of `entries` numbers that is past the limit, before it is built."""
-    size, limit = int(entries) * itemsize, settings.MAX_DENSE_BYTES
+def require_room(what: str, numbers: int, remedy: str) -> None:
+    """Refuse a dense array of so many `numbers` that it is past the limit, before it is built."""
+    size, limit = 8 * int(numbers), settings.MAX_DENSE_BYTES
     if size > limit:
         raise LimitError(f"{what} would take {size / 2**30:.1f} GB, above the limit of {limit / 2**30:g} GB: {remedy}.")
-
-
-def require_given(estimator: Any, *names: str) -> None:
-    """Refuse None, which `settings.require_whole` and `require_number` let through."""
-    for name in names:
-        if getattr(estimator, name) is None:
-            raise SettingsError(f"{name} must be a number, not None.")
-
-
-def require_flag(name: str, value: object, *, optional: bool = False) -> None:
-    if not isinstance(value, bool | np.bool_) and not (optional and value is None):
-        raise SettingsError(f"{name} must be true or false, not {value!r}.")
-
-
-def require_jobs(n_jobs: Any) -> None:
-    if n_jobs != -1:
-        settings.require_whole("n_jobs", n_jobs)
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """A generator from a seed, from None (a fresh seed) or from one of NumPy's own generators."""
-    if isinstance(random_state, np.random.RandomState):
-        return np.random.default_rng(random_state.randint(2**31))
-    if not isinstance(random_state, np.random.Generator):
-        settings.require_whole("random_state", random_state, 0)
-    return np.random.default_rng(random_state)
 
 
 def dense(X: Matrix) -> np.ndarray:
     return X.toarray() if sparse.issparse(X) else X
 
 
+def ranges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least value, and how far its greatest is above that."""
+    low = dense(X.min(axis=0)).astype(float)
+    return low, dense(X.max(axis=0)) - low
+
+
+def variances(X: Matrix) -> np.ndarray:
+    X = X.astype(float)
+    return (X * X).mean(axis=0) - X.mean(axis=0) ** 2
+
+
 def standardized(X: Matrix, sample_weight: np.ndarray | None = None) -> np.ndarray:
     """Dense columns of mean 0 and variance 1; a constant column becomes all zeros."""
-    require_room("The standardized matrix", X.shape[0] * X.shape[1], "set standardize to false, or set a smaller pool")
-    X = dense(X).astype(np.float64)
+    require_room("The standardized matrix", np.prod(X.shape), "set standardize to false, or set a smaller pool")
+    X = dense(X).astype(float)
     varies = np.ptp(X, axis=0) > 0
     return StandardScaler(copy=False).fit_transform(X, sample_weight=sample_weight) * varies
 
@@ -71,8 +64,30 @@ def content_ranks(X: Matrix) -> np.ndarray:
     of 2 still equals the sample twice.
     """
     X = sparse.csr_array(X)
-    digests = np.empty(X.shape[0], dtype="<u8")
-    for row, (start, stop) in enumerate(pairwise(X.indptr.tolist())):
+    digests = []
+    for start, stop in pairwise(X.indptr):
         content = X.indices[start:stop].astype("<i8").tobytes() + X.data[start:stop].astype("<f8").tobytes()
-        digests[row] = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
+        digests.append(hashlib.blake2b(content, digest_size=8).digest())
     return np.unique(digests, return_inverse=True)[1]
+
+
+def squared_distances(X: Matrix, name: str) -> Iterator[tuple[slice, np.ndarray]]:
+    """Blocks of rows, each with its squared Euclidean distances to all rows. `name` is that of the stage."""
+    samples = X.shape[0]
+    if sparse.issparse(X):
+        frequency = np.bincount(X.indices, minlength=X.shape[1])
+        width = min(np.count_nonzero(frequency > DENSE_SHARE * samples), 8 * BLOCK_NUMBERS // samples)
+        common, rare = np.split(np.argsort(-frequency, kind="stable"), [width])
+        full, thin = X[:, common].toarray(), X[:, rare]
+    else:
+        full, thin = X.copy(), sparse.csr_array((samples, 1), dtype=X.dtype)
+    # Distances ignore a shift, and a large one would swamp them in the subtraction below.
+    full -= np.median(full, axis=0)
+    lengths = row_norms(full, squared=True) + row_norms(thin, squared=True)
+    with stage(name, samples) as progress:
+        for rows in gen_batches(samples, 1 + BLOCK_NUMBERS // samples):
+            products = full[rows] @ full.T + (thin @ thin[rows].T).toarray().T
+            squares = np.maximum(lengths[rows, None] + lengths - 2 * products, 0)
+            np.fill_diagonal(squares[:, rows], 0)
+            yield rows, squares
+            progress.advance(len(squares))

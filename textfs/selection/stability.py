@@ -1,5 +1,6 @@
-"""The first release's path for `textfs.selection.stable.measures`."""
-
-from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, selection_frequency, spearman
-
-__all__ = ["jaccard", "kuncheva", "nogueira", "selection_frequency", "spearman"]
+# ruff: noqa: RUF100
+from textfs.selection.stable.measures import jaccard as jaccard  # noqa: F401  SHIM
+from textfs.selection.stable.measures import kuncheva as kuncheva  # noqa: F401  SHIM
+from textfs.selection.stable.measures import nogueira as nogueira  # noqa: F401  SHIM
+from textfs.selection.stable.measures import selection_frequency as selection_frequency  # noqa: F401  SHIM
+from textfs.selection.stable.measures import spearman as spearman  # noqa: F401  SHIM

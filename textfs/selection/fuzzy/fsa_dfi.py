@@ -4,8 +4,9 @@ Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算
 """
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
@@ -13,25 +14,44 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from textfs.errors import SettingsError, TextfsWarning
+from textfs.learners.products import in_threads
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, WeightedSelector, best_first
+from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.filters import document_frequency
-from textfs.selection.fuzzy.coverage import Cover, lazy_greedy
+from textfs.selection.fuzzy.grades import Grades, blocks, grade_columns, learner_outputs, machine_outputs
 from textfs.selection.fuzzy.least_learning import (
     PAPER_RIDGE,
+    Arrival,
     HiddenLayer,
+    Membership,
     class_balanced,
-    require_machine,
     sample_memberships,
 )
 from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
-from textfs.selection.fuzzy.memberships import Grades, learner_grades, machine_grades
-from textfs.selection.levels import information_pool
-from textfs.selection.matrices import generator, require_given, require_jobs, require_room
-from textfs.settings import DEFAULT_TERMS, require_choice, require_number, require_whole
+from textfs.selection.information import information_pool
+from textfs.selection.matrices import Matrix, ranges, require_room
+from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveShare, between, generator
+from textfs.settings import DEFAULT_TERMS, require_choice
 
-LEARNERS = ("llm", "svm", "ls-svm", "fuzzy-svm")
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
+_CACHE_NUMBERS = 2**18  # a block of this size stays in the processor's cache
+_FIRST_BATCH = 64
+# Gains that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
+_DECIMALS = 10
+
+
+def _require_learner(name: str, learner: Any) -> None:
+    if not hasattr(learner, "fit"):
+        require_choice(name, learner, ("llm", "svm", "ls-svm", "fuzzy-svm"))
+    elif not (hasattr(learner, "decision_function") or hasattr(learner, "predict_proba")):
+        raise SettingsError(
+            f"{type(learner).__name__} gives no class scores: "
+            "choose a learner that has decision_function or predict_proba."
+        )
+
+
+_Learner = Annotated[Any, _require_learner]
+_Percent = Annotated[float, between(0, 100)]
 
 
 @dataclass(repr=False, eq=False)
@@ -64,78 +84,58 @@ class FSADFI(WeightedSelector):
     """
 
     k: int | None = DEFAULT_TERMS
-    pool: int | None = None
-    min_rate: float | None = None
-    sharpness: float = 2.0
-    balanced: bool = True
-    learner: Any = "llm"
-    hidden: int = 20
-    C: float = 1.0
-    membership: str = "uniform"
-    sigma: float = 0.1
-    arrival: str = "shuffled"
+    pool: Count | None = None
+    min_rate: _Percent | None = None
+    sharpness: Positive = 2.0
+    balanced: Flag = True
+    learner: _Learner = "llm"
+    hidden: Count = 20
+    C: Positive = 1.0
+    membership: Membership = "uniform"
+    sigma: PositiveShare = 0.1
+    arrival: Arrival = "shuffled"
     random_state: Any = 0
-    n_jobs: int | None = None
-    min_df: int = 3
-
-    def _check_parameters(self) -> None:
-        require_machine(self)
-        require_room("The hidden layer", 100 * self.hidden, "set hidden lower")
-        require_whole("pool", self.pool)
-        require_number("min_rate", self.min_rate, 0, 100, closed=True)
-        require_given(self, "sharpness", "min_df")
-        require_whole("min_df", self.min_df)
-        require_number("sharpness", self.sharpness)
-        require_jobs(self.n_jobs)
-        if not hasattr(self.learner, "fit"):
-            require_choice("learner", self.learner, LEARNERS)
-        elif not (hasattr(self.learner, "decision_function") or hasattr(self.learner, "predict_proba")):
-            raise SettingsError(
-                f"{type(self.learner).__name__} gives no class scores: "
-                "choose a learner that has decision_function or predict_proba."
-            )
+    n_jobs: Jobs | None = None
+    min_df: Count = 3
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        self._check_parameters()
-        weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        random = generator(self.random_state)
+        require_room("The hidden layer", 100 * self.hidden, "set hidden lower")
+        weights, random = weights_or_ones(sample_weight, y), generator(self.random_state)
         layer = HiddenLayer.draw(1, self.hidden, random)
         memberships = sample_memberships(self, X, y, weights, random)
+        if self.balanced:
+            weights = class_balanced(weights, y, weights.sum())
         pool = information_pool(X, y, self.pool, sample_weight)
         self.preselected_ = "ig", len(pool)
         common = pool[document_frequency(X, sample_weight=sample_weight)[pool] >= self.min_df]
         if self.min_df > 1 and len(common) >= (self.k or DEFAULT_TERMS):
             pool = common
-        columns = sparse.csc_array(X if len(pool) == X.shape[1] else X[:, pool])
+        X = sparse.csc_array(X)
+        candidates = pool[ranges(X)[1][pool] > 0]
+        if not len(candidates):
+            warnings.warn("Every column is constant, so FSA-DFI keeps the first.", TextfsWarning, stacklevel=2)
+            self.n_contributing_ = 0
+            return Selection(pool[:1], np.zeros(X.shape[1]))
+
+        X = X[:, candidates]
         if self.learner == "llm":
-            grades = machine_grades(columns, y, memberships, layer, self.C, self.sharpness, self.n_jobs)
+            outputs, numbers = machine_outputs(y, memberships, layer, self.C), _CACHE_NUMBERS
         else:
             fuzzy = SVC(C=self.C, gamma=0.5, max_iter=_MOST_SVM_STEPS)
             named = {"svm": SVC(), "ls-svm": LeastSquaresSVM(self.C), "fuzzy-svm": fuzzy}
             learner = named[self.learner] if isinstance(self.learner, str) else self.learner
-            if self.learner == "ls-svm":
-                memberships = class_balanced(weights, y, weights.sum()) if self.balanced else weights
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                grades = learner_grades(columns, y, memberships, learner, self.sharpness, self.n_jobs)
-        order, rates = self._search(grades, class_balanced(weights, y, 1) if self.balanced else weights)
-        scores = np.zeros(X.shape[1])
-        scores[pool] = rates
-        return Selection(pool[order], scores)
+            outputs, numbers = learner_outputs(y, weights if self.learner == "ls-svm" else memberships, learner), 1
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            grades = grade_columns(X, y, outputs, numbers, self.sharpness, self.n_jobs)
+        return self._from_pool(candidates, *self._search(Cover(grades, weights, self.n_jobs), len(candidates)))
 
-    def _search(self, grades: Grades, weights: np.ndarray) -> Selection:
-        rates = np.zeros(len(grades.varies))
-        candidates = np.flatnonzero(grades.varies)
-        self.n_contributing_ = 0
-        if not len(candidates):
-            warnings.warn("Every column is constant, so FSA-DFI keeps the first.", TextfsWarning, stacklevel=2)
-            return Selection(np.arange(1), rates)
-
-        cover = Cover(grades, weights, self.n_jobs)
-        alone = cover.gains(candidates)
-        limit = min(self.k or len(candidates), len(candidates))
+    def _search(self, cover: "Cover", candidates: int) -> Selection:
+        columns, limit = np.arange(candidates), min(self.k or candidates, candidates)
+        wanted = limit if self.k and self.min_rate is None else None
+        alone = cover.gains(columns)
         picks: dict[int, float] = {}
-        with stage("Picking terms", limit if self.k and self.min_rate is None else None) as progress:
-            for column, gain in lazy_greedy(cover, candidates, alone):
+        with stage("Picking terms", wanted) as progress:
+            for column, gain in _lazy_greedy(cover, alone.copy()):
                 rate = 100 * gain / cover.size if picks else 100.0
                 if picks and rate <= (self.min_rate or 0):
                     break
@@ -144,24 +144,20 @@ class FSADFI(WeightedSelector):
                 progress.advance()
                 if len(picks) == limit:
                     break
-        order = np.fromiter(picks, dtype=np.intp)
-        self.n_contributing_ = len(order)
-        if picks:
-            rates[candidates] = 100 * cover.gains(candidates) / cover.size
-            rates[order] = list(picks.values())
+        order = np.fromiter(picks, np.intp)
+        rates = 100 * cover.gains(columns) / (cover.size or 1)
+        rates[order], self.n_contributing_ = list(picks.values()), len(picks)
 
-        wanted = limit if self.k and self.min_rate is None else max(len(order), 1)
-        if len(order) < wanted:
-            spare = candidates[best_first(alone)]
-            order = np.concatenate([order, spare[~np.isin(spare, order)]])[:wanted]
-            if wanted < len(candidates):
-                warnings.warn(
-                    f"FSA-DFI found nothing more to cover after {len(picks)} terms, and filled up to {wanted} "
-                    "with the terms that are best on their own: ask for fewer to keep only the complementary ones.",
-                    TextfsWarning,
-                    stacklevel=2,
-                )
-        return Selection(order, rates)
+        wanted = wanted or max(len(order), 1)
+        if len(order) < wanted < candidates:
+            warnings.warn(
+                f"FSA-DFI found nothing more to cover after {len(order)} terms, and filled up to {wanted} "
+                "with the terms that are best on their own: ask for fewer to keep only the complementary ones.",
+                TextfsWarning,
+                stacklevel=2,
+            )
+        spare = np.setdiff1d(best_first(alone), order, assume_unique=True)  # which keeps their order
+        return Selection(np.append(order, spare)[:wanted], rates)
 
 
 @dataclass(repr=False, eq=False)
@@ -174,8 +170,69 @@ class PaperFSADFI(FSADFI):
     """
 
     k: int | None = None
-    min_rate: float | None = 0.1
-    balanced: bool = False
-    C: float = PAPER_RIDGE
-    membership: str = "linear"
-    min_df: int = 1
+    min_rate: _Percent | None = 0.1
+    balanced: Flag = False
+    C: Positive = PAPER_RIDGE
+    membership: Membership = "linear"
+    min_df: Count = 1
+
+
+class Cover:
+    """Each sample's best grade among the features added so far. Sizes and gains are weighted means over the samples."""
+
+    def __init__(self, grades: Grades, weights: np.ndarray, n_jobs: int | None = None) -> None:
+        self._grades, self._weights, self._n_jobs = grades, weights / weights.sum(), n_jobs
+        classes = grades.absent.shape[1]
+        self._costs = 2 * (np.diff(grades.present.indptr) + classes)
+        self._offsets = 2 * np.arange(classes)  # which keep the classes apart in one sorted array
+        self._ceilings = grades.absent.max(axis=0)[grades.y]
+        self._raise_to(np.zeros(len(weights)))
+
+    def add(self, column: int) -> None:
+        self._raise_to(np.maximum(self._levels, self._grades.of(column)))
+
+    def _raise_to(self, levels: np.ndarray) -> None:
+        """Also sort the samples that a zero entry could still raise by class and level, with running sums over them."""
+        self._levels, self.size = levels, self._weights @ levels
+        rows = np.flatnonzero(levels < self._ceilings)
+        keys = self._offsets[self._grades.y[rows]] + levels[rows]
+        order = np.argsort(keys)
+        rows, self._keys = rows[order], keys[order]
+        self._weight_below = np.append(0, np.cumsum(self._weights[rows]))
+        self._level_below = np.append(0, np.cumsum(self._weights[rows] * levels[rows]))
+
+    def gains(self, columns: np.ndarray) -> np.ndarray:
+        """How much each of `columns` would add to the size."""
+        parts = [columns[block] for block in blocks(self._costs[columns], _CACHE_NUMBERS)]
+        return np.concatenate(list(in_threads(self._block_gains, parts, self._n_jobs if len(parts) > 3 else 1)))
+
+    def _block_gains(self, columns: np.ndarray) -> np.ndarray:
+        present, absent = self._grades.present[columns], self._grades.absent[columns]
+        # First as if every entry were zero: a class's grade lifts the samples of that class that lie below it.
+        first, last = np.searchsorted(self._keys, self._offsets), np.searchsorted(self._keys, self._offsets + absent)
+        weight = self._weight_below[last] - self._weight_below[first]
+        as_zeros = (absent * weight - (self._level_below[last] - self._level_below[first])).sum(axis=1)
+
+        # Then put right the entries that are not.
+        rows, owners = present.indices.astype(np.intp), np.arange(len(columns)).repeat(np.diff(present.indptr))
+        levels, counted = self._levels[rows], absent[owners, self._grades.y[rows]]
+        present.data = np.maximum(present.data, levels) - np.maximum(counted, levels)
+        return np.maximum(as_zeros + present @ self._weights, 0).round(_DECIMALS)
+
+
+def _lazy_greedy(cover: Cover, bounds: np.ndarray) -> Iterator[tuple[int, float]]:
+    """Yield the column with the highest gain, and that gain, until nothing gains. `bounds` start as the gains.
+
+    The caller adds each to the cover. A gain can only fall as the cover grows, so an old gain is an upper bound, and
+    only columns whose bound beats the best fresh gain are looked at again.
+    """
+    while bounds.any():
+        best = int(bounds.argmax())
+        yield best, bounds[best]
+        bounds[best] = 0
+        stale, size, to_beat = np.flatnonzero(bounds > 0), _FIRST_BATCH, 0
+        while len(stale):
+            batch, stale = np.split(stale[np.argpartition(-bounds[stale], min(size, len(stale)) - 1)], [size])
+            bounds[batch] = np.minimum(bounds[batch], cover.gains(batch))
+            to_beat = max(to_beat, bounds[batch].max())
+            stale, size = stale[bounds[stale] >= to_beat], 4 * size

@@ -3,24 +3,23 @@
 Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算法, 2017, doi 10.3778/j.issn.1673-9418.1610058.
 """
 
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from scipy import linalg
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import Ridge
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textfs.errors import CorpusError
-from textfs.selection.base import Matrix, _canonical, _checked_weights
-from textfs.selection.matrices import content_ranks, dense, generator, require_flag, require_given, require_room
-from textfs.settings import require_choice, require_number, require_whole
+from textfs.selection.base import numbered_classes, samples_in_use, weights_or_ones
+from textfs.selection.matrices import Matrix, content_ranks, ranges, require_room
+from textfs.selection.parameters import Count, Flag, Positive, PositiveShare, check_parameters, generator, one_of
 
 PAPER_RIDGE = 2.0**20
-MEMBERSHIPS = ("uniform", "linear", "quadratic")
-ARRIVALS = ("shuffled", "rows")
+Membership = Annotated[str, one_of(("uniform", "linear", "quadratic"))]
+Arrival = Annotated[str, one_of(("shuffled", "rows"))]
 
 
 class HiddenLayer(NamedTuple):
@@ -40,25 +39,13 @@ class HiddenLayer(NamedTuple):
 def class_balanced(weights: np.ndarray, y: np.ndarray, total: float) -> np.ndarray:
     """Rescale `weights` so that every class has an equal share of `total`."""
     sums = np.bincount(y, weights)
-    return weights * total / (np.count_nonzero(sums) * sums[y])
-
-
-def require_machine(estimator: Any) -> None:
-    require_given(estimator, "hidden", "C")
-    require_whole("hidden", estimator.hidden)
-    require_number("C", estimator.C)
+    return weights * total / (len(sums) * sums[y])
 
 
 def sample_memberships(
     estimator: Any, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """How much each sample counts in the fit, by the estimator's `membership`, `sigma`, `arrival` and `balanced`."""
-    require_choice("membership", estimator.membership, MEMBERSHIPS)
-    require_choice("arrival", estimator.arrival, ARRIVALS)
-    require_given(estimator, "sigma")
-    require_number("sigma", estimator.sigma)
-    require_number("sigma", estimator.sigma, 0, 1, closed=True)
-    require_flag("balanced", estimator.balanced)
     memberships = weights
     if estimator.membership != "uniform":
         times = np.arange(len(y))
@@ -79,15 +66,12 @@ class Machine(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _samples(self, X: Any, y: Any, sample_weight: Any, **accepted: Any) -> tuple[Matrix, np.ndarray, np.ndarray]:
-        """Those that have some weight, with class numbers."""
+        """Check the parameters and the input, and give the samples that have some weight, with class numbers."""
+        check_parameters(self)
         X, y = validate_data(self, X, y, dtype=np.float64, **accepted)
-        check_classification_targets(y)
-        weights = np.ones(len(y)) if sample_weight is None else _checked_weights(sample_weight, len(y))
-        rows = np.flatnonzero(weights)
-        self.classes_, y = np.unique(y[rows], return_inverse=True)
-        if len(self.classes_) < 2:
-            raise CorpusError(f"{type(self).__name__} got only one class: give samples of at least two.")
-        return X[rows] if isinstance(X, np.ndarray) else _canonical(X[rows]), y, weights[rows]
+        X, y, sample_weight = samples_in_use(X, y, sample_weight)
+        self.classes_, y = numbered_classes(type(self).__name__, y)
+        return X, y, weights_or_ones(sample_weight, y)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Outputs (samples, classes); of two classes, the second's."""
@@ -100,6 +84,7 @@ class Machine(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
 
+@dataclass(repr=False, eq=False)
 class LeastLearningMachine(Machine):
     """Classifies by ridge regression on `hidden` random sigmoid nodes. A larger `C` fits the samples more closely.
 
@@ -115,37 +100,29 @@ class LeastLearningMachine(Machine):
     ['a', 'b']
     """
 
-    def __init__(self, hidden: int = 20, C: float = PAPER_RIDGE, random_state: Any = 0) -> None:
-        self.hidden = hidden
-        self.C = C
-        self.random_state = random_state
+    hidden: Count = 20
+    C: Positive = PAPER_RIDGE
+    random_state: Any = 0
 
     def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
         return weights
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from `X` (samples, features), `y` (samples,) and optional `sample_weight` (samples,)."""
-        require_machine(self)
         X, y, weights = self._samples(X, y, sample_weight, accept_sparse="csr")
         require_room("The hidden layer", max(*X.shape, self.hidden) * self.hidden, "set hidden lower")
 
         random = generator(self.random_state)
         layer = HiddenLayer.draw(X.shape[1], self.hidden, random)
-        low = dense(X.min(axis=0)).ravel()
-        span = dense(X.max(axis=0)).ravel() - low
-        slopes = layer.slopes / np.where(span > 0, span, np.inf)[:, None]
+        low, span = ranges(X)
+        slopes = layer.slopes / np.where(span, span, np.inf)[:, None]
         self.hidden_layer_ = HiddenLayer(slopes, layer.offsets - low @ slopes)
 
-        memberships = self._memberships(X, y, weights, random)
-        nodes = self.hidden_layer_(X)
-        targets = np.where(y[:, None] == np.arange(len(self.classes_)), 1.0, -1.0)
-        mean_node, mean_target = (np.average(part, axis=0, weights=memberships) for part in (nodes, targets))
-        root = np.sqrt(memberships)[:, None]
+        targets = np.where(y[:, None] == np.unique(y), 1, -1)
         # The nodes are close to collinear, and the normal equations would square their condition number.
-        left, strengths, right = linalg.svd(root * (nodes - mean_node), full_matrices=False)
-        shrunk = strengths / (strengths**2 + 1 / self.C) * (strengths > 1e-14 * strengths[0])
-        self.coef_ = (right.T * shrunk) @ (left.T @ (root * (targets - mean_target)))
-        self.intercept_ = mean_target - mean_node @ self.coef_
+        ridge = Ridge(1 / self.C, solver="svd")
+        ridge.fit(self.hidden_layer_(X), targets, self._memberships(X, y, weights, random))
+        self.coef_, self.intercept_ = ridge.coef_.T, ridge.intercept_
         return self
 
     def _outputs(self, X: Any) -> np.ndarray:
@@ -159,6 +136,7 @@ class LeastLearningMachine(Machine):
         return tags
 
 
+@dataclass(repr=False, eq=False)
 class FuzzyLeastLearningMachine(LeastLearningMachine):
     """A least learning machine in which a sample's error counts by its membership.
 
@@ -173,21 +151,10 @@ class FuzzyLeastLearningMachine(LeastLearningMachine):
     ['b', 'a']
     """
 
-    def __init__(
-        self,
-        hidden: int = 20,
-        C: float = PAPER_RIDGE,
-        membership: str = "linear",
-        sigma: float = 0.1,
-        arrival: str = "shuffled",
-        balanced: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(hidden, C, random_state)
-        self.membership = membership
-        self.sigma = sigma
-        self.arrival = arrival
-        self.balanced = balanced
+    membership: Membership = "linear"
+    sigma: PositiveShare = 0.1
+    arrival: Arrival = "shuffled"
+    balanced: Flag = False
 
     def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
         return sample_memberships(self, X, y, weights, random)

@@ -9,8 +9,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textfs.selection.fuzzy.least_learning import PAPER_RIDGE, Machine
-from textfs.selection.matrices import require_given, require_room
-from textfs.settings import require_number
+from textfs.selection.matrices import require_room
+from textfs.selection.parameters import Positive
 
 
 @dataclass(repr=False, eq=False)
@@ -21,14 +21,11 @@ class LeastSquaresSVM(Machine):
     ['a', 'b']
     """
 
-    C: float = PAPER_RIDGE
-    sigma: float = 1.0
+    C: Positive = PAPER_RIDGE
+    sigma: Positive = 1.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from dense `X` (samples, features) and `y`. A sample's weight multiplies its C."""
-        require_given(self, "C", "sigma")
-        require_number("C", self.C)
-        require_number("sigma", self.sigma)
         X, y, weights = self._samples(X, y, sample_weight)
         # Equal samples act as one with their mean target, so the zeros of a term cost one row.
         self.points_, point_of = np.unique(X, axis=0, return_inverse=True)

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix
-from textfs.selection.large_margin.weighting import Gaps, NeighborWeighting, nearest_gaps, shortfalls
-from textfs.selection.matrices import require_given
-from textfs.settings import require_number
+from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
+from textfs.selection.matrices import Matrix
+from textfs.selection.parameters import Positive
 
 _FIRST_STEP = 0.5
 
@@ -38,12 +37,7 @@ class Lmba(NeighborWeighting):
     array([1])
     """
 
-    push: float = 10.0
-
-    def _check(self) -> None:
-        super()._check()
-        require_given(self, "push")
-        require_number("push", self.push)
+    push: Positive = 10.0
 
     def _weights(self, X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
         roots, objective = np.ones(X.shape[1]), []

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix
-from textfs.selection.large_margin.weighting import Gaps, NeighborWeighting, nearest_gaps, shortfalls
-from textfs.selection.matrices import require_given
-from textfs.settings import require_number
+from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
+from textfs.selection.matrices import Matrix
+from textfs.selection.parameters import Positive
+from textfs.selection.solvers import Descent, until_settled
 
 _MARGIN = 1.0
 _SHARES = (1, 1 / 2, 1 / 4)
@@ -45,33 +44,27 @@ class SQPFW(NeighborWeighting):
     array([1])
     """
 
-    penalty: float = 1.0
-
-    def _check(self) -> None:
-        super()._check()
-        require_given(self, "penalty")
-        require_number("penalty", self.penalty)
+    penalty: Positive = 1.0
 
     def _weights(self, X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
+        descent = self._descent(X, y, count)
+        weights, self.objective_ = until_settled("Weighing terms", descent, self.iterations + 1, _TOLERANCE)
+        return weights
+
+    def _descent(self, X: Matrix, y: np.ndarray, count: int) -> Descent:
         weights = np.ones(X.shape[1])
         gaps = nearest_gaps(X, y, weights, count)
         # In units of the gaps, so that one penalty suits ten columns and ten thousand.
         ridge = self.penalty * sum((each.squares * each.squares).sum() for each in gaps) / gaps[0].real.size
-        objective = [loss_and_gradient(weights, *gaps, ridge)[0]]
-        with stage("Weighing terms", self.iterations) as progress:
-            for _ in range(self.iterations):
-                solution = solve(weights, *gaps, ridge)
-                for share in _SHARES:
-                    moved = (1 - share) * weights + share * solution
-                    gaps = nearest_gaps(X, y, moved, count)
-                    if (loss := loss_and_gradient(moved, *gaps, ridge)[0]) < objective[-1]:
-                        break
-                else:
+        loss = loss_and_gradient(weights, *gaps, ridge)[0]
+        while True:
+            yield weights, loss
+            start, before, solution = weights, loss, solve(weights, *gaps, ridge)
+            for share in _SHARES:
+                weights = (1 - share) * start + share * solution
+                gaps = nearest_gaps(X, y, weights, count)
+                loss = loss_and_gradient(weights, *gaps, ridge)[0]
+                if loss < before:
                     break
-                weights = moved
-                objective.append(loss)
-                progress.advance()
-                if loss > (1 - _TOLERANCE) * objective[-2]:
-                    break
-        self.objective_ = np.array(objective)
-        return weights
+            else:
+                return

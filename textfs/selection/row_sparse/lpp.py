@@ -7,10 +7,11 @@ import numpy as np
 from scipy import linalg
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.neighbors import kneighbors_graph
+from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from textfs.selection.matrices import require_given, require_room
-from textfs.settings import require_whole
+from textfs.selection.matrices import require_room
+from textfs.selection.parameters import Count, check_parameters
 
 
 @dataclass(repr=False, eq=False)
@@ -28,13 +29,11 @@ class LPP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     array([-0.5, -0.5,  0.5,  0.5])
     """
 
-    k: int = 2
-    neighbors: int = 5
+    k: Count = 2
+    neighbors: Count = 5
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        require_given(self, "k", "neighbors")
-        require_whole("k", self.k)
-        require_whole("neighbors", self.neighbors)
+        check_parameters(self)
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         require_room("The decomposition", 3 * X.size, "use fewer samples or features")
         self.mean_ = X.mean(axis=0)
@@ -44,11 +43,10 @@ class LPP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         left, strengths, right = linalg.svd(X - self.mean_, full_matrices=False)
         rank = max(1, np.count_nonzero(strengths > 1e-9 * strengths[0]))
         basis = left[:, :rank]
-        weighted = np.asarray(graph.sum(axis=1)).reshape(-1, 1) * basis
+        weighted = (graph @ np.ones((len(X), 1))) * basis
         values, vectors = linalg.eigh(basis.T @ (weighted - graph @ basis), basis.T @ weighted)
         components = (vectors[:, : self.k].T / np.maximum(strengths[:rank], 1e-300)) @ right[:rank]
-        signs = np.sign(components[np.arange(len(components)), np.abs(components).argmax(axis=1)])
-        self.eigenvalues_, self.components_ = values[: self.k], components * signs[:, None]
+        self.eigenvalues_, self.components_ = values[: self.k], svd_flip(None, components, u_based_decision=False)[1]
         self._n_features_out = len(components)
         return self
 

@@ -2,29 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textfs.selection.base import Matrix, Selection, best_first
-from textfs.selection.filters import Presence, balanced_ranking
-from textfs.selection.rfe import MIXED, RFE, mixed_pool
-from textfs.selection.sine_cosine.bayes_fitness import BayesFitness
-from textfs.selection.sine_cosine.fitness import GuidingFitness, Mapper
-from textfs.selection.sine_cosine.neighbor_fitness import NeighborFitness
-from textfs.selection.sine_cosine.ridge_fitness import RidgeFitness
-from textfs.selection.sine_cosine.search import Found, SineCosineSearch, ranking, waves
-from textfs.selection.sine_cosine.sizing import choose_size, ranking_judge
-from textfs.selection.sine_cosine.svm_fitness import SvmFitness
-from textfs.settings import (
-    DEFAULT_TERMS,
-    LARGEST_FITTED_SEARCH,
-    SEARCH_SAMPLES,
-    TrainSettings,
-    require_choice,
-    require_number,
+from textfs.selection.base import Selection, best_first
+from textfs.selection.filters import MIXED, Presence, balanced_ranking, mixed_pool
+from textfs.selection.parameters import CountOrZero, Positive, Several, Share, one_of
+from textfs.selection.rfe import RFE
+from textfs.selection.sine_cosine.fitness import (
+    BayesFitness,
+    Fitness,
+    Mapper,
+    NeighborFitness,
+    RidgeFitness,
+    SvmFitness,
 )
+from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
+from textfs.selection.sine_cosine.sizing import choose_size, ranking_judge
+from textfs.settings import LARGEST_FITTED_SEARCH, TrainSettings
 
 
 class _Habits(NamedTuple):
@@ -41,6 +38,7 @@ _HABITS = {
     "knn": _Habits(1000, 0.5, 0.3),
     "svm": _Habits(10_000, 0.85, 0.15),
 }
+_FitnessName = Annotated[str, one_of(tuple(_HABITS))]
 RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5, "w_max": 0.3, "w_min": 0.0}
 """Ridge regression knows each term's worth so well that a few long steps will do."""
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
@@ -64,36 +62,20 @@ class IGISCA(SineCosineSearch):
     [0, 1]
     """
 
-    k: int | None = DEFAULT_TERMS
-    pool: int | None = None
-    fitness: str = "nb"
-    population: int = 10
-    iterations: int = 24
-    w_max: float = 0.9
-    w_min: float = 0.3
-    alpha: float = 0.998
-    guidance: float = 0.4
-    max_time: float | None = None
-    max_samples: int = SEARCH_SAMPLES
-    nb_alpha: float = TrainSettings.nb_alpha
-    svm_c: float = TrainSettings.svm_c
-    random_state: int | None = 0
-    n_jobs: int | None = None
-    wave: float = 0.05
+    fitness: _FitnessName = "nb"
+    population: Several = 10
+    iterations: CountOrZero = 24
+    alpha: Share = 0.998
+    guidance: Share = 0.4
+    wave: Share = 0.05
+    svm_c: Positive = TrainSettings.svm_c
 
     @property
     def idle_parameters(self) -> list[str]:
         """Those that this fitness does not read."""
-        return ["nb_alpha"] * (self.fitness != "nb") + ["svm_c"] * (self.fitness == "ridge")
+        return {"nb": [], "ridge": ["nb_alpha", "svm_c"]}.get(str(self.fitness), ["nb_alpha"])
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        require_choice("fitness", self.fitness, _HABITS)
-        require_number("guidance", self.guidance, 0, 1, closed=True)
-        require_number("wave", self.wave, 0, 1, closed=True)
-        require_number("svm_c", self.svm_c)
-
-    def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
+    def _preselect(self, X: sparse.csr_array, y: np.ndarray) -> tuple[str, np.ndarray]:
         most = min(X.shape[1], self.pool or X.shape[1])
         self.size_ = size = (
             self.k or choose_size(X, y.max() + 1, ranking_judge(X, y, most), most, 1, self.alpha, self._must_stop)[0]
@@ -102,26 +84,31 @@ class IGISCA(SineCosineSearch):
         wanted = max((3 if self._judged_by == "ridge" else 2) * size, _HABITS[self._judged_by].smallest_pool)
         # However small the corpus, the last quarter of the spare candidates is of no use.
         pool = self.pool or min(wanted, most - max(0, most - max(size, _FEW)) // 4)
-        self._ranking = "ig-balanced" if self._judged_by in ("nb", "knn") else MIXED
-        if self._ranking == MIXED:  # a wide pool by class alone would hold too many rare terms of the small classes
-            return Selection(mixed_pool(X, y, pool), np.zeros(X.shape[1]))
-        return balanced_ranking(Presence.of(X, y), pool)
+        if self._judged_by in ("nb", "knn"):
+            return "ig-balanced", balanced_ranking(Presence.of(X, y), pool).order
+        # A wide pool by class alone would hold too many rare terms of the small classes.
+        return MIXED, mixed_pool(X, y, pool)
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""
         pool, share = X.shape[1], _HABITS[self._judged_by].svm_share
+        in_order = _positions(-np.arange(pool), size)
         if not share or size == pool:
-            return _positions(-np.arange(pool), size)
+            return in_order
         survivors = max(size, _ELIMINATE_DOWN_TO) if self._judged_by == "svm" else pool
         strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
-        return _positions((1 - share) * _positions(-np.arange(pool), size) + share * _positions(strength, size), size)
+        return _positions((1 - share) * in_order + share * _positions(strength, size), size)
 
-    def _guide(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper) -> GuidingFitness:
+    def _guide(
+        self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, rng: np.random.Generator, mapper: Mapper
+    ) -> Fitness:
         if self._judged_by == "nb":
             return BayesFitness(X, y, rng, self.nb_alpha, mapper)
+        if self._judged_by == "knn":
+            return NeighborFitness(X, y, start, rng, mapper)
         if self._judged_by == "svm":
-            return SvmFitness(X, y, self.svm_c, mapper)
-        return (RidgeFitness if self._judged_by == "ridge" else NeighborFitness)(X, y, rng, mapper)
+            return SvmFitness(X, y, start, self.svm_c, mapper)
+        return RidgeFitness(X, y, rng, mapper)
 
     def _generations(
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
@@ -132,8 +119,9 @@ class IGISCA(SineCosineSearch):
         if size == X.shape[1]:  # there is only one subset
             yield Found(start > 0, start, np.nan)
             return
-        guide = self._guide(X, y, rng, mapper)
-        best = Found(start > 0, start, self._fitness(guide.losses(start[None] > 0), start[None] > 0)[0])
+        guide = self._guide(X, y, start > 0, rng, mapper)
+
+        best = self._ranked(start[None], 0, guide.losses)[0]
         yield best
 
         half = self.population // 2
@@ -149,20 +137,15 @@ class IGISCA(SineCosineSearch):
             swing = (positions - target, 0) if self._judged_by == "ridge" else (positions, destination, _LEAST_REACH)
             positions += self.wave * swings * amplitude * waves(rng, *swing)
             # Measured from the last place that fits, as averaging rankings would otherwise shrink every subset.
-            positions = np.clip(positions - _edge(positions, size), -1, 1)
+            edge = np.partition(positions, -size, axis=1)[:, -size, None] - 1e-9
+            positions = np.clip(positions - edge, -1, 1)
             # The best is scored again, since the KNN and SVM losses are estimates made near the destination.
-            candidates = np.vstack([positions, best.position])
-            masks = self._masks(candidates, 0)
-            fitness = self._fitness(guide.losses(masks), masks)
-            order = ranking(fitness, masks)
-            best = Found(masks[order[0]], candidates[order[0]], fitness[order[0]])
-            destination = shares @ candidates[order[:half]] / shares.sum()
+            ranked = self._ranked(np.vstack([positions, best.position]), 0, guide.losses)
+            best, destination = ranked[0], shares @ [each.position for each in ranked[:half]] / shares.sum()
             yield best
 
-    def _report(self, pool: Selection, best: Found) -> Selection:
-        scores = np.full(len(pool.scores), -1.0)
-        scores[pool.order] = best.position
-        return Selection(pool.order[best_first(best.position, int(best.mask.sum()))], scores)
+    def _report(self, best: Found) -> Selection:
+        return self._from_pool(self.pool_, best_first(best.position, best.mask.sum()), best.position, -1)
 
 
 def _positions(values: np.ndarray, size: int) -> np.ndarray:
@@ -170,7 +153,3 @@ def _positions(values: np.ndarray, size: int) -> np.ndarray:
     ranks = np.empty(len(values))
     ranks[best_first(values)] = np.arange(len(values)) + 0.5
     return (size - ranks) / (size + ranks)
-
-
-def _edge(positions: np.ndarray, size: int) -> np.ndarray:
-    return np.partition(positions, -size, axis=1)[:, -size, None] - 1e-9

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,24 +11,29 @@ from scipy import sparse
 from textfs.learners.products import in_threads
 from textfs.runtime.processes import job_count
 from textfs.runtime.progress import current_observer, giving_up, stage
-from textfs.selection.base import Matrix, Selection, Selector, best_first
-from textfs.selection.matrices import generator, require_given, require_jobs
+from textfs.selection.base import Selection, Selector, best_first
+from textfs.selection.matrices import Matrix
+from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
-from textfs.settings import require_number, require_whole
+from textfs.settings import DEFAULT_TERMS, TrainSettings
 
-_OPTIONAL = {"k", "pool", "fitness", "max_time", "random_state", "n_jobs"}
 _SHORT_SECONDS = 2  # a search that has run for less may finish its generation
 _WORTH_THREADS = 100_000  # stored values
 
 
 class Found(NamedTuple):
-    """The best subset so far: a mask over the pool, the position that gave it, and its fitness (lower is better)."""
+    """A subset: a mask over the pool, the position that gave it, and its fitness (lower is better)."""
 
     mask: np.ndarray
     position: np.ndarray
     fitness: float
 
+    def cost(self) -> tuple[float, int]:
+        """Fewer terms win a tie."""
+        return self.fitness, self.mask.sum()
 
+
+@dataclass(repr=False, eq=False)
 class SineCosineSearch(Selector):
     """Pre-select a pool of columns, then search its subsets. A subclass supplies the pool and the generations.
 
@@ -38,22 +44,24 @@ class SineCosineSearch(Selector):
     stopped_early_ : whether `max_time` or a stop request ended the search.
     """
 
-    pool: int | None
-    population: int
-    iterations: int
-    w_max: float
-    w_min: float
-    alpha: float
-    max_time: float | None
-    max_samples: int
-    nb_alpha: float
-    random_state: Any
-    n_jobs: int | None
+    k: int | None = DEFAULT_TERMS
+    pool: Count | None = None
+    fitness: Any = "nb"
+    population: Several = 40
+    iterations: CountOrZero = 80
+    w_max: Share = 0.9
+    w_min: Share = 0.3
+    alpha: Share = 0.9
+    max_time: Positive | None = None
+    max_samples: Count = 12_000
+    nb_alpha: Positive = TrainSettings.nb_alpha
+    random_state: Any = 0
+    n_jobs: Jobs | None = None
 
-    _positive_only: ClassVar[bool] = True
-    _ranking = "ig"
+    _positive_only = True
 
-    def _preselect(self, X: Matrix, y: np.ndarray) -> Selection:
+    def _preselect(self, X: sparse.csr_array, y: np.ndarray) -> tuple[str, np.ndarray]:
+        """The name of a ranking, and its best columns in order."""
         raise NotImplementedError
 
     def _generations(
@@ -62,31 +70,29 @@ class SineCosineSearch(Selector):
         """Yield after the first population and after each iteration. `X` holds the pool's columns, best first."""
         raise NotImplementedError
 
-    def _report(self, pool: Selection, best: Found) -> Selection:
-        """Keep the order and scores of the pre-selection."""
-        return Selection(pool.order[best.mask], pool.scores)
+    def _report(self, best: Found) -> Selection:
+        raise NotImplementedError
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         self._started = time.monotonic()
-        self._check_parameters()
-        rng = generator(self.random_state)
-        X = sparse.csr_array(X, dtype=np.float32)
+        X, rng = sparse.csr_array(X, dtype=np.float32), generator(self.random_state)
         with stage("Searching", self.iterations + 1, stoppable=True) as progress:
-            pool = self._preselect(X, y)
-            X, self.preselected_ = X[:, pool.order], (self._ranking, len(pool.order))
+            name, self.pool_ = self._preselect(X, y)
+            size = len(self.pool_)
+            X, self.preselected_ = X[:, self.pool_], (name, size)
             if len(y) > self.max_samples:
                 rows = stratified_sample(y, self.max_samples, rng)
                 X, y = X[rows], y[rows]
-            convergence, jobs = [], job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
-            # Stopped before its first generation, a search keeps the best of the pool.
-            order = np.linspace(1, 0, len(pool.order), endpoint=False)
-            best, is_stopped = Found(np.arange(len(order)) < (self.k or len(order)), order, np.nan), True
+            jobs = job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
 
             def mapper(work: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
                 for result in in_threads(work, parts, jobs):
                     current_observer().advance(0)
                     yield result
 
+            # Stopped before its first generation, a search keeps the best of the pool.
+            best = Found(np.arange(size) < (self.k or size), np.linspace(1, 0, size, endpoint=False), np.nan)
+            convergence, is_stopped = [], True
             with giving_up(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
                 for best in self._generations(X, y, rng, mapper):
                     convergence.append(best.fitness)
@@ -95,25 +101,13 @@ class SineCosineSearch(Selector):
                         break
                 else:
                     is_stopped = False
-        self.pool_, self.convergence_ = pool.order, np.array(convergence)[~np.isnan(convergence)]
+        self.convergence_ = np.array(convergence)[~np.isnan(convergence)]
         self.stopped_early_ = is_stopped and len(convergence) <= self.iterations
-        return self._report(pool, best)
+        return self._report(best)
 
     def _must_stop(self) -> bool:
         is_late = self.max_time is not None and time.monotonic() - self._started >= self.max_time
         return is_late or current_observer().stop_requested
-
-    def _check_parameters(self) -> None:
-        require_given(self, *sorted(self.get_params(deep=False).keys() - _OPTIONAL))
-        require_jobs(self.n_jobs)
-        for name in ("pool", "max_samples"):
-            require_whole(name, getattr(self, name))
-        require_whole("population", self.population, 2)
-        require_whole("iterations", self.iterations, 0)
-        for name in ("w_max", "w_min", "alpha"):
-            require_number(name, getattr(self, name), 0, 1, closed=True)
-        require_number("max_time", self.max_time)
-        require_number("nb_alpha", self.nb_alpha)
 
     def _schedule(self) -> Iterator[tuple[float, float]]:
         """For each iteration, the amplitude r1, from 2 down to 0, and the inertia, from `w_max` down to `w_min`."""
@@ -121,18 +115,21 @@ class SineCosineSearch(Selector):
             done = iteration / self.iterations
             yield 2 - 2 * done, self.w_max - (self.w_max - self.w_min) * done
 
-    def _masks(self, positions: np.ndarray, threshold: float) -> np.ndarray:
-        """The terms above `threshold`, and of those the `k` highest."""
+    def _ranked(
+        self, positions: np.ndarray, threshold: float, losses: Callable[[np.ndarray], np.ndarray]
+    ) -> list[Found]:
+        """Individuals from best to worst. Each selects the terms above `threshold`, and of those the `k` highest.
+
+        An empty subset is never the best, and neither is one whose loss is NaN.
+        """
         masks = positions > threshold
         for mask, position in zip(masks, positions, strict=True):
-            if self.k is not None and np.count_nonzero(mask) > self.k:
+            if self.k and np.count_nonzero(mask) > self.k:
                 mask[best_first(position)[self.k :]] = False
-        return masks
-
-    def _fitness(self, losses: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """An empty subset is never the best."""
         sizes = masks.sum(axis=1)
-        return np.where(sizes > 0, self.alpha * losses + (1 - self.alpha) * sizes / masks.shape[1], np.inf)
+        fitness = self.alpha * losses(masks) + (1 - self.alpha) * sizes / masks.shape[1]
+        fitness[(sizes == 0) | np.isnan(fitness)] = np.inf
+        return sorted(map(Found, masks, positions, fitness), key=Found.cost)
 
 
 def waves(rng: np.random.Generator, positions: np.ndarray, destination: Any, least: float = 0.0) -> np.ndarray:
@@ -140,8 +137,3 @@ def waves(rng: np.random.Generator, positions: np.ndarray, destination: Any, lea
     # Over a whole turn the sine and the cosine have one distribution, so the coin that picks between them is moot.
     angle, reach = rng.random((2, *positions.shape), dtype=np.float32)
     return np.sin(np.float32(2 * np.pi) * angle) * np.maximum(np.abs(2 * reach * destination - positions), least)
-
-
-def ranking(fitness: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """Individuals from best to worst: by fitness, then by fewer terms."""
-    return np.lexsort((masks.sum(axis=1), fitness))

@@ -12,11 +12,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, Selector
-from textfs.selection.levels import information_pool
-from textfs.selection.matrices import dense, generator, require_given, require_room
+from textfs.selection.base import Selection, Selector, best_first
+from textfs.selection.information import information_pool
+from textfs.selection.matrices import Matrix, dense, require_room
+from textfs.selection.parameters import Count, ProperShare, generator
 from textfs.selection.rfe import RFE
-from textfs.settings import DEFAULT_TERMS, require_number, require_whole
+from textfs.settings import DEFAULT_TERMS
 
 _SMALLEST_POOL = 2000
 _MOST_SHIFTS = 20
@@ -25,7 +26,7 @@ _LEAST_AGREEMENT = 0.5
 
 def correlations(X: Matrix) -> np.ndarray:
     """Of the columns, which may be sparse. A constant one is correlated with nothing but itself."""
-    X = X.astype(np.float64) if sparse.issparse(X) else X - X.mean(axis=0, dtype=np.float64)
+    X = X.astype(float) if sparse.issparse(X) else X - X.mean(axis=0, dtype=float)
     means, products = X.mean(axis=0), dense(X.T @ X) / X.shape[0]
     variances = products.diagonal() - means**2
     spreads = np.sqrt(np.where(variances > 1e-12 * products.diagonal(), variances, np.inf))
@@ -46,7 +47,8 @@ def dense_groups(similar: np.ndarray, reach: float) -> np.ndarray:
         shifted = products >= reach * lengths
         has_moved = (shifted != members[moving]).any(axis=1)
         members[moving] = shifted
-        if not len(moving := moving[has_moved]):
+        moving = moving[has_moved]
+        if not len(moving):
             break
     peaks = np.unique(np.packbits(members, axis=1), axis=0, return_inverse=True)[1].ravel()
     return np.where(members.diagonal(), peaks, len(similar) + np.arange(len(similar)))
@@ -72,27 +74,24 @@ class ConsensusGroups(Selector):
     """
 
     k: int | None = DEFAULT_TERMS
-    pool: int | None = None
-    runs: int = 10
-    reach: float | None = None
+    pool: Count | None = None
+    runs: Count = 10
+    reach: ProperShare | None = None
     random_state: Any = 0
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        require_given(self, "runs")
-        require_whole("runs", self.runs)
-        require_whole("pool", self.pool)
-        require_number("reach", self.reach, 0, 1)
         rng = generator(self.random_state)
-        pool = np.sort(information_pool(X, y, self.pool or max(_SMALLEST_POOL, 3 * (self.k or 0)), None))
+        pool = information_pool(X, y, self.pool or max(_SMALLEST_POOL, 3 * (self.k or 0)))
         self.preselected_ = "ig", len(pool)
         require_room("The correlations", 4 * len(pool) ** 2, "set a smaller pool")
         columns = X[:, pool]
-        similar, together = correlations(columns), np.zeros((len(pool), len(pool)))
+        similar = correlations(columns)
+        together = np.zeros_like(similar)
         with stage("Grouping terms", self.runs) as progress:
             for _ in range(self.runs):
                 resampled = correlations(columns[rng.integers(len(y), size=len(y))])
                 fifth = max(0, len(pool) - 6)
-                reach = self.reach or np.clip(np.partition(resampled, fifth, axis=1)[:, fifth].mean(), 0.1, 0.99)
+                reach = self.reach or np.partition(resampled, fifth)[:, fifth].mean().clip(0.1, 0.99)
                 groups = dense_groups(resampled, reach)
                 together += groups[:, None] == groups
                 progress.advance()
@@ -100,9 +99,9 @@ class ConsensusGroups(Selector):
             tree = linkage(squareform(1 - together / self.runs), "average")
             groups = fcluster(tree, 1 - _LEAST_AGREEMENT - 1e-9, "distance") - 1
         centrality = np.sum(similar * (groups[:, None] == groups), axis=1).round(9)
-        order = np.argsort(-centrality, kind="stable")
+        order = best_first(centrality)
         standing = pool[np.sort(order[np.unique(groups[order], return_index=True)[1]])]
         ranked = RFE(self.k, len(standing), random_state=rng).fit(X[:, standing], y)
-        self.groups_, scores = np.full(X.shape[1], -1), np.full(X.shape[1], ranked.scores_.min() - 1)
-        self.groups_[pool], scores[standing] = groups, ranked.scores_
-        return Selection(standing[ranked.selected_], scores)
+        self.groups_ = np.full(X.shape[1], -1)
+        self.groups_[pool] = groups
+        return self._from_pool(standing, ranked.selected_, ranked.scores_, ranked.scores_.min() - 1)

@@ -3,28 +3,56 @@
 Reference: 李云's survey of stable feature selection; the vote follows Saeys, Abeel and Van de Peer, 2008.
 """
 
+import math
 import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
+from sklearn.utils.validation import has_fit_parameter
 
-from textfs.errors import TextfsWarning
+from textfs.errors import SettingsError, TextfsWarning
 from textfs.learners.svm import fit_svm
 from textfs.runtime.progress import stage
-from textfs.selection.base import Matrix, Selection, Selector, WeightedSelector, best_first
-from textfs.selection.matrices import content_ranks, generator, require_given
-from textfs.selection.stable.wrapper import Wrapper, takes_weights
-from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_choice, require_number, require_whole
+from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
+from textfs.selection.filters import DECIMALS
+from textfs.selection.matrices import Matrix, content_ranks
+from textfs.selection.parameters import Count, PositiveShare, generator, one_of
+from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_number, require_whole
 
-# Sums of votes that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
-_DECIMALS = 12
+_Voting = Annotated[str, one_of(VOTINGS)]
+
+
+class Wrapper(Selector):
+    """A selector that is built on others. It accepts the input that all of its members accept."""
+
+    def _members(self) -> list[Any]:
+        raise NotImplementedError
+
+    def _check_members(self) -> None:
+        members = self._members()
+        if not members or not all(isinstance(member, Selector) for member in members):
+            raise SettingsError(
+                f"{type(self).__name__} is built on selectors of textfs.selection, such as InformationGain(), "
+                f"not on {members!r}."
+            )
+
+    @property
+    def _positive_only(self) -> bool:  # type: ignore[override]
+        return any(getattr(member, "_positive_only", False) for member in self._members())
+
+
+def taking_no_weights(selector: Selector) -> list[str]:
+    """The names of the selectors, inside this one or else itself, that sample weights would not reach."""
+    members = selector._members() if isinstance(selector, Wrapper) else []
+    inside = [name for member in members for name in taking_no_weights(member)]
+    return inside or ([] if has_fit_parameter(selector, "sample_weight") else [type(selector).__name__])
 
 
 @dataclass(repr=False, eq=False)
@@ -58,10 +86,10 @@ class Ensemble(Wrapper, WeightedSelector):
 
     selectors: Selector | Sequence[Selector]
     k: int | None = DEFAULT_TERMS
-    runs: int = 20
+    runs: Count = 20
     random_state: Any = 0
-    fraction: float = 0.8
-    voting: str = "rank"
+    fraction: PositiveShare = 0.8
+    voting: _Voting = "rank"
 
     def _members(self) -> list[Any]:
         return list(self.selectors) if isinstance(self.selectors, list | tuple) else [self.selectors]
@@ -71,83 +99,80 @@ class Ensemble(Wrapper, WeightedSelector):
         return self.voting == "accuracy" or any(getattr(member, "_needs_labels", False) for member in self._members())
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        started = time.monotonic()
-        selectors = self._checked_members()
-        require_given(self, "runs", "fraction")
-        require_whole("runs", self.runs)
-        require_choice("voting", self.voting, VOTINGS)
-        require_number("fraction", self.fraction)
-        require_number("fraction", self.fraction, 0, 1, closed=True)
-        if sample_weight is not None and not takes_weights(self):
-            names = ", ".join(type(selector).__name__ for selector in selectors if not takes_weights(selector))
-            warnings.warn(f"The sample weights do not reach {names}, which takes none.", TextfsWarning, stacklevel=2)
-        budgets = [limit for selector in selectors for limit in _parameters(selector, "max_time").values()]
-        for limit in budgets:
-            require_number("max_time", limit)
-        budget = min((limit for limit in budgets if limit is not None), default=None)
+        started, selectors = time.monotonic(), self._members()
+        self._check_members()
+        unreached = ", ".join(taking_no_weights(self))
+        if sample_weight is not None and unreached:
+            warnings.warn(
+                f"The sample weights do not reach {unreached}, which takes none.", TextfsWarning, stacklevel=2
+            )
+        deadline = math.inf
+        for selector in selectors:
+            for limit in _parameters(selector, "max_time").values():
+                require_number("max_time", limit)
+                deadline = min(deadline, started + (limit or math.inf))
 
-        ranks = content_ranks(X)
-        planned = self.runs * len(selectors)
+        ranks, planned = content_ranks(X), self.runs * len(selectors)
         seeds = generator(self.random_state).integers(2**31, size=self.runs).tolist()
         self.subsets_: list[np.ndarray] = []
-        self.stopped_early_, merits = False, []
+        self.stopped_early_ = False
+        merits: list[float] = []
         with stage("Ensemble members", planned, stoppable=True) as progress:
             for seed, selector in product(seeds, selectors):
-                share = None
-                if budget is not None:
-                    share = max(started + budget - time.monotonic(), 1e-3) / (planned - len(self.subsets_))
+                seconds = max(deadline - time.monotonic(), 1e-3) / (planned - len(merits))
+                member = self._member(selector, seed, seconds if seconds < math.inf else None)
                 rows = _resample(ranks, y, self.fraction if self.runs > 1 else 1, seed)
-                weighing = {}
-                if sample_weight is not None and takes_weights(selector):
-                    weighing["sample_weight"] = sample_weight[rows]
-                member = self._member(selector, seed, share).fit(X[rows], y[rows], **weighing)
+                if sample_weight is None or taking_no_weights(member):
+                    member.fit(X[rows], y[rows])
+                else:
+                    member.fit(X[rows], y[rows], sample_weight=sample_weight[rows])
                 self.subsets_.append(member.selected_)
                 self.preselected_ = member.preselected_
                 merits.append(_merit(X[:, member.selected_], y, rows) if self.voting == "accuracy" else 1)
                 self.stopped_early_ |= getattr(member, "stopped_early_", False)
                 progress.advance()
-                if progress.stop_requested or (budget is not None and time.monotonic() - started >= budget):
+                if progress.stop_requested or time.monotonic() >= deadline:
                     break
-        if len(self.subsets_) < planned:
+        if len(merits) < planned:
             self.stopped_early_ = True
-            message = f"The ensemble stopped early, with {len(self.subsets_)} of its {planned} members."
+            message = f"The ensemble stopped early, with {len(merits)} of its {planned} members."
             warnings.warn(message, TextfsWarning, stacklevel=2)
 
         self.weights_ = np.array(merits, float) if any(merits) else np.ones(len(merits))
         votes = rank_votes(self.subsets_, X.shape[1], self.weights_)
-        usual_size = round(sum(map(len, self.subsets_)) / len(self.subsets_))
+        usual_size = round(sum(map(len, self.subsets_)) / len(merits))
         return Selection(best_first(votes, min(self.k or usual_size, usual_size)), votes)
 
-    def _member(self, selector: Selector, seed: int, seconds: float | None) -> Selector:
+    def _member(self, selector: Selector, seed: int, seconds: float | None) -> Any:
         changes: dict[str, Any] = dict.fromkeys(_parameters(selector, "random_state"), seed)
         changes |= dict.fromkeys(_parameters(selector, "max_time"), seconds)
         for name, size in _parameters(selector, "k").items():
             require_whole("k", size)
-            if size is not None and self.k is not None:
+            if size and self.k:
                 changes[name] = max(size, self.k)
         return clone(selector).set_params(**changes)
 
 
-def rank_votes(orders: Sequence[np.ndarray], features: int, weights: np.ndarray | None = None) -> np.ndarray:
+def rank_votes(orders: Sequence[np.ndarray], features: int, weights: np.ndarray) -> np.ndarray:
     """The mean vote (features,) of `orders`, which each list some columns best first.
 
     A vote is the column's rank, scaled so that the first has 1 and those left out, at their average rank, have 0.
     """
     votes = np.zeros(features)
-    weights = np.ones(len(orders)) if weights is None else weights
     for order, weight in zip(orders, weights, strict=True):
         votes[order] += weight * (1 - np.arange(len(order)) / ((features + len(order) - 1) / 2))
-    return (votes / weights.sum()).round(_DECIMALS)
+    return (votes / weights.sum()).round(DECIMALS)
 
 
 def _merit(X: Matrix, y: np.ndarray, rows: np.ndarray) -> float:
     """By how much an SVM fitted on `rows` beats chance on the others, in the mean recall of their classes."""
-    if not len(others := np.setdiff1d(np.arange(len(y)), rows)):
+    others = np.delete(np.arange(len(y)), rows)
+    if not len(others):
         return 0.0
     X = normalize(X) if sparse.issparse(X) else X
     is_right = fit_svm(X[rows], y[rows], TrainSettings.svm_c, seed=0).predict(X[others]) == y[others]
     recalls = [is_right[y[others] == label].mean() for label in np.unique(y[others])]
-    return max(0.0, float(np.mean(recalls)) - 1 / (y.max() + 1))
+    return max(0.0, np.mean(recalls) - 1 / (y.max() + 1))
 
 
 def _parameters(selector: Selector, name: str) -> dict[str, Any]:

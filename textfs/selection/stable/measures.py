@@ -36,12 +36,9 @@ def spearman(scores: Any) -> float:
     _require_two(len(runs))
     if any(run.ndim != 1 or run.shape != runs[0].shape or np.isnan(run).any() for run in runs):
         raise SettingsError("Spearman needs a score for every feature in every run: score one shared vocabulary.")
-    ranks = rankdata(runs, axis=1) - (len(runs[0]) + 1) / 2
-    lengths = np.linalg.norm(ranks, axis=1)
-    if not lengths.all():
+    if any(len(np.unique(run)) < 2 for run in runs):
         return math.nan
-    correlations = (ranks @ ranks.T / np.outer(lengths, lengths)).clip(-1, 1)
-    return float(correlations[np.triu_indices(len(runs), 1)].mean())
+    return float(np.corrcoef(rankdata(runs, axis=1))[np.triu_indices(len(runs), 1)].mean())
 
 
 def jaccard(subsets: Subsets) -> float:
@@ -55,11 +52,8 @@ def kuncheva(subsets: Subsets, features: int) -> float:
     It is NaN if the runs differ in size (use `nogueira`), or keep nothing or everything. Kuncheva, 2007.
     """
     runs = _as_sets(subsets)
-    _require_among(runs, features)
-    size = len(runs[0])
-    if any(len(run) != size for run in runs) or size in (0, features):
-        return math.nan
-    return fmean((len(a & b) * features - size**2) / (size * (features - size)) for a, b in combinations(runs, 2))
+    stability = nogueira(runs, features)  # the two are equal for runs of one size
+    return stability if len(set(map(len, runs))) == 1 else math.nan
 
 
 def nogueira(subsets: Subsets, features: int) -> float:
@@ -69,11 +63,16 @@ def nogueira(subsets: Subsets, features: int) -> float:
     keep everything. Nogueira, Sechidis and Brown, JMLR 18, 2018.
     """
     runs = _as_sets(subsets)
-    _require_among(runs, features)
+    require_whole("features", features)
+    shares = selection_frequency(runs).values()
+    if features is None or len(shares) > features:
+        raise SettingsError(
+            f"The runs hold {len(shares)} features, not {features}: give the size of the whole vocabulary."
+        )
     mean_size = fmean(map(len, runs))
     if mean_size in (0, features):
         return math.nan
-    variance = math.fsum(share * (1 - share) for share in selection_frequency(runs).values())
+    variance = math.fsum(share * (1 - share) for share in shares)
     return 1 - variance * len(runs) / (len(runs) - 1) / (mean_size * (1 - mean_size / features))
 
 
@@ -105,10 +104,3 @@ def _as_sets(subsets: Subsets) -> list[set[Hashable]]:
 def _require_two(runs: int) -> None:
     if runs < 2:
         raise SettingsError(f"Stability compares runs, and got {runs}: give at least two.")
-
-
-def _require_among(runs: list[set[Hashable]], features: int) -> None:
-    require_whole("features", features)
-    seen = len(set().union(*runs))
-    if features is None or seen > features:
-        raise SettingsError(f"The runs hold {seen} features, not {features}: give the size of the whole vocabulary.")

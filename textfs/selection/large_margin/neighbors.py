@@ -1,4 +1,4 @@
-"""What Lmba and SQP-FW share: their input, their limits, and distances that are linear in the weights."""
+"""What the margin methods share: nearest hits and misses, and distances that are linear in the weights."""
 
 from dataclasses import dataclass
 
@@ -7,32 +7,48 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from textfs.errors import LimitError
-from textfs.selection.base import Matrix, Selection, Selector, best_first
-from textfs.selection.distances import hits_and_misses
-from textfs.selection.levels import default_pool, information_pool
-from textfs.selection.matrices import is_text_like, require_given, require_room, standardized
-from textfs.settings import DEFAULT_TERMS, require_whole
+from textfs.selection.base import Selection, Selector, best_first
+from textfs.selection.information import default_pool, information_pool
+from textfs.selection.matrices import Matrix, is_text_like, require_room, squared_distances, standardized, variances
+from textfs.selection.parameters import Count
+from textfs.settings import DEFAULT_TERMS
 
 # Every step compares all pairs of samples. At either limit a fit takes minutes.
 MOST_SAMPLES = 10_000
 MOST_PRODUCTS = 10**11
 
 
-@dataclass(frozen=True)
-class Gaps:
-    """Squared differences, feature by feature, from each sample to each of its neighbours.
+def hits_and_misses(X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
+    """Each sample's `count` nearest of its own class, and of other classes: (2, samples, count), nearest first.
 
-    `squares` is (samples x neighbours, features). `real` (samples, neighbours) is false where there were too few.
+    The lowest row wins a tie. Where there are too few, the sample's own number fills the rest.
+    """
+    found = np.empty((2, len(y), count), np.intp)
+    # Documents with no term in common are all equally far, but for rounding.
+    slack = 1 + 64 * np.finfo(X.dtype).eps
+    for rows, squares in squared_distances(X, "Finding neighbours"):
+        np.fill_diagonal(squares[:, rows], np.inf)
+        own, is_same = np.arange(len(y))[rows], y[rows, None] == y
+        for neighbors, is_eligible in zip(found, (is_same, ~is_same), strict=True):
+            left = np.where(is_eligible, squares, np.inf)
+            for place in range(count):
+                least = left.min(axis=1)
+                nearest = (left <= slack * least[:, None]).argmax(axis=1)
+                left[own - rows.start, nearest] = np.inf
+                neighbors[rows, place] = np.where(np.isfinite(least), nearest, own)
+    return found
+
+
+class Gaps:
+    """Squared differences, feature by feature, from each sample to each of its `neighbors` (samples, count).
+
+    `squares` is (samples x count, features). `real` (samples, count) is false where there were too few.
     """
 
-    squares: Matrix
-    real: np.ndarray
-
-    @classmethod
-    def of(cls, X: Matrix, neighbors: np.ndarray) -> "Gaps":
-        own = np.arange(len(neighbors))
-        differences = X[np.repeat(own, neighbors.shape[1])] - X[neighbors.ravel()]
-        return cls(differences * differences, neighbors != own[:, None])
+    def __init__(self, X: Matrix, neighbors: np.ndarray) -> None:
+        own = np.indices(neighbors.shape)[0]
+        differences = X[own.ravel()] - X[neighbors.ravel()]
+        self.squares, self.real = differences * differences, neighbors != own
 
     def distances(self, weights: np.ndarray) -> np.ndarray:
         return (self.squares @ weights).reshape(self.real.shape)
@@ -44,9 +60,8 @@ class Gaps:
 
 def nearest_gaps(X: Matrix, y: np.ndarray, weights: np.ndarray, count: int) -> tuple[Gaps, Gaps]:
     """To the nearest hits and the nearest misses, by the distance that `weights` give."""
-    scaled = X @ sparse.diags_array(np.sqrt(weights))
-    hits, misses = hits_and_misses(scaled, y, count)
-    return Gaps.of(X, hits), Gaps.of(X, misses)
+    hits, misses = hits_and_misses(X @ sparse.diags_array(np.sqrt(weights)), y, count)
+    return Gaps(X, hits), Gaps(X, misses)
 
 
 def shortfalls(hits: Gaps, misses: Gaps, weights: np.ndarray, margins: np.ndarray | float) -> np.ndarray:
@@ -72,31 +87,25 @@ class NeighborWeighting(Selector):
     """
 
     k: int | None = DEFAULT_TERMS
-    pool: int | None = None
-    neighbors: int = 5
-    iterations: int = 10
-
-    def _check(self) -> None:
-        require_given(self, "neighbors", "iterations")
-        for name in ("pool", "neighbors", "iterations"):
-            require_whole(name, getattr(self, name))
+    pool: Count | None = None
+    neighbors: Count = 5
+    iterations: Count = 10
 
     def _weights(self, X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
         """For columns that vary, scaled so that two samples are a squared distance of 1 apart on average."""
         raise NotImplementedError
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        self._check()
         name, samples, count = type(self).__name__, len(y), min(self.neighbors, len(y) - 1)
         if samples > MOST_SAMPLES:
             raise LimitError(
                 f"{name} compares all pairs of samples, and {samples:,} are above its limit of {MOST_SAMPLES:,}: "
                 "give it fewer, or choose a selector such as rfe."
             )
-        text, scores = is_text_like(X), np.full(X.shape[1], -1.0)
-        pool = information_pool(X, y, self.pool or (default_pool(self.k) if text else None), None)
+        text = is_text_like(X)
+        pool = information_pool(X, y, self.pool or (default_pool(self.k) if text else None))
         self.preselected_, X = ("ig", len(pool)), X[:, pool]
-        X = sparse.csr_array(X, dtype=np.float64) if text else X
+        X = sparse.csr_array(X, dtype=float) if text else X
         values = X.nnz if text else samples * len(pool)
         if samples * values > MOST_PRODUCTS:
             raise LimitError(
@@ -106,8 +115,8 @@ class NeighborWeighting(Selector):
         require_room(f"{name}'s neighbours", 8 * count * (values + samples * count), "set a smaller pool or neighbors")
         # Unit rows, or documents with few of the pool's terms would be everyone's neighbours.
         X = normalize(X) if text else standardized(X)
-        variances = np.ravel((X * X).mean(axis=0) - X.mean(axis=0) ** 2)
-        self.objective_, varies = np.empty(0), variances > 1e-12
+        spread, weights = variances(X), np.full(len(pool), -1.0)
+        self.objective_, varies = np.empty(0), spread > 1e-12
         if varies.any():
-            scores[pool[varies]] = self._weights(X[:, varies] / np.sqrt(2 * variances.sum()), y, count)
-        return Selection(pool[best_first(scores[pool], self.k)], scores)
+            weights[varies] = self._weights(X[:, varies] / np.sqrt(2 * spread.sum()), y, count)
+        return self._from_pool(pool, best_first(weights, self.k), weights, -1)
