@@ -14,7 +14,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
 import textfs
-from textfs.corpus import find_split
 from textfs.selection import make_selector
 from textfs.settings import ReadSettings
 
@@ -40,13 +39,12 @@ def paper_cell(data: Any, classifier: str, pool: int, name: str) -> str:
     )
     columns = make_selector(name, **parameters).fit(data.X, data.y).selected_
     accuracy = np.mean(predictions(data, columns, classifier) == data.y_test)
-    return f"{100 * accuracy:.1f}" + f" ({len(columns)})" * (name in SEARCHES)
+    return f"{100 * accuracy:.1f} ({len(columns)})" if name in SEARCHES else f"{100 * accuracy:.1f}"
 
 
 def paper(options: argparse.Namespace) -> None:
-    data = textfs.vectorize(
-        *find_split(options.corpora / "fudan"), features="words", read=ReadSettings(classes=FUDAN_6)
-    )
+    fudan = options.corpora / "fudan"
+    data = textfs.vectorize(fudan / "train", fudan / "answer", features="words", read=ReadSettings(classes=FUDAN_6))
     names = FILTERS + SEARCHES
     rows = ([*row, *(paper_cell(data, *row, name) for name in names)] for row in product(("nb", "knn"), POOLS))
     show("Fudan-6: accuracy (terms kept)", ("classifier", "pool", *names), rows)

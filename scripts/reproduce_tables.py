@@ -45,11 +45,11 @@ from textfs.selection import (
     PaperSRFS,
     nogueira,
 )
+from textfs.selection.information import CRITERIA
 
 BUNDLED = {"wine": datasets.load_wine, "iris": datasets.load_iris, "wdbc": datasets.load_breast_cancer}
 UCI = ("cleveland", "dermatology", "glass", "heart_statlog", "ionosphere", "segment", "sonar", "vehicle")
 GENES = ("colon", "leukemia", "ALLAML", "SRBCT", "DLBCL")
-CRITERIA = ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")
 SELF_REPRESENTED = ("madelon", "TOX-171", "warpAR10P", "musk1")
 SIZES = (20, 100)
 KEPT_GENES = 50
@@ -63,10 +63,11 @@ def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A table from scikit-learn, a .mat file with X and Y, or a .csv with a header, the class last and ? for gaps."""
     if name in BUNDLED:
         return BUNDLED[name](return_X_y=True)
-    if (path := folder / f"{name}.mat").exists():
-        content = loadmat(path)
+    matlab, path = folder / f"{name}.mat", folder / f"{name}.csv"
+    if matlab.exists():
+        content = loadmat(matlab)
         return content["X"].astype(float), content["Y"].ravel()
-    if not (path := folder / f"{name}.csv").exists():
+    if not path.exists():
         raise SystemExit(f"{folder} has no {name}.csv or {name}.mat: docs/reproductions.md says where to get it.")
     with path.open(encoding="utf-8", newline="") as file:
         cells = np.array(list(csv.reader(file))[1:])

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime, minimize
 from textfs import settings
 from textfs.errors import LimitError
 from textfs.selection import SQPFW, Ensemble, Lmba
-from textfs.selection.large_margin import lmba, sqp_fw, weighting
+from textfs.selection.large_margin import lmba, neighbors, sqp_fw
 
 both = pytest.mark.parametrize("method", [Lmba, SQPFW])
 
@@ -44,7 +44,7 @@ def test_lmba_descends_as_a_plain_loop_with_a_numerical_gradient_does(table):
         abs(distance(X, roots, i, misses[i][0]) - distance(X, roots, i, own[0])) if own else 0
         for i, own in enumerate(hits)
     ]
-    gaps = weighting.nearest_gaps(X, y, roots, 2)
+    gaps = neighbors.nearest_gaps(X, y, roots, 2)
 
     def loss(roots, misses):
         pull = sum(distance(X, roots**2, i, hit) for i, own in enumerate(hits) for hit in own)
@@ -75,7 +75,7 @@ def test_a_step_of_sqp_fw_solves_its_quadratic_program(table):
         tol=1e-12,
     ).x[:4]
     assert reference.min() < 1e-9  # so the bound matters
-    assert sqp_fw.solve(start, *weighting.nearest_gaps(X, y, start, 2), 0.01) == pytest.approx(reference, abs=1e-3)
+    assert sqp_fw.solve(start, *neighbors.nearest_gaps(X, y, start, 2), 0.01) == pytest.approx(reference, abs=1e-3)
 
 
 def test_the_loss_of_sqp_fw_falls_and_is_that_of_the_neighbours_under_its_weights(table):
@@ -103,7 +103,7 @@ def test_finds_two_features_that_only_tell_together_whatever_their_scale(method)
 def test_finds_planted_terms_however_they_are_stored_and_in_an_ensemble(method, topical, monkeypatch):
     X, y = topical(telling=0.5)
     stored_dense = method(k=30).fit(X.toarray(), y)
-    monkeypatch.setattr("textfs.selection.distances._BLOCK_NUMBERS", 20_000)
+    monkeypatch.setattr("textfs.selection.matrices.BLOCK_NUMBERS", 20_000)
     for fitted in (method(k=30).fit(X, y), Ensemble(method(k=30), k=30, runs=3).fit(X, y)):
         assert np.count_nonzero(fitted.selected_ >= 120) >= 18  # chance gives 6
     assert method(k=30).fit(X, y).scores_ == pytest.approx(stored_dense.scores_, abs=1e-4)
@@ -113,7 +113,7 @@ def test_finds_planted_terms_however_they_are_stored_and_in_an_ensemble(method, 
 def test_refuses_what_it_could_not_finish(method, table, monkeypatch):
     with pytest.raises(LimitError, match=r"10,001 are above its limit of 10,000.*rfe"):
         method().fit(sparse.eye_array(10_001, format="csr"), np.arange(10_001) % 2)
-    monkeypatch.setattr(weighting, "MOST_PRODUCTS", 15 * 15 * 3)
+    monkeypatch.setattr(neighbors, "MOST_PRODUCTS", 15 * 15 * 3)
     with pytest.raises(LimitError, match=r"too long.*smaller pool"):
         method().fit(*table)
     assert len(method(pool=3).fit(*table).selected_) == 3

@@ -10,8 +10,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from textfs.selection import FSADFI, LPP, ConsensusGroups, Ensemble, InformationGain, LeastSquaresSVM, PaperFSADFI
-from textfs.selection.borrowed import Borrowed
-from textfs.selection.stable import ensemble
+from textfs.selection.own import SelectorAdapter
 from textfs.selection.stable.consensus import correlations, dense_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.errors.TextfsWarning")
@@ -124,11 +123,23 @@ def test_consensus_groups_keep_one_copy_of_each_cause(blocks):
 
 def test_a_weighted_vote_follows_the_accurate_member(blocks):
     X, y = blocks
-    members = [Borrowed(lambda X, y, column=column: np.arange(25) == column, k=1) for column in (22, 21, 22, 0)]
+    members = [SelectorAdapter(lambda X, y, column=column: np.arange(25) == column, k=1) for column in (22, 21, 22, 0)]
     assert Ensemble(members, k=1, runs=3).fit(X, y).selected_ == [22]
     voted = Ensemble(members, k=1, runs=3, voting="accuracy").fit(X, y)
     assert voted.selected_ == [0]
     assert voted.scores_[0] == pytest.approx(voted.weights_[3::4].sum() / voted.weights_.sum())
-    svm = LinearSVC(class_weight="balanced").fit(X[:100, :1], y[:100])
-    expected = balanced_accuracy_score(y[100:], svm.predict(X[100:, :1])) - 0.5
-    assert ensemble._merit(X[:, :1], y.astype(int), np.arange(100)) == pytest.approx(expected)
+
+
+def test_a_members_weight_is_its_lead_over_chance_on_the_rows_left_out(blocks):
+    X, y = blocks
+    seen = []
+
+    def first_column(X, y):
+        seen.append(X[:, 0])
+        return np.arange(25) == 0
+
+    voted = Ensemble(SelectorAdapter(first_column, k=1), k=1, runs=2, voting="accuracy").fit(X, y)
+    for values, weight in zip(seen, voted.weights_, strict=True):
+        is_in = np.isin(X[:, 0], values)
+        svm = LinearSVC(class_weight="balanced").fit(X[is_in, :1], y[is_in])
+        assert weight == pytest.approx(balanced_accuracy_score(y[~is_in], svm.predict(X[~is_in, :1])) - 0.5)

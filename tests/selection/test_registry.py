@@ -5,7 +5,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from textfs.errors import SettingsError
-from textfs.selection import SELECTORS, make_selector
+from textfs.selection import FILTERS, SELECTORS, Selection, Selector, make_selector
+from textfs.selection.parameters import Count, Share, parameterized
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.errors.TextfsWarning")
 
@@ -52,3 +53,25 @@ def test_a_bad_value_of_any_parameter_is_our_own_error(name, topical):
     for parameter in make_selector(name).get_params():
         with pytest.raises(SettingsError):
             quick(name, **{parameter: "nonsense"}).fit(X, y)
+
+
+def test_the_filters_are_those_that_only_count():
+    assert FILTERS == ["none", "df", "mi", "chi2", "ig", "ig-balanced"]
+
+
+def test_a_new_selector_is_a_class_and_a_row_and_its_fields_check_themselves(topical, monkeypatch):
+    @parameterized
+    class EveryOther(Selector):
+        k: int | None = 3
+        step: Count = 2
+        share: Share | None = None
+
+        def _select(self, X, y, sample_weight):
+            return Selection(np.arange(self.k) * self.step, np.zeros(X.shape[1]))
+
+    monkeypatch.setitem(SELECTORS, "every-other", EveryOther)
+    X, y = topical(60, 40)
+    assert make_selector("every-other", step=5).fit(X, y).selected_.tolist() == [0, 5, 10]
+    for bad, message in [({"step": None}, "step must be a number"), ({"step": 0.5}, "whole"), ({"share": 2}, "most 1")]:
+        with pytest.raises(SettingsError, match=message):
+            make_selector("every-other", **bad).fit(X, y)

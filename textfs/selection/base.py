@@ -42,13 +42,14 @@ def best_first(scores: np.ndarray, k: int | None = None) -> np.ndarray:
 class Selector(SelectorMixin, BaseEstimator):
     """Keeps at most `k` columns.
 
-    A subclass supplies `_select`. If it is a dataclass, fields with the types of `parameters` are checked for it.
+    A subclass supplies `_select`. If it is `parameterized`, the types of its fields check their values.
 
     Attributes
     ----------
     selected_ : (kept,) column numbers, best first.
     scores_ : (features,) the method's own score for each column, higher is better.
     preselected_ : the ranking that narrowed the columns first, and how many it left.
+    stopped_early_ : whether `max_time` or a stop request cut the work short.
     """
 
     k: int | None
@@ -87,6 +88,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if self._needs_labels:
             y = numbered_classes(name, y)[1]
         self.preselected_ = "none", X.shape[1]
+        self.stopped_early_ = False
         with one_thread():
             order, scores = self._select(X, y, sample_weight)
         self.selected_, self.scores_ = np.asarray(order, np.intp), np.asarray(scores, float)

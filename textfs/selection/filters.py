@@ -8,16 +8,16 @@ array([0.693, 0.   ])
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import xlogy
+from scipy.special import entr
 
 from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
 from textfs.selection.matrices import Matrix
+from textfs.selection.parameters import parameterized
 from textfs.settings import DEFAULT_TERMS
 from textfs.text.targets import class_members
 
@@ -55,8 +55,7 @@ def presence_counts(X: Matrix, y: Any, sample_weight: Any = None) -> tuple[np.nd
 
 def x_log_x(counts: np.ndarray) -> np.ndarray:
     """x ln x, and 0 for 0 or for the tiny negative that a subtraction leaves in its place."""
-    counts = np.maximum(counts, 0)
-    return xlogy(counts, counts)
+    return -entr(np.maximum(counts, 0))
 
 
 def _split_cost(present: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -80,8 +79,7 @@ def chi_square(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
     total, frequency = sizes.sum(), counts.sum(axis=0)
     spread = frequency * (total - frequency) * sizes * (total - sizes)
     excess = (counts * total - frequency * sizes) ** 2
-    shares = np.divide(excess, spread, out=np.zeros_like(excess), where=spread > 1e-9)
-    return total * shares.max(axis=0).round(DECIMALS)
+    return total * (excess / np.where(spread > 1e-9, spread, np.inf)).max(axis=0).round(DECIMALS)
 
 
 def mutual_information(X: Matrix, y: Any, sample_weight: Any = None) -> np.ndarray:
@@ -135,7 +133,7 @@ def mixed_pool(X: Matrix, y: np.ndarray, size: int, sample_weight: np.ndarray | 
     return np.array(list(dict.fromkeys(in_turn.ravel().tolist()))[:size])
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class _Filter(WeightedSelector):
     k: int | None = DEFAULT_TERMS
 

@@ -4,7 +4,6 @@ Reference: Brown, Pocock, Zhao and Luján, Conditional likelihood maximisation, 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -14,7 +13,7 @@ from textfs.runtime.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.filters import information_gain, x_log_x
 from textfs.selection.matrices import Matrix, dense, is_text_like, ranges, require_room
-from textfs.selection.parameters import Count, Several, between, one_of
+from textfs.selection.parameters import Count, Several, between, one_of, parameterized
 from textfs.settings import DEFAULT_TERMS
 
 CRITERIA = ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")
@@ -97,7 +96,7 @@ def default_pool(k: int | None) -> int:
     return max(1000, 2 * (k or 0))
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class GreedyInformation(WeightedSelector):
     """Starts from the column that says most about the class, then adds the best by `criterion`, up to `k`.
 
@@ -142,11 +141,11 @@ class GreedyInformation(WeightedSelector):
             later_merits = _conditional_merits(binned, y, shares, picked)
         else:
             later_merits = self._pairwise_merits(binned, y, shares, picked)
-        scores = np.full(len(pool), np.nan)
+        scores = np.full_like(relevance, np.nan)
         with stage("Picking terms", limit) as progress:
             for _ in range(limit):
                 merits = (next(later_merits) if picked else relevance).round(_DECIMALS)
-                best = int(np.where(available, merits, -np.inf).argmax())
+                best = np.where(available, merits, -np.inf).argmax().item()
                 if picked and self.criterion == "cmi" and merits[best] <= 0:
                     break
                 picked.append(best)

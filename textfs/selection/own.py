@@ -2,7 +2,6 @@
 
 import pickle
 import traceback
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from textfs.errors import SettingsError, TextfsError
 from textfs.runtime.own_code import packed
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.matrices import Matrix
+from textfs.selection.parameters import parameterized
 from textfs.settings import DEFAULT_TERMS
 
 _SIZE_PARAMETERS = ("k", "n_features_to_select", "max_features")
@@ -51,7 +51,7 @@ def parameters_of(source: Any, deep: bool = False) -> dict[str, Any]:
     return source.get_params(deep=deep) if hasattr(source, "get_params") else {}
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class SelectorAdapter(Selector):
     """`source` has `fit` and `get_support`, or is a function of `(X, y)` that gives a score for each column.
 

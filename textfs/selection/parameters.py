@@ -1,15 +1,17 @@
-"""The kinds of value that a parameter can have. A dataclass field of such a type is checked at the start of a fit."""
+"""The kinds of value that a parameter can have. A field of such a type is checked at the start of a fit."""
 
 from collections.abc import Callable, Collection
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from types import NoneType
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, TypeVar, dataclass_transform, get_args
 
 import numpy as np
 
 from textfs.errors import SettingsError
 from textfs.settings import require_choice, require_number, require_whole
+
+_Estimator = TypeVar("_Estimator")
 
 
 def _require_flag(name: str, value: object) -> None:
@@ -39,6 +41,12 @@ Positive = Annotated[float, require_number]
 Share = Annotated[float, between(0, 1)]
 PositiveShare = Annotated[Share, require_number]
 ProperShare = Annotated[float, between(0, 1, closed=False)]
+
+
+@dataclass_transform(eq_default=False)
+def parameterized(cls: type[_Estimator]) -> type[_Estimator]:
+    """Make the fields of an estimator its parameters. It keeps scikit-learn's repr, and stays hashable."""
+    return dataclass(cls, repr=False, eq=False)
 
 
 def check_parameters(estimator: Any) -> None:

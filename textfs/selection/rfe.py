@@ -1,6 +1,5 @@
 """Recursive feature elimination with a linear SVM (Guyon, Weston, Barnhill and Vapnik, 2002)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,13 @@ from textfs.runtime.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first
 from textfs.selection.filters import MIXED, mixed_pool
 from textfs.selection.matrices import Matrix
-from textfs.selection.parameters import Count, Positive, ProperShare, generator
+from textfs.selection.parameters import Count, Positive, ProperShare, generator, parameterized
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 
 _SMALLEST_POOL = 10_000
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class RFE(WeightedSelector):
     """`rfe`: fit an SVM, keep the share `keep` of the terms with the largest squared weights, and repeat.
 

@@ -58,6 +58,6 @@ def until_settled(name: str, descent: Descent, steps: int, tolerance: float) -> 
             best = scores
             objective.append(value)
             progress.advance()
-            if value >= (1 - tolerance) * objective[-2] and len(objective) > 2:
+            if value >= (1 - tolerance) * objective[-2]:
                 break
     return best, np.array(objective[1:])

@@ -1,5 +1,3 @@
-from unittest import mock
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,10 +14,9 @@ from sklearn.preprocessing import MinMaxScaler
 from textfs import settings
 from textfs.errors import LimitError, SettingsError, TextfsWarning
 from textfs.selection.filters import InformationGain
-from textfs.selection.fuzzy import coverage, memberships
 from textfs.selection.fuzzy.fsa_dfi import FSADFI, PaperFSADFI
+from textfs.selection.fuzzy.grades import grade, grade_columns, machine_outputs
 from textfs.selection.fuzzy.least_learning import HiddenLayer, LeastLearningMachine
-from textfs.selection.fuzzy.memberships import grade, machine_grades
 
 EXAMPLE = np.array([[1, 1, 1, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1, 0, 0], [1, 0] * 4], float).T
 EXAMPLE_CLASSES = np.repeat([0, 1], 4)
@@ -62,8 +59,12 @@ def slow_search(table, weights, k):
     return order, rates
 
 
+def machine_grades(X, y, s, C, numbers=10**6):
+    return grade_columns(sparse.csc_array(X), y, machine_outputs(y, s, LAYER, C), numbers, 2.0)
+
+
 def test_worked_example_grades():
-    grades = machine_grades(sparse.csc_array(EXAMPLE), EXAMPLE_CLASSES, np.ones(8), LAYER, 2.0**20, 2.0)
+    grades = machine_grades(EXAMPLE, EXAMPLE_CLASSES, np.ones(8), 2.0**20)
     expected = [
         [0.8808] * 3 + [0.0025] + [0.8176] * 4,
         [0.8808] * 2 + [0.1192] * 2 + [0.7311] * 4,
@@ -87,9 +88,9 @@ def test_grade_is_a_half_on_a_tie_or_a_perfect_rival_and_never_overflows():
 
 
 @given(
-    st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([0.01, 1.0, 1000.0, 2.0**20]), st.sampled_from([0, 100])
+    st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([0.01, 1.0, 1000.0, 2.0**20]), st.sampled_from([1, 10**6])
 )
-def test_sparse_form_equals_the_dense_table(seed, classes, C, many_systems):
+def test_sparse_form_equals_the_dense_table(seed, classes, C, numbers):
     X, y = documents(seed, 30, 12, classes)
     X[:, 0] += 5
     X[:, 1] *= -1
@@ -97,11 +98,10 @@ def test_sparse_form_equals_the_dense_table(seed, classes, C, many_systems):
     X[:, 3], X[:, 4] = 2, 0
     s = np.random.default_rng(seed).uniform(0.1, 2, len(y))
     expected = slow_grades(X, y, s, C)
-    with mock.patch.object(memberships, "_MANY_SYSTEMS", many_systems):
-        grades = machine_grades(sparse.csc_array(X), y, s, LAYER, C, 2.0)
-    np.testing.assert_array_equal(grades.varies, ~np.isnan(expected[:, 0]))
-    for j in np.flatnonzero(grades.varies):
-        np.testing.assert_allclose(grades.of(j), expected[j], atol=1e-7 if C <= 1 else 1e-5)
+    varies = ~np.isnan(expected[:, 0])
+    grades = machine_grades(X[:, varies], y, s, C, numbers)
+    for j, row in enumerate(expected[varies]):
+        np.testing.assert_allclose(grades.of(j), row, atol=1e-7 if C <= 1 else 1e-5)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -115,11 +115,9 @@ def test_lazy_search_equals_plain_greedy(seed):
     assert np.delete(selector.scores_, order).max() <= selector.scores_[order[-1]]
 
 
-def test_storage_blocks_and_threads_change_nothing(monkeypatch):
-    X, y = documents(0, 200, 300)
+def test_storage_and_threads_change_nothing():
+    X, y = documents(0, 2000, 1600)  # enough for many blocks
     whole = FSADFI(k=20).fit(X, y)
-    monkeypatch.setattr(memberships, "_BLOCK_NUMBERS", 5000)
-    monkeypatch.setattr(coverage, "_BLOCK_NUMBERS", 500)
     one, three = (FSADFI(k=20, n_jobs=jobs).fit(sparse.csr_array(X), y) for jobs in (1, 3))
     np.testing.assert_array_equal(one.scores_, three.scores_)
     np.testing.assert_array_equal(one.selected_, whole.selected_)
@@ -198,7 +196,7 @@ def test_pool_is_the_best_by_information_gain():
 def test_too_many_grades_are_refused(monkeypatch):
     monkeypatch.setattr(settings, "MAX_DENSE_BYTES", 20_000)
     with pytest.raises(LimitError, match="set a pool"):
-        FSADFI().fit(*documents(0, 10, 1000))
+        FSADFI().fit(*documents(0, 10, 2000))
 
 
 @pytest.mark.parametrize(

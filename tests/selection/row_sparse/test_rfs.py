@@ -5,7 +5,6 @@ from sklearn.preprocessing import scale
 
 from textfs.errors import SettingsError
 from textfs.selection.filters import InformationGain
-from textfs.selection.row_sparse import rfs
 from textfs.selection.row_sparse.rfs import RFS
 
 
@@ -30,30 +29,34 @@ def smoothed_optimum(X, y, penalty):
 
 
 @pytest.mark.parametrize(
-    ("shape", "largest_direct", "gap"),
+    ("shape", "is_padded", "gap"),
     # Gradient steps stall a little short where samples are fitted exactly, as on the wide table.
-    [((45, 8), 600, 1e-3), ((12, 16), 600, 1e-3), ((45, 8), 0, 1e-3), ((12, 16), 0, 1e-2)],
+    [((45, 8), False, 1e-3), ((12, 16), False, 1e-3), ((45, 8), True, 1e-3), ((12, 16), True, 1e-2)],
 )
-def test_every_solver_nears_the_optimum_without_rising(monkeypatch, shape, largest_direct, gap):
-    monkeypatch.setattr(rfs, "_LARGEST_DIRECT", largest_direct)
+def test_every_solver_nears_the_optimum_without_rising(shape, is_padded, gap):
     X, y = table(*shape)
     lengths, objective = smoothed_optimum(X, y, 3.0)
-    selector = RFS(k=2, penalty=3.0, tol=1e-9, iterations=500).fit(X, y)
+    X, weights = scale(X), np.ones(len(y))
+    if is_padded:  # the same problem past 600 samples and columns: copies share a weight, and zeros change nothing
+        X = sparse.hstack([sparse.csr_array(np.tile(X, (60, 1))), sparse.csr_array((60 * len(y), 600))])
+        y, weights = np.tile(y, 60), np.tile(weights / 60, 60)
+    selector = RFS(k=2, penalty=3.0, standardize=False, tol=1e-9, iterations=500).fit(X, y, weights)
     assert np.all(np.diff(selector.objective_) <= 0)
     assert selector.objective_[-1] == pytest.approx(objective, rel=gap)
-    np.testing.assert_allclose(selector.scores_, lengths, atol=10 * gap)
+    np.testing.assert_allclose(selector.scores_[: shape[1]], lengths, atol=10 * gap)
     assert sorted(selector.selected_) == [1, 4]
 
 
-@pytest.mark.parametrize("largest_direct", [0, 600])
-@pytest.mark.parametrize("pool", [20, 80])
-def test_text_is_pooled_and_storage_changes_nothing(monkeypatch, pool, largest_direct):
-    monkeypatch.setattr(rfs, "_LARGEST_DIRECT", largest_direct)
-    X, y = table(60, 100)
+@pytest.mark.parametrize(
+    ("shape", "pool", "iterations"),
+    [((60, 100), 20, 10), ((60, 100), 80, 10), ((630, 700), 650, 4)],  # gradient steps magnify rounding
+)
+def test_text_is_pooled_and_storage_changes_nothing(shape, pool, iterations):
+    X, y = table(*shape)
     X *= X > 1
-    selector = RFS(pool=pool, iterations=10).fit(sparse.csr_array(X), y)
+    selector = RFS(pool=pool, iterations=iterations).fit(sparse.csr_array(X), y)
     assert set(selector.selected_) == set(InformationGain(k=pool).fit(X, y).selected_)
-    np.testing.assert_allclose(selector.scores_, RFS(pool=pool, iterations=10).fit(X, y).scores_, atol=1e-6)
+    np.testing.assert_allclose(selector.scores_, RFS(pool=pool, iterations=iterations).fit(X, y).scores_, atol=1e-6)
 
 
 def test_a_weight_counts_as_copies():

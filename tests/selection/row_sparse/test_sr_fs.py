@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from textfs import settings
 from textfs.errors import LimitError, SettingsError, TextfsWarning
-from textfs.selection.row_sparse import solvers
+from textfs.selection.row_sparse import sr_fs
 from textfs.selection.row_sparse.sr_fs import SRFS, PaperSRFS
 
 EXAMPLE = np.array([[1, 1, 0, 0.1], [2, 2, 0, 0], [0, 0, 3, 0], [0, 1, 1, 0.1], [1, 0, 1, 0]])
@@ -74,9 +74,8 @@ def test_low_rank_form_reaches_the_optimum(shape):
 
 
 def test_screening_and_randomised_svd_reach_the_optimum_on_any_threads(monkeypatch):
-    monkeypatch.setattr(solvers, "_LEAST_ADMITTED", 10)
-    monkeypatch.setattr(solvers, "_BLOCK_ENTRIES", 2000)
-    monkeypatch.setattr(solvers, "_BLOCK_NUMBERS", 2000)
+    monkeypatch.setattr(sr_fs, "LEAST_ADMITTED", 10)
+    monkeypatch.setattr(sr_fs, "BLOCK_NUMBERS", 2000)
     X = topical_text()
     lengths, objective = lasso_lengths(X.toarray().astype(float), 6, 0.05)
     one, three = (SRFS(k=60, rank=6, alpha=0.05, n_jobs=jobs).fit(X) for jobs in (1, 3))

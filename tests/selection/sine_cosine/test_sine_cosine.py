@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.base import clone
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 
 from textfs.runtime.progress import Observer, observing
 from textfs.selection import IGISCA, IGSCA, InformationGain, PaperIGISCA
-from textfs.selection.sine_cosine.holdout_fitness import _Neighbors
 from textfs.selection.sine_cosine.igisca import RIDGE_SEARCH
 
 SEARCHES = [
@@ -20,11 +19,10 @@ SEARCHES = [
 
 
 @pytest.mark.parametrize(("search", "fitness"), SEARCHES)
-def test_the_seed_decides_and_the_jobs_do_not(topical, search, fitness, monkeypatch):
-    monkeypatch.setattr("textfs.selection.sine_cosine.search._WORTH_THREADS", 0)
-    X, y = topical(telling=0.15)
+def test_the_seed_decides_and_the_jobs_do_not(topical, search, fitness):
+    X, y = topical(documents=1600, terms=900, telling=0.15)  # enough to be worth threads
     one, three, other = (
-        search(k=20, fitness=fitness, iterations=6, n_jobs=jobs, random_state=seed).fit(X, y)
+        search(k=20, pool=900, fitness=fitness, population=4, iterations=3, n_jobs=jobs, random_state=seed).fit(X, y)
         for jobs, seed in ((1, 0), (3, 0), (1, 1))
     )
     assert list(one.selected_) == list(three.selected_)
@@ -65,13 +63,13 @@ def test_the_paper_search_is_the_same_with_a_refitted_classifier(topical):
     assert set(fast.selected_) <= set(InformationGain(60).fit(X, y).selected_)
 
 
-def test_giving_up_on_hopeless_subsets_changes_nothing(topical, monkeypatch):
-    X, y = topical(documents=900, telling=0.2)
-    search = PaperIGISCA(k=None, pool=100, fitness="knn", population=8, iterations=10)
-    pruned = clone(search).fit(X, y)
-    score = _Neighbors.__call__
-    monkeypatch.setattr(_Neighbors, "__call__", lambda self, masks, needed: score(self, masks, np.zeros(len(masks))))
-    full = search.fit(X, y)
+def test_giving_up_on_hopeless_subsets_changes_nothing(topical):
+    X, y = topical(documents=900, terms=100, telling=0.2)
+    X = X.toarray() + np.random.default_rng(0).uniform(0, 0.01, X.shape)  # so that no neighbours tie
+    pruned, full = (
+        PaperIGISCA(k=None, pool=100, fitness=fitness, population=6, iterations=6).fit(X, y)
+        for fitness in ("knn", KNeighborsClassifier(10, weights="distance", metric="cosine"))
+    )
     assert np.isnan(pruned.accuracies_).any()
     assert not np.isnan(full.accuracies_).any()
     assert list(pruned.convergence_) == list(full.convergence_)

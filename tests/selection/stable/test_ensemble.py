@@ -44,7 +44,9 @@ def test_votes_are_mean_ranks_with_the_rest_tied_for_last():
     orders = [RANDOM.permutation(9)[:4] for _ in range(5)]
     places = np.zeros((5, 9))
     np.put_along_axis(places, np.array(orders), [4, 3, 2, 1], axis=1)
-    np.testing.assert_allclose(rank_votes(orders, 9), (rankdata(places, axis=1).mean(axis=0) - 3) / (9 - 3), atol=1e-9)
+    np.testing.assert_allclose(
+        rank_votes(orders, 9, np.ones(5)), (rankdata(places, axis=1).mean(axis=0) - 3) / (9 - 3), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("selector", [BalancedInformationGain(k=10), PaperFSADFI()])

@@ -43,7 +43,7 @@ def test_worked_example(shift):
 @pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array, sparse.csc_matrix])
 @pytest.mark.parametrize("block", [600, 10**6])
 def test_matches_a_plain_loop(monkeypatch, storage, block):
-    monkeypatch.setattr("textfs.selection.distances._BLOCK_NUMBERS", block)
+    monkeypatch.setattr("textfs.selection.matrices.BLOCK_NUMBERS", block)
     X, y = documents()
     np.testing.assert_allclose(margin_weights(storage(X), y), slow_weights(X, y), atol=1e-9)
 

@@ -5,7 +5,6 @@ Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
@@ -30,7 +29,7 @@ from textfs.selection.fuzzy.least_learning import (
 from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
 from textfs.selection.information import information_pool
 from textfs.selection.matrices import Matrix, ranges, require_room
-from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveShare, between, generator
+from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveShare, between, generator, parameterized
 from textfs.settings import DEFAULT_TERMS, require_choice
 
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
@@ -54,7 +53,7 @@ _Learner = Annotated[Any, _require_learner]
 _Percent = Annotated[float, between(0, 100)]
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class FSADFI(WeightedSelector):
     """`fsa-dfi`: `k` complementary terms, with the settings that suit text.
 
@@ -160,7 +159,7 @@ class FSADFI(WeightedSelector):
         return Selection(np.append(order, spare)[:wanted], rates)
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class PaperFSADFI(FSADFI):
     """`fsa-dfi-paper`: FSA-DFI as published. It stops by itself, once a column would add at most `min_rate` percent.
 
@@ -182,9 +181,8 @@ class Cover:
 
     def __init__(self, grades: Grades, weights: np.ndarray, n_jobs: int | None = None) -> None:
         self._grades, self._weights, self._n_jobs = grades, weights / weights.sum(), n_jobs
-        classes = grades.absent.shape[1]
-        self._costs = 2 * (np.diff(grades.present.indptr) + classes)
-        self._offsets = 2 * np.arange(classes)  # which keep the classes apart in one sorted array
+        self._lengths = np.diff(grades.present.indptr)
+        self._offsets = 2 * np.unique(grades.y)  # which keep the classes apart in one sorted array
         self._ceilings = grades.absent.max(axis=0)[grades.y]
         self._raise_to(np.zeros(len(weights)))
 
@@ -203,21 +201,24 @@ class Cover:
 
     def gains(self, columns: np.ndarray) -> np.ndarray:
         """How much each of `columns` would add to the size."""
-        parts = [columns[block] for block in blocks(self._costs[columns], _CACHE_NUMBERS)]
+        parts = [columns[block] for block in blocks(self._lengths[columns] + len(self._offsets), _CACHE_NUMBERS)]
         return np.concatenate(list(in_threads(self._block_gains, parts, self._n_jobs if len(parts) > 3 else 1)))
 
     def _block_gains(self, columns: np.ndarray) -> np.ndarray:
-        present, absent = self._grades.present[columns], self._grades.absent[columns]
+        present, absent = self._grades.present, self._grades.absent[columns]
         # First as if every entry were zero: a class's grade lifts the samples of that class that lie below it.
-        first, last = np.searchsorted(self._keys, self._offsets), np.searchsorted(self._keys, self._offsets + absent)
+        first, last = self._keys.searchsorted(self._offsets), self._keys.searchsorted(self._offsets + absent)
         weight = self._weight_below[last] - self._weight_below[first]
         as_zeros = (absent * weight - (self._level_below[last] - self._level_below[first])).sum(axis=1)
 
         # Then put right the entries that are not.
-        rows, owners = present.indices.astype(np.intp), np.arange(len(columns)).repeat(np.diff(present.indptr))
-        levels, counted = self._levels[rows], absent[owners, self._grades.y[rows]]
-        present.data = np.maximum(present.data, levels) - np.maximum(counted, levels)
-        return np.maximum(as_zeros + present @ self._weights, 0).round(_DECIMALS)
+        lengths = self._lengths[columns]
+        starts = np.cumsum(lengths) - lengths
+        entries = (present.indptr[columns] - starts).repeat(lengths) + np.arange(lengths.sum())
+        rows = present.indices[entries].astype(np.intp)
+        levels, counted = self._levels[rows], absent[np.arange(len(columns)).repeat(lengths), self._grades.y[rows]]
+        change = np.maximum(present.data[entries], levels) - np.maximum(counted, levels)
+        return np.maximum(as_zeros + np.add.reduceat(change * self._weights[rows], starts), 0).round(_DECIMALS)
 
 
 def _lazy_greedy(cover: Cover, bounds: np.ndarray) -> Iterator[tuple[int, float]]:

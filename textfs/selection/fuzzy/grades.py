@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 from scipy import sparse
-from scipy.special import expit
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -52,7 +51,8 @@ class Grades(NamedTuple):
 def grade(own: np.ndarray, rival: np.ndarray, sharpness: float) -> np.ndarray:
     """The membership of a sample whose class got the output `own`, and the best other class `rival`."""
     room = np.abs(1 - rival)
-    return expit(sharpness * (own - rival) / np.where(room < 1e-12, np.inf, room))
+    # The sigmoid as a tanh, which is faster and cannot overflow.
+    return (1 + np.tanh(sharpness / 2 * (own - rival) / np.where(room < 1e-12, np.inf, room))) / 2
 
 
 def grade_columns(
@@ -72,10 +72,10 @@ def grade_columns(
         places = np.arange(block.nnz), y[block.indices]
         own = at_entries[places]
         at_entries[places] = -np.inf
-        rival: np.ndarray = np.asfortranarray(at_entries).max(axis=1)  # far quicker than along short rows
+        rival = np.asfortranarray(at_entries).max(axis=1)  # far quicker than along short rows
         entries = slice(X.indptr[columns.start], X.indptr[columns.stop])
         present.data[entries] = grade(own, rival, sharpness)
-        second, best = np.sort(at_zero)[:, -2:].T[:, :, None]
+        second, best = np.hsplit(np.sort(at_zero)[:, -2:], 2)
         absent[columns] = grade(at_zero, np.where(at_zero == best, second, best), sharpness)
         return len(low)
 

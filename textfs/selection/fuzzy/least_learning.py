@@ -3,7 +3,6 @@
 Reference: 李素姝, 王士同, 李滔, 基于双模糊信息的特征选择算法, 2017, doi 10.3778/j.issn.1673-9418.1610058.
 """
 
-from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +14,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textfs.selection.base import numbered_classes, samples_in_use, weights_or_ones
 from textfs.selection.matrices import Matrix, content_ranks, ranges, require_room
-from textfs.selection.parameters import Count, Flag, Positive, PositiveShare, check_parameters, generator, one_of
+from textfs.selection.parameters import (
+    Count,
+    Flag,
+    Positive,
+    PositiveShare,
+    check_parameters,
+    generator,
+    one_of,
+    parameterized,
+)
 
 PAPER_RIDGE = 2.0**20
 Membership = Annotated[str, one_of(("uniform", "linear", "quadratic"))]
@@ -84,7 +92,7 @@ class Machine(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class LeastLearningMachine(Machine):
     """Classifies by ridge regression on `hidden` random sigmoid nodes. A larger `C` fits the samples more closely.
 
@@ -136,7 +144,7 @@ class LeastLearningMachine(Machine):
         return tags
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class FuzzyLeastLearningMachine(LeastLearningMachine):
     """A least learning machine in which a sample's error counts by its membership.
 

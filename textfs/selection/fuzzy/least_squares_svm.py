@@ -1,6 +1,5 @@
 """The least-squares SVM (Suykens and Vandewalle, 1999), one of the learners that the FSA-DFI paper tries."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textfs.selection.fuzzy.least_learning import PAPER_RIDGE, Machine
 from textfs.selection.matrices import require_room
-from textfs.selection.parameters import Positive
+from textfs.selection.parameters import Positive, parameterized
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class LeastSquaresSVM(Machine):
     """Solves [0, 1'; 1, K + I / C] [b; a] = [0; y] for each class, with K = exp(-distance^2 / (2 sigma^2)).
 

@@ -3,14 +3,12 @@
 A reconstruction from the abstract of Li and Lu, 2009. The loss is theirs in outline; all constants are ours.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from textfs.runtime.progress import stage
 from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
 from textfs.selection.matrices import Matrix
-from textfs.selection.parameters import Positive
+from textfs.selection.parameters import Positive, parameterized
 
 _FIRST_STEP = 0.5
 
@@ -26,7 +24,7 @@ def loss_and_gradient(
     return float(hits.distances(weights).sum() + push * short.sum()), 2 * roots * gradient
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class Lmba(NeighborWeighting):
     """`lmba`: pulls each sample's hits in, and pushes its misses out to a margin beyond them.
 
@@ -40,7 +38,8 @@ class Lmba(NeighborWeighting):
     push: Positive = 10.0
 
     def _weights(self, X: Matrix, y: np.ndarray, count: int) -> np.ndarray:
-        roots, objective = np.ones(X.shape[1]), []
+        roots = np.ones(X.shape[1])
+        objective = []
         hits, misses = nearest_gaps(X, y, roots, count)
         margins = abs(misses.distances(roots) - hits.distances(roots))[:, :1]
         with stage("Weighing terms", self.iterations) as progress:

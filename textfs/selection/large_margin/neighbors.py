@@ -1,7 +1,5 @@
 """What the margin methods share: nearest hits and misses, and distances that are linear in the weights."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
@@ -10,7 +8,7 @@ from textfs.errors import LimitError
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.information import default_pool, information_pool
 from textfs.selection.matrices import Matrix, is_text_like, require_room, squared_distances, standardized, variances
-from textfs.selection.parameters import Count
+from textfs.selection.parameters import Count, parameterized
 from textfs.settings import DEFAULT_TERMS
 
 # Every step compares all pairs of samples. At either limit a fit takes minutes.
@@ -70,7 +68,7 @@ def shortfalls(hits: Gaps, misses: Gaps, weights: np.ndarray, margins: np.ndarra
     return np.maximum(short, 0) * (hits.real[:, :, None] & misses.real[:, None, :])
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class NeighborWeighting(Selector):
     """Keeps the features of the highest weight in a squared distance. A subclass supplies `_weights`.
 

@@ -3,14 +3,12 @@
 A reconstruction from the abstract of Takeuchi and Sugiyama, 2011. The form of the loss and the line search are ours.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
 from textfs.selection.matrices import Matrix
-from textfs.selection.parameters import Positive
+from textfs.selection.parameters import Positive, parameterized
 from textfs.selection.solvers import Descent, until_settled
 
 _MARGIN = 1.0
@@ -27,12 +25,18 @@ def loss_and_gradient(weights: np.ndarray, hits: Gaps, misses: Gaps, ridge: floa
 
 def solve(start: np.ndarray, hits: Gaps, misses: Gaps, ridge: float) -> np.ndarray:
     """The best weights of 0 or more for these neighbours: a quadratic program, with its slacks written as hinges."""
-    bounds, options = Bounds(0, np.inf), {"maxiter": _SOLVER_STEPS}
-    given = hits, misses, ridge
-    return minimize(loss_and_gradient, start, given, "L-BFGS-B", jac=True, bounds=bounds, options=options).x
+    return minimize(
+        loss_and_gradient,
+        start,
+        args=(hits, misses, ridge),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=Bounds(0, np.inf),
+        options={"maxiter": _SOLVER_STEPS},
+    ).x
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class SQPFW(NeighborWeighting):
     """`sqp-fw`: minimises the squared shortfalls of the margins, with hits and misses that follow the weights.
 

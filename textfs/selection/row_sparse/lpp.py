@@ -1,6 +1,5 @@
 """Locality preserving projection (He and Niyogi, 2003), a baseline of the SR_FS paper."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +10,10 @@ from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textfs.selection.matrices import require_room
-from textfs.selection.parameters import Count, check_parameters
+from textfs.selection.parameters import Count, check_parameters, parameterized
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class LPP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Projects a dense table on the `k` directions along which neighbours stay closest. It keeps no column as it is.
 

@@ -3,8 +3,6 @@
 Reference: Nie, Huang, Cai and Ding, Efficient and robust feature selection via joint L2,1-norms minimization, 2010.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
@@ -12,7 +10,7 @@ from sklearn.utils.extmath import row_norms
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.information import default_pool, information_pool
 from textfs.selection.matrices import Matrix, dense, is_text_like, require_room, standardized
-from textfs.selection.parameters import Count, Flag, Positive, Share
+from textfs.selection.parameters import Count, Flag, Positive, Share, parameterized
 from textfs.selection.solvers import Descent, improve_ridge, solve_positive, until_settled
 from textfs.settings import DEFAULT_TERMS
 
@@ -22,7 +20,7 @@ _LARGEST_DIRECT = 600
 _GRADIENT_STEPS = 5
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class RFS(WeightedSelector):
     """`rfs`: minimises the summed row lengths of XW - Y, plus `penalty` times those of W, for one-hot Y.
 

@@ -10,7 +10,6 @@ doi 10.3969/j.issn.1000-386x.2016.11.045.
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -34,12 +33,13 @@ from textfs.selection.matrices import (
     standardized,
     variances,
 )
-from textfs.selection.parameters import Count, Flag, Jobs, Share, between, generator
+from textfs.selection.parameters import Count, Flag, Jobs, Share, between, generator, parameterized
 from textfs.selection.solvers import Descent, solve_positive, until_settled
 from textfs.settings import DEFAULT_TERMS
 
 _Alpha = Annotated[float, between(1e-9, 1, closed=False)]
 
+LEAST_ADMITTED = 600  # features that a screening brings into play, if so many pull
 _TEXT_ALPHA = 0.01
 _TABLE_ALPHA = 0.1
 _ITERATIONS = 300
@@ -51,12 +51,11 @@ _SMALLEST_LENGTH = 1e-12
 _FEW_SAMPLES = 500
 _OVERSAMPLING = 14
 _POWER_STEPS = 4
-_LEAST_ADMITTED = 600
 _STEPS_PER_SCREENING = 3
 _LARGEST_SHARE = 0.6  # features move at once and overlap, so full steps of their own overshoot
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class _SelfRepresentation(Selector):
     k: int | None = DEFAULT_TERMS
     pool: Count | None = None
@@ -100,7 +99,7 @@ class _SelfRepresentation(Selector):
         return self._from_pool(pool, order, lengths)
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class SRFS(_SelfRepresentation):
     """`sr-fs`: the `k` columns that best rebuild the matrix's `rank` main directions. It takes a whole vocabulary.
 
@@ -178,7 +177,7 @@ class SRFS(_SelfRepresentation):
         return lengths, pulls
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class PaperSRFS(_SelfRepresentation):
     """`sr-fs-paper`: SR_FS as published, min ||X - XW||^2 + lambda * (sum of the lengths of W's rows).
 
@@ -262,7 +261,7 @@ class _FeatureSystem:
         if not len(waiting):
             return False
         known = len(self.in_play)
-        self.in_play = np.append(self.in_play, waiting[best_first(pulls[waiting], max(_LEAST_ADMITTED, known // 2))])
+        self.in_play = np.append(self.in_play, waiting[best_first(pulls[waiting], max(LEAST_ADMITTED, known // 2))])
         require_room("The inner products of the features in use", 3 * len(self.in_play) ** 2, "set alpha higher")
         chosen = self._X[:, self.in_play]
         products = _inner_products(chosen, known, self._n_jobs)

@@ -164,6 +164,7 @@ class BayesFitness:
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
     """Sharpened probabilities along the second axis."""
+    scores = np.asfortranarray(scores)  # NumPy is slow along short rows
     odds = np.exp(np.maximum(_SHARPNESS * (scores - scores.max(axis=1, keepdims=True)), -30))  # no slow subnormals
     return odds / odds.sum(axis=1, keepdims=True)
 

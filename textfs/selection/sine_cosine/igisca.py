@@ -1,7 +1,6 @@
 """The default search: IGISCA's two stages and sine-cosine step, guided by what the classifier knows of each term."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import MIXED, Presence, balanced_ranking, mixed_pool
-from textfs.selection.parameters import CountOrZero, Positive, Several, Share, one_of
+from textfs.selection.parameters import CountOrZero, Positive, Several, Share, one_of, parameterized
 from textfs.selection.rfe import RFE
 from textfs.selection.sine_cosine.fitness import (
     BayesFitness,
@@ -38,7 +37,7 @@ _HABITS = {
     "knn": _Habits(1000, 0.5, 0.3),
     "svm": _Habits(10_000, 0.85, 0.15),
 }
-_FitnessName = Annotated[str, one_of(tuple(_HABITS))]
+_FitnessName = Annotated[str, one_of(_HABITS)]
 RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5, "w_max": 0.3, "w_min": 0.0}
 """Ridge regression knows each term's worth so well that a few long steps will do."""
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
@@ -47,7 +46,7 @@ _FEW = 100
 _LEAST_REACH = 0.2
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class IGISCA(SineCosineSearch):
     """`igisca`: information gain picks `pool` terms, and a search keeps at most `k` of them.
 
@@ -81,7 +80,8 @@ class IGISCA(SineCosineSearch):
             self.k or choose_size(X, y.max() + 1, ranking_judge(X, y, most), most, 1, self.alpha, self._must_stop)[0]
         )
         self._judged_by = "ridge" if self.k is None and size > LARGEST_FITTED_SEARCH else self.fitness
-        wanted = max((3 if self._judged_by == "ridge" else 2) * size, _HABITS[self._judged_by].smallest_pool)
+        self._habits = _HABITS[self._judged_by]
+        wanted = max((3 if self._judged_by == "ridge" else 2) * size, self._habits.smallest_pool)
         # However small the corpus, the last quarter of the spare candidates is of no use.
         pool = self.pool or min(wanted, most - max(0, most - max(size, _FEW)) // 4)
         if self._judged_by in ("nb", "knn"):
@@ -91,7 +91,7 @@ class IGISCA(SineCosineSearch):
 
     def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""
-        pool, share = X.shape[1], _HABITS[self._judged_by].svm_share
+        pool, share = X.shape[1], self._habits.svm_share
         in_order = _positions(-np.arange(pool), size)
         if not share or size == pool:
             return in_order
@@ -114,13 +114,12 @@ class IGISCA(SineCosineSearch):
         self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
     ) -> Iterator[Found]:
         size = min(self.size_, X.shape[1])
-        X = X if self._judged_by == "ridge" else X.tocsc().tocsr()  # which sorts the indices
-        start, anchor = self._start(X, y, size, rng), _HABITS[self._judged_by].anchor
+        X = X if self._judged_by == "ridge" else X.sorted_indices()  # so that nothing sorts it in place
+        start, anchor = self._start(X, y, size, rng), self._habits.anchor
         if size == X.shape[1]:  # there is only one subset
             yield Found(start > 0, start, np.nan)
             return
         guide = self._guide(X, y, start > 0, rng, mapper)
-
         best = self._ranked(start[None], 0, guide.losses)[0]
         yield best
 

@@ -1,7 +1,6 @@
 """IGISCA and IGSCA as published (文武, 万玉辉, 文志云: 基于正余弦算法的文本特征选择)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from sklearn.utils import gen_batches
 
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import information_gain
-from textfs.selection.parameters import Count, Share
+from textfs.selection.parameters import Count, Share, parameterized
 from textfs.selection.sine_cosine.fitness import Mapper, by_term_and_class, class_positions, unit_rows, unit_scales
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
 from textfs.settings import CLOSEST_DISTANCE, DEFAULT_TERMS, TrainSettings, require_choice
@@ -30,7 +29,7 @@ def _require_classifier(name: str, classifier: Any) -> None:
 _Classifier = Annotated[Any, _require_classifier]
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class PaperIGISCA(SineCosineSearch):
     """`igisca-paper`: information gain picks `pool` terms (by default twice `k`), and a search with inertia thins them.
 
@@ -82,7 +81,7 @@ class PaperIGISCA(SineCosineSearch):
         return Selection(self.pool_[best.mask], self._gains)
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class IGSCA(PaperIGISCA):
     """`igsca`: the paper's baseline, the same search with no inertia decay and accuracy alone as its fitness."""
 
@@ -125,11 +124,9 @@ class Holdout:
 
     def _wrong(self, mask: np.ndarray, most: float) -> np.ndarray:
         """Which held-out documents are wrong, as far as it takes to find more than `most`."""
-        if not mask.any():
-            return np.ones(len(self._y_test), bool)
         test, is_answered = unit_rows(self._X_test, mask)
         is_wrong = ~is_answered
-        if is_wrong.sum() > most:
+        if is_wrong.all() or is_wrong.sum() > most:
             return is_wrong
         if self._classifier == "nb":
             return is_wrong | (self._bayes(test, mask) != self._y_test)

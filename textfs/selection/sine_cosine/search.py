@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from textfs.runtime.processes import job_count
 from textfs.runtime.progress import current_observer, giving_up, stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.matrices import Matrix
-from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator
+from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator, parameterized
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 
@@ -33,7 +32,7 @@ class Found(NamedTuple):
         return self.fitness, self.mask.sum()
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class SineCosineSearch(Selector):
     """Pre-select a pool of columns, then search its subsets. A subclass supplies the pool and the generations.
 
@@ -41,7 +40,6 @@ class SineCosineSearch(Selector):
     ----------
     pool_ : (pool,) the pre-selected columns.
     convergence_ : (generations,) the fitness of the best subset. It guides the search and is no measure of accuracy.
-    stopped_early_ : whether `max_time` or a stop request ended the search.
     """
 
     k: int | None = DEFAULT_TERMS
@@ -92,17 +90,15 @@ class SineCosineSearch(Selector):
 
             # Stopped before its first generation, a search keeps the best of the pool.
             best = Found(np.arange(size) < (self.k or size), np.linspace(1, 0, size, endpoint=False), np.nan)
-            convergence, is_stopped = [], True
+            convergence = []
             with giving_up(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
                 for best in self._generations(X, y, rng, mapper):
                     convergence.append(best.fitness)
                     progress.advance()
                     if self._must_stop():
                         break
-                else:
-                    is_stopped = False
+            self.stopped_early_ = self._must_stop() and len(convergence) <= self.iterations
         self.convergence_ = np.array(convergence)[~np.isnan(convergence)]
-        self.stopped_early_ = is_stopped and len(convergence) <= self.iterations
         return self._report(best)
 
     def _must_stop(self) -> bool:
@@ -136,4 +132,4 @@ def waves(rng: np.random.Generator, positions: np.ndarray, destination: Any, lea
     """(sin r2 or cos r2) * |r3 * destination - position|, the second factor being at least `least`."""
     # Over a whole turn the sine and the cosine have one distribution, so the coin that picks between them is moot.
     angle, reach = rng.random((2, *positions.shape), dtype=np.float32)
-    return np.sin(np.float32(2 * np.pi) * angle) * np.maximum(np.abs(2 * reach * destination - positions), least)
+    return np.sin(2 * np.pi * angle) * np.maximum(np.abs(2 * reach * destination - positions), least)

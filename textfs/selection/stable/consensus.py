@@ -3,7 +3,6 @@
 Reference: Loscalzo, Yu and Ding, Consensus group stable feature selection, 2009.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from textfs.runtime.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.information import information_pool
 from textfs.selection.matrices import Matrix, dense, require_room
-from textfs.selection.parameters import Count, ProperShare, generator
+from textfs.selection.parameters import Count, ProperShare, generator, parameterized
 from textfs.selection.rfe import RFE
 from textfs.settings import DEFAULT_TERMS
 
@@ -54,7 +53,7 @@ def dense_groups(similar: np.ndarray, reach: float) -> np.ndarray:
     return np.where(members.diagonal(), peaks, len(similar) + np.arange(len(similar)))
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class ConsensusGroups(Selector):
     """`consensus-groups`: group the columns on resamples, and let `rfe` choose among one column of each group.
 

@@ -7,13 +7,13 @@ import math
 import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.metrics import recall_score
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import has_fit_parameter
 
@@ -23,7 +23,7 @@ from textfs.runtime.progress import stage
 from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import DECIMALS
 from textfs.selection.matrices import Matrix, content_ranks
-from textfs.selection.parameters import Count, PositiveShare, generator, one_of
+from textfs.selection.parameters import Count, PositiveShare, generator, one_of, parameterized
 from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_number, require_whole
 
 _Voting = Annotated[str, one_of(VOTINGS)]
@@ -35,13 +35,14 @@ class Wrapper(Selector):
     def _members(self) -> list[Any]:
         raise NotImplementedError
 
-    def _check_members(self) -> None:
+    def _checked_members(self) -> list[Selector]:
         members = self._members()
         if not members or not all(isinstance(member, Selector) for member in members):
             raise SettingsError(
                 f"{type(self).__name__} is built on selectors of textfs.selection, such as InformationGain(), "
                 f"not on {members!r}."
             )
+        return members
 
     @property
     def _positive_only(self) -> bool:  # type: ignore[override]
@@ -50,12 +51,12 @@ class Wrapper(Selector):
 
 def taking_no_weights(selector: Selector) -> list[str]:
     """The names of the selectors, inside this one or else itself, that sample weights would not reach."""
-    members = selector._members() if isinstance(selector, Wrapper) else []
+    members = selector._checked_members() if isinstance(selector, Wrapper) else []
     inside = [name for member in members for name in taking_no_weights(member)]
     return inside or ([] if has_fit_parameter(selector, "sample_weight") else [type(selector).__name__])
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class Ensemble(Wrapper, WeightedSelector):
     """Keeps the columns with the best mean rank over every selector on every resample.
 
@@ -100,7 +101,6 @@ class Ensemble(Wrapper, WeightedSelector):
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
         started, selectors = time.monotonic(), self._members()
-        self._check_members()
         unreached = ", ".join(taking_no_weights(self))
         if sample_weight is not None and unreached:
             warnings.warn(
@@ -115,7 +115,6 @@ class Ensemble(Wrapper, WeightedSelector):
         ranks, planned = content_ranks(X), self.runs * len(selectors)
         seeds = generator(self.random_state).integers(2**31, size=self.runs).tolist()
         self.subsets_: list[np.ndarray] = []
-        self.stopped_early_ = False
         merits: list[float] = []
         with stage("Ensemble members", planned, stoppable=True) as progress:
             for seed, selector in product(seeds, selectors):
@@ -129,14 +128,15 @@ class Ensemble(Wrapper, WeightedSelector):
                 self.subsets_.append(member.selected_)
                 self.preselected_ = member.preselected_
                 merits.append(_merit(X[:, member.selected_], y, rows) if self.voting == "accuracy" else 1)
-                self.stopped_early_ |= getattr(member, "stopped_early_", False)
+                self.stopped_early_ |= member.stopped_early_
                 progress.advance()
                 if progress.stop_requested or time.monotonic() >= deadline:
                     break
         if len(merits) < planned:
             self.stopped_early_ = True
-            message = f"The ensemble stopped early, with {len(merits)} of its {planned} members."
-            warnings.warn(message, TextfsWarning, stacklevel=2)
+            warnings.warn(
+                f"The ensemble stopped early, with {len(merits)} of its {planned} members.", TextfsWarning, stacklevel=2
+            )
 
         self.weights_ = np.array(merits, float) if any(merits) else np.ones(len(merits))
         votes = rank_votes(self.subsets_, X.shape[1], self.weights_)
@@ -170,9 +170,9 @@ def _merit(X: Matrix, y: np.ndarray, rows: np.ndarray) -> float:
     if not len(others):
         return 0.0
     X = normalize(X) if sparse.issparse(X) else X
-    is_right = fit_svm(X[rows], y[rows], TrainSettings.svm_c, seed=0).predict(X[others]) == y[others]
-    recalls = [is_right[y[others] == label].mean() for label in np.unique(y[others])]
-    return max(0.0, np.mean(recalls) - 1 / (y.max() + 1))
+    predicted = fit_svm(X[rows], y[rows], TrainSettings.svm_c, seed=0).predict(X[others])
+    recall = recall_score(y[others], predicted, labels=np.unique(y[others]), average="macro")
+    return max(0.0, recall - 1 / (y.max() + 1))
 
 
 def _parameters(selector: Selector, name: str) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 Reference: 李云's survey of stable feature selection; the algebra follows Yu, Han and Berens, 2012.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import hmean
 from sklearn.base import clone
 from sklearn.utils import check_X_y
 
@@ -14,6 +14,7 @@ from textfs.errors import SettingsError
 from textfs.selection.base import ACCEPTED, Selection, Selector, numbered_classes, samples_in_use
 from textfs.selection.large_margin.neighbors import hits_and_misses
 from textfs.selection.matrices import Matrix, squared_distances
+from textfs.selection.parameters import parameterized
 from textfs.selection.stable.ensemble import Wrapper, taking_no_weights
 
 
@@ -26,11 +27,14 @@ def margin_weights(X: Any, y: Any) -> np.ndarray:
     >>> margin_weights(X, [0, 0, 0, 1, 1, 1]).round(2)
     array([1.23, 1.09, 1.02, 1.02, 0.86, 0.77])
     """
-    blocks = squared_distances(margin_vectors(X, y), "Weighing documents")
-    spread = np.concatenate([np.sqrt(squares).sum(axis=1, dtype=float) for _, squares in blocks])
+    margins, spread = margin_vectors(X, y), np.zeros(len(y))
+    for rows, squares in squared_distances(margins, "Weighing documents", onwards=True):
+        distances = np.sqrt(squares, dtype=float)
+        spread[rows] += distances.sum(axis=1)
+        spread[rows.stop :] += distances[:, len(distances) :].sum(axis=0)
     if not spread.all():
-        return np.ones(len(spread))
-    return 1 / spread / np.mean(1 / spread)
+        return np.ones(len(y))
+    return hmean(spread) / spread
 
 
 def margin_vectors(X: Any, y: Any) -> Matrix:
@@ -43,7 +47,7 @@ def margin_vectors(X: Any, y: Any) -> Matrix:
     return abs(X - X[misses]) - abs(X - X[hits])
 
 
-@dataclass(repr=False, eq=False)
+@parameterized
 class MarginWeighted(Wrapper):
     """Runs `selector` with the `margin_weights` of its training samples, and keeps what it keeps.
 
@@ -65,8 +69,7 @@ class MarginWeighted(Wrapper):
         return [self.selector]
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        self._check_members()
-        unfit = taking_no_weights(self.selector)
+        unfit = taking_no_weights(*self._checked_members())
         if unfit:
             raise SettingsError(
                 f"{unfit[0]} cannot use sample weights: leave them out, "
@@ -74,6 +77,5 @@ class MarginWeighted(Wrapper):
             )
         self.sample_weight_ = margin_weights(X, y)
         self.selector_ = clone(self.selector).fit(X, y, sample_weight=self.sample_weight_)
-        self.stopped_early_ = getattr(self.selector_, "stopped_early_", False)
-        self.preselected_ = self.selector_.preselected_
+        self.preselected_, self.stopped_early_ = self.selector_.preselected_, self.selector_.stopped_early_
         return Selection(self.selector_.selected_, self.selector_.scores_)

@@ -33,7 +33,7 @@ def spearman(scores: Any) -> float:
     0.5
     """
     runs = [np.asarray(run, dtype=float) for run in scores]
-    _require_two(len(runs))
+    _require_two(runs)
     if any(run.ndim != 1 or run.shape != runs[0].shape or np.isnan(run).any() for run in runs):
         raise SettingsError("Spearman needs a score for every feature in every run: score one shared vocabulary.")
     if any(len(np.unique(run)) < 2 for run in runs):
@@ -97,10 +97,10 @@ def _members(subset: Iterable[Hashable]) -> list[Hashable]:
 
 def _as_sets(subsets: Subsets) -> list[set[Hashable]]:
     runs = [set(_members(subset)) for subset in subsets]
-    _require_two(len(runs))
+    _require_two(runs)
     return runs
 
 
-def _require_two(runs: int) -> None:
-    if runs < 2:
-        raise SettingsError(f"Stability compares runs, and got {runs}: give at least two.")
+def _require_two(runs: list[Any]) -> None:
+    if len(runs) < 2:
+        raise SettingsError(f"Stability compares runs, and got {len(runs)}: give at least two.")
