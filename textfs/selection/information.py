@@ -141,7 +141,7 @@ class GreedyInformation(WeightedSelector):
             later_merits = _conditional_merits(binned, y, shares, picked)
         else:
             later_merits = self._pairwise_merits(binned, y, shares, picked)
-        scores = np.full_like(relevance, np.nan)
+        scores = np.full(len(pool), np.nan)
         with stage("Picking terms", limit) as progress:
             for _ in range(limit):
                 merits = (next(later_merits) if picked else relevance).round(_DECIMALS)

@@ -116,7 +116,7 @@ def test_lazy_search_equals_plain_greedy(seed):
 
 
 def test_storage_and_threads_change_nothing():
-    X, y = documents(0, 2000, 1600)  # enough for many blocks
+    X, y = documents(0, 3000, 2400)  # enough for many blocks
     whole = FSADFI(k=20).fit(X, y)
     one, three = (FSADFI(k=20, n_jobs=jobs).fit(sparse.csr_array(X), y) for jobs in (1, 3))
     np.testing.assert_array_equal(one.scores_, three.scores_)

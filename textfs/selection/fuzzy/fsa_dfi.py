@@ -33,7 +33,7 @@ from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveSha
 from textfs.settings import DEFAULT_TERMS, require_choice
 
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
-_CACHE_NUMBERS = 2**18  # a block of this size stays in the processor's cache
+_CACHE_NUMBERS = 2**19  # a block of this size stays in the processor's cache
 _FIRST_BATCH = 64
 # Gains that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
 _DECIMALS = 10
