@@ -115,9 +115,10 @@ def test_lazy_search_equals_plain_greedy(seed):
     assert np.delete(selector.scores_, order).max() <= selector.scores_[order[-1]]
 
 
-def test_storage_and_threads_change_nothing():
-    X, y = documents(0, 3000, 2400)  # enough for many blocks
+def test_storage_blocks_and_threads_change_nothing(monkeypatch):
+    X, y = documents(0, 200, 300)
     whole = FSADFI(k=20).fit(X, y)
+    monkeypatch.setattr("textfs.selection.fuzzy.fsa_dfi.CACHE_NUMBERS", 2000)
     one, three = (FSADFI(k=20, n_jobs=jobs).fit(sparse.csr_array(X), y) for jobs in (1, 3))
     np.testing.assert_array_equal(one.scores_, three.scores_)
     np.testing.assert_array_equal(one.selected_, whole.selected_)

@@ -33,7 +33,7 @@ from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveSha
 from textfs.settings import DEFAULT_TERMS, require_choice
 
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
-_CACHE_NUMBERS = 2**19  # a block of this size stays in the processor's cache
+CACHE_NUMBERS = 2**19  # a block of this size stays in the processor's cache
 _FIRST_BATCH = 64
 # Gains that are equal on paper differ in their last bits; rounding lets the lowest index win those ties.
 _DECIMALS = 10
@@ -118,7 +118,7 @@ class FSADFI(WeightedSelector):
 
         X = X[:, candidates]
         if self.learner == "llm":
-            outputs, numbers = machine_outputs(y, memberships, layer, self.C), _CACHE_NUMBERS
+            outputs, numbers = machine_outputs(y, memberships, layer, self.C), CACHE_NUMBERS
         else:
             fuzzy = SVC(C=self.C, gamma=0.5, max_iter=_MOST_SVM_STEPS)
             named = {"svm": SVC(), "ls-svm": LeastSquaresSVM(self.C), "fuzzy-svm": fuzzy}
@@ -201,7 +201,7 @@ class Cover:
 
     def gains(self, columns: np.ndarray) -> np.ndarray:
         """How much each of `columns` would add to the size."""
-        parts = [columns[block] for block in blocks(self._lengths[columns] + len(self._offsets), _CACHE_NUMBERS)]
+        parts = [columns[block] for block in blocks(self._lengths[columns] + len(self._offsets), CACHE_NUMBERS)]
         return np.concatenate(list(in_threads(self._block_gains, parts, self._n_jobs if len(parts) > 3 else 1)))
 
     def _block_gains(self, columns: np.ndarray) -> np.ndarray:
