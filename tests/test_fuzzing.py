@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import textfs
-from textfs.corpus import open_corpus, read_inputs
-from textfs.corpus.labels.names import label_name_lines
-from textfs.corpus.opening import open_any
+from textfs.corpus import open_any, open_corpus
+from textfs.corpus.label_names import label_name_lines
+from textfs.corpus.reader import read_inputs
 from textfs.errors import ModelError, TextfsError
 from textfs.settings import ReadSettings
 

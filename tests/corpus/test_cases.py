@@ -15,9 +15,9 @@ import openpyxl
 import pytest
 
 import textfs
-from textfs.corpus import decode, open_corpus
-from textfs.corpus.formats import extracting
-from textfs.corpus.sources import archives
+from textfs.corpus import folders, open_corpus
+from textfs.corpus.decoding import decode
+from textfs.corpus.formats import extraction
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import ReadSettings
 
@@ -320,8 +320,8 @@ def test_an_archive_from_windows_with_a_folder_around_it(rows, tmp_path):
 
 
 def test_limits_on_unpacked_size(monkeypatch, tmp_path):
-    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 100)
-    monkeypatch.setattr(extracting, "MAX_WORD_BYTES", 100)
+    monkeypatch.setattr(folders, "MAX_ARCHIVE_BYTES", 100)
+    monkeypatch.setattr(extraction, "MAX_WORD_BYTES", 100)
     (book := openpyxl.Workbook()).active["XFD1048576"] = book.active["A1"] = "远"
     book.save(tmp_path / "far.xlsx")
     for path in (shutil.copy(CASES / "corpus.zip", tmp_path), CASES / "word-files", tmp_path / "far.xlsx"):

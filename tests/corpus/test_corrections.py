@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import textfs
-from textfs.corpus import open_corpus, read_inputs
+from textfs.corpus import open_corpus
+from textfs.corpus.reader import read_inputs
 from textfs.report.rows import write_records
 from textfs.settings import ReadSettings
 
@@ -39,7 +40,7 @@ def read(*paths, **flags):
     for each in corpus:
         text = each.content if isinstance(each.content, str) else each.content.decode()
         labels.setdefault(text, []).append("+".join(each.labels))
-    return labels, sum(getattr(note, "texts", 0) for note in corpus.notes)
+    return labels, corpus.corrections
 
 
 def expected(changes=(), pairs=PAIRS):

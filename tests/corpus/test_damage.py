@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import textfs
-from textfs.corpus import decode, open_corpus
+from textfs.corpus import open_corpus
+from textfs.corpus.decoding import decode
 from textfs.runtime.compression import open_compressed
 
 CASES = Path(__file__).parent / "cases"

@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
-from textfs.corpus import decode, open_corpus, read_lines
+from textfs.corpus import open_corpus
+from textfs.corpus.decoding import decode
+from textfs.corpus.formats.lines import read_lines
 from textfs.errors import CorpusError
 
 PAGE = (

@@ -5,15 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from textfs.corpus import decode, find_split, open_corpus
+from textfs.corpus import open_corpus, open_parts
+from textfs.corpus.decoding import decode
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, ReadSettings
 
 TABLE = "label,text\n体育,球队赢得决赛\n财经,央行宣布降息\n"
+RECORDS = '[{"label": "体育", "text": "球队赢得决赛"}, {"label": "财经", "text": "央行宣布降息"}]'
 
 
 def make(root, files):
-    for name, content in (files if isinstance(files, dict) else dict.fromkeys(files, TABLE)).items():
+    if not isinstance(files, dict):
+        files = {name: RECORDS if name.endswith(".json") else TABLE for name in files}
+    for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return root
@@ -121,8 +125,8 @@ def test_a_huge_file_is_refused_unless_it_is_binary(tmp_path):
     ],
 )
 def test_a_split_is_found_and_never_taken_for_classes(tmp_path, files, train, test):
-    make(tmp_path, files)
-    assert find_split(tmp_path) == (tmp_path / train, tmp_path / test)
+    parts = open_parts(make(tmp_path, files), None, ReadSettings())
+    assert [part.path for part in parts] == [tmp_path / train, tmp_path / test]
     with pytest.raises(CorpusError, match=f"{train} to train on"):
         open_corpus(tmp_path)
 
@@ -132,23 +136,23 @@ def test_a_split_is_found_and_never_taken_for_classes(tmp_path, files, train, te
 )
 def test_a_folder_around_one_corpus_stands_for_it(tmp_path, files, only):
     make(tmp_path, files)
-    assert find_split(tmp_path) == (tmp_path / only, None)
+    train, test = open_parts(tmp_path, None, ReadSettings())
+    assert (train.path, test) == (tmp_path / only, None)
     assert next(iter(open_corpus(tmp_path))).label == "体育"
 
 
 @pytest.mark.parametrize("files", [["a.csv", "b.csv"], ["train_0.csv", "train_1.csv"]])
 def test_the_tables_of_a_folder_are_one_corpus(tmp_path, files):
-    assert find_split(make(tmp_path, files)) is None
-    assert len(list(open_corpus(tmp_path))) == 4
+    train, test = open_parts(make(tmp_path, files), None, ReadSettings())
+    assert (len(list(train)), test) == (4, None)
 
 
 def test_an_unclear_split_is_not_guessed(tmp_path):
-    assert find_split(make(tmp_path, ["dev/a/1", "test/a/1"])) is None
     with pytest.raises(CorpusError, match="several corpora"):
-        open_corpus(tmp_path)
+        open_parts(make(tmp_path, ["dev/a/1", "test/a/1"]), None, ReadSettings())
 
 
 def test_train_may_be_a_class_among_others(tmp_path):
     make(tmp_path, ["train/1.txt", "plane/1.txt", "test/1.txt"])
-    assert find_split(tmp_path) is None
+    assert open_parts(tmp_path, None, ReadSettings())[1] is None
     assert [document.label for document in open_corpus(tmp_path)] == ["plane", "test", "train"]

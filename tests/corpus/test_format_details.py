@@ -10,8 +10,10 @@ import pytest
 
 from textfs.corpus import open_corpus
 from textfs.corpus.formats import parquet, workbook
-from textfs.corpus.formats.extracting import file_document, html_text
+from textfs.corpus.formats.extraction import html_text
+from textfs.corpus.reader import read_inputs
 from textfs.errors import LimitError
+from textfs.settings import ReadSettings
 from textfs.text.normalizing import normalize
 
 
@@ -50,6 +52,12 @@ def test_a_sheet_is_as_wide_as_its_last_column(tmp_path, monkeypatch):
         open_corpus(tmp_path / "a.xlsx")
 
 
+def text_of(path, content):
+    path.write_bytes(content)
+    (document,) = read_inputs(path, ReadSettings(), lines=False, on_skip=pytest.fail)
+    return document.content
+
+
 def chinese_pdf(lines):
     characters = sorted(set("".join(lines)))
     codes = {each: f"{number:02X}" for number, each in enumerate(characters, 65)}
@@ -71,16 +79,16 @@ def chinese_pdf(lines):
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
 
-def test_a_pdf_gives_the_plain_text_without_wraps_or_radicals():
+def test_a_pdf_gives_the_plain_text_without_wraps_or_radicals(tmp_path):
     pytest.importorskip("pypdfium2")
     content = chinese_pdf(["通知", "市⺠反映⻓途汽", "⻋站的⻝品问题", "很多"])
-    assert normalize(file_document("a.pdf", content, None).content).split() == [
+    assert normalize(text_of(tmp_path / "a.pdf", content)).split() == [
         "通知",
         "市民反映长途汽车站的食品问题很多",
     ]
 
 
-def test_a_word_file_gives_what_word_shows():
+def test_a_word_file_gives_what_word_shows(tmp_path):
     docx = pytest.importorskip("docx")
 
     def run(text, style=""):
@@ -97,7 +105,7 @@ def test_a_word_file_gives_what_word_shows():
     for each in paragraphs:
         document.element.body.append(docx.oxml.parse_xml(f"<w:p {docx.oxml.ns.nsdecls('w')}>{each}</w:p>"))
     document.save(out)
-    assert file_document("a.docx", out.getvalue(), None).content.split() == ["物流", "链接", "已经移动", "正文", "框"]
+    assert text_of(tmp_path / "a.docx", out.getvalue()).split() == ["物流", "链接", "已经移动", "正文", "框"]
 
 
 def test_a_page_gives_what_a_reader_sees():

@@ -6,7 +6,8 @@ import tracemalloc
 
 import pytest
 
-from textfs.corpus import Document, read_inputs
+from textfs.corpus.document import Document
+from textfs.corpus.reader import read_inputs
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, ReadSettings
 

@@ -14,11 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import textfs
-from textfs.corpus import open_corpus
-from textfs.corpus.labels.cells import cell_items
-from textfs.corpus.labels.joining import settled
-from textfs.corpus.labels.names import label_name_lines
-from textfs.corpus.opening import open_any, open_parts
+from textfs.corpus import open_any, open_corpus, open_parts
+from textfs.corpus.cells import cell_items
+from textfs.corpus.label_names import label_name_lines
+from textfs.corpus.votes import settled
 from textfs.errors import CorpusError
 from textfs.settings import ReadSettings
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textfs.corpus import open_corpus, read_inputs
+from textfs.corpus import open_corpus
+from textfs.corpus.reader import read_inputs
 from textfs.errors import TextfsError
 from textfs.settings import ReadSettings
 

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textfs.corpus import open_corpus, read_inputs, read_lines
-from textfs.corpus.formats.rows import cell_text
-from textfs.corpus.opening import open_parts
-from textfs.corpus.sources.inputs import read_tolerantly
-from textfs.corpus.sources.streams import CutShortError
+from textfs.corpus import open_corpus, open_parts
+from textfs.corpus.formats.lines import read_lines
+from textfs.corpus.reader import read_inputs, read_tolerantly
+from textfs.corpus.source import CutShortError
+from textfs.corpus.table import cell_text
 from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsWarning
 from textfs.runtime.compression import open_compressed
 from textfs.settings import Layout, ReadSettings
@@ -112,8 +112,8 @@ def test_a_corpus_of_shards_names_one_that_is_cut_short(tmp_path, compression, k
 @pytest.mark.parametrize("compression", COMPRESSIONS)
 @pytest.mark.parametrize("unit", [b"\n", b"a", b'{"text": "a"}\n'])
 def test_a_file_that_expands_without_end_is_refused(tmp_path, monkeypatch, compression, unit):
-    monkeypatch.setattr("textfs.corpus.sources.streams.MAX_EXPANDED_BYTES", 2**17)
-    monkeypatch.setattr("textfs.corpus.sources.streams.MAX_EXPANSION", 10)
+    monkeypatch.setattr("textfs.corpus.source.MAX_EXPANDED_BYTES", 2**17)
+    monkeypatch.setattr("textfs.corpus.source.MAX_EXPANSION", 10)
     (path := tmp_path / f"a.jsonl{compression}").write_bytes(packed(unit * (2**19 // len(unit)), compression))
     with pytest.raises(LimitError, match="10 times its size"):
         list(read_inputs(path, ReadSettings(), lines=unit == b"\n", on_skip=print))

@@ -6,7 +6,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from textfs.corpus import Skipped, find_split, open_corpus
+from textfs.corpus import open_corpus, open_parts
+from textfs.corpus.document import Skipped
 from textfs.corpus.formats import workbook
 from textfs.errors import CorpusError, LimitError, SettingsError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH, ReadSettings
@@ -272,5 +273,5 @@ def test_a_text_may_hold_more_delimiters_than_a_table_may_have_columns(table):
     [("csl", 8000, 13), ("tnews", 1185, 15), ("sib200-hant", 701, 7), ("waimai", 11987, 2)],
 )
 def test_public_tables_need_no_flags(public_corpora, name, documents, classes):
-    labels = [document.label for document in open_corpus(find_split(public_corpora / name)[0])]
+    labels = [document.label for document in open_parts(public_corpora / name, None, ReadSettings())[0]]
     assert (len(labels), len(set(labels))) == (documents, classes)

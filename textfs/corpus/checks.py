@@ -3,19 +3,19 @@
 import re
 import warnings
 from collections.abc import Collection
-from typing import NoReturn
 
+from textfs.corpus.cells import SINGLE_CLASSES, joined_names
 from textfs.corpus.decoding import GARBLED, decode
-from textfs.corpus.formats.extracting import MARKUP
+from textfs.corpus.formats.extraction import MARKUP
 from textfs.corpus.labelled import Corpus
-from textfs.corpus.labels.columns import BY_NAME
-from textfs.corpus.labels.separators import SINGLE_CLASSES, joined_names
+from textfs.corpus.table import BY_NAME
 from textfs.errors import CorpusError, TextfsWarning, listing
 
 _ENOUGH_DOCUMENTS = 20
 _OPENING = 2000
 _STRUCTURE = re.compile(r"""\s*(?:\{\s*["']|\[\s*["'{]).*[\]}]\s*""", re.DOTALL)
 _DELIMITER = re.compile(r"\t|_!_|\|\||[\x01\x02\x1f]")
+_COUNT = re.compile(r"\d{1,18}")
 _SCRAPS = "\"'\\,;|!:#_~^$@"
 _TEXT_FAULTS = (
     (MARKUP, "hold HTML or XML, whose tags would become terms: add --strip html"),
@@ -48,49 +48,47 @@ def check_texts(corpus: Corpus, stripped: Collection[str] = ()) -> None:
 
 
 def check_labels(corpus: Corpus) -> None:
-    _refuse_other_columns(corpus)
-    _refuse_joined_labels(corpus)
+    """The names of folders and files are the user's own choice, but a column may hold no classes."""
+    if corpus.layout.label_columns not in ((), (BY_NAME,)):
+        _refuse_other_column(corpus)
+    if not (corpus.layout.label_separator or corpus.settings.label_separator):
+        _refuse_joined_labels(corpus)
 
 
-def _refuse_other_columns(corpus: Corpus) -> None:
-    """Refuse a column that holds no classes. The names of folders and files are the user's own choice."""
+def _refuse_other_column(corpus: Corpus) -> None:
     labels, documents = list(corpus.sizes), corpus.documents
 
-    def refuse(
-        cause: str, examples: list[str], remedy: str = "name the column of classes with --label-column"
-    ) -> NoReturn:
-        raise CorpusError(
-            f"The labels of {corpus.name} {cause} ({listing([repr(each[:40]) for each in examples], 3)}): {remedy}."
-        )
+    def refuse(cause: str, found: list[str], remedy: str = "name the column of classes with --label-column") -> None:
+        if found:
+            raise CorpusError(f"The labels of {corpus.name} {cause} ({_examples(found)}): {remedy}.")
 
-    if corpus.layout.label_columns in ((), (BY_NAME,)):
-        return
-    if found := list(filter(_STRUCTURE.fullmatch, labels)):
-        refuse("hold JSON", found, "put a name or a JSON list of names in the cell, or name another --label-column")
+    structures = list(filter(_STRUCTURE.fullmatch, labels))
+    refuse("hold JSON", structures, "put a name or a JSON list of names in the cell, or name another --label-column")
     if corpus.layout.delimiter and len(labels) > 1:
-        edges = {labels[0][end] for end in (0, -1) if len({label[end] for label in labels}) == 1}
         scraps = [each for each in labels if each[0] == each[-1] == '"' and each.strip(_SCRAPS) in corpus.sizes]
         scraps += filter(_DELIMITER.search, labels)
-        if scraps or edges & set(",;|!"):
-            refuse("hold scraps of a delimiter or quote", scraps or labels, "give what parts the cells as --delimiter")
+        if any({label[end] for label in labels} == {edge} for end in (0, -1) for edge in ",;|!"):
+            scraps = labels
+        refuse("hold scraps of a delimiter or quote", scraps, "give what parts the cells as --delimiter")
     if len(labels) >= _ENOUGH_DOCUMENTS:
-        is_counting = all(label.isdecimal() and len(label) < 19 for label in labels) and documents < 3 * len(labels)
-        if is_counting and len(labels) > 0.5 * documents and list(map(int, labels)) == sorted(map(int, labels)):
+        if 2 * len(labels) > documents and all(map(_COUNT.fullmatch, labels)) and labels == sorted(labels, key=int):
             refuse("are row numbers", labels)
         if len(labels) > 0.9 * max(documents, corpus.sizes.total()):
             refuse("are nearly all different", labels)
 
 
+def _examples(labels: list[str]) -> str:
+    return listing([repr(label[:40]) for label in labels], 3)
+
+
 def _refuse_joined_labels(corpus: Corpus) -> None:
     """Those whose separator is clear have been read as sets."""
-    if corpus.layout.label_separator or corpus.settings.label_separator:
-        return
     found = joined_names(corpus.sizes, corpus.layout.level_separator, corpus.layout.label_sets)
     if not found:
         return
     separator = max(found, key=lambda each: len(found[each]))
     others = [name for names in found.values() for name in names if separator not in name]
-    shown = listing([repr(name[:40]) for name in others[:1] + found[separator]], 3)
+    shown = _examples(others[:1] + found[separator])
     remedy = f'add --label-separator "{repr(separator)[1:-1]}"'
     if others:
         remedy = f"join them all in the same way, and {remedy}"

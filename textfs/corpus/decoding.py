@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "gb18030", "big5")
@@ -31,26 +32,35 @@ def _evidence(content: bytes) -> bytes:
     if content.startswith(_BYTE_ORDER_MARKS):
         return content[:8]
     runs: dict[bytes, bytes] = {}
-    size = 0
     for match in _RUN.finditer(content):
         run = _REPEATED_PAIR.sub(rb"\1", match[0])
-        if (key := run.rstrip(ASCII)) not in runs:
-            # A piece of a larger file may start inside a character, so the first run is shown only if it is needed.
-            size += len(run) if runs else 0
-            runs[key] = run
-        if size >= EVIDENCE_BYTES:
-            return _undamaged(b" ".join(list(runs.values())[1:]))
-    return _undamaged(b" ".join(runs.values()))
+        runs.setdefault(run.rstrip(ASCII), run)
+        # A piece of a larger file may start inside a character, so the first run is shown only if it is needed.
+        _, *later = runs.values()
+        if sum(map(len, later)) >= EVIDENCE_BYTES:
+            return _undamaged(later)
+    return _undamaged(runs.values())
 
 
-def _undamaged(evidence: bytes) -> bytes:
+def _undamaged(runs: Iterable[bytes]) -> bytes:
     """One bad byte makes chardet rule UTF-8 out. So where its characters fill most of the bytes, it sees only those."""
-    evidence = evidence[: 2 * EVIDENCE_BYTES]
+    evidence = b" ".join(runs)[: 2 * EVIDENCE_BYTES]
     whole = b"".join(_UTF8_CHARACTER.findall(evidence))
     return whole if len(whole) > max(9, 0.7 * len(evidence.translate(None, ASCII))) else evidence
 
 
-def detect_encoding(content: bytes) -> str:
+def find_encoding(content: bytes, named: str | None = None) -> tuple[str, str]:
+    """The name to report, and the codec to use.
+
+    What chardet calls Big5 has Hong Kong's characters. Those who name it mean Windows' version, with the euro.
+    """
+    name = codecs.lookup(named or _detected(content)).name
+    if named:
+        return name, "cp950" if name == "big5" else name
+    return name.removesuffix("hkscs"), name
+
+
+def _detected(content: bytes) -> str:
     import chardet  # not needed for --text or a named encoding
 
     found = chardet.detect(
@@ -61,20 +71,14 @@ def detect_encoding(content: bytes) -> str:
         empty_input_encoding="ascii",
         compat_names=False,
     )
-    name = codecs.lookup(found["encoding"] or _DEFAULT).name
-    return "big5" if name == "big5hkscs" else name
-
-
-def codec_for(encoding: str, is_named: bool) -> str:
-    """What chardet calls Big5 has Hong Kong's characters. Those who name it mean Windows' version, with the euro."""
-    return encoding if encoding != "big5" else "cp950" if is_named else "big5hkscs"
+    return found["encoding"] or _DEFAULT
 
 
 def decode(content: bytes, encoding: str | None = None) -> Decoded:
     """Decode a file. Bytes that are not valid become U+FFFD and mark it as damaged."""
-    is_named, encoding = bool(encoding), codecs.lookup(encoding).name if encoding else detect_encoding(content)
-    text = content.decode(codec := codec_for(encoding, is_named), errors="replace")
+    name, codec = find_encoding(content, encoding)
+    text = content.decode(codec, errors="replace")
     # A file may also hold a properly encoded U+FFFD.
     damaged = "\ufffd" in text and len(content.decode(codec, errors="ignore")) < len(text)
-    damaged |= encoding == _DEFAULT and not is_named and bool(GARBLED.match(text))
-    return Decoded(text.removeprefix("\ufeff"), encoding, damaged)
+    is_garbled = name == _DEFAULT and not encoding and bool(GARBLED.match(text))
+    return Decoded(text.removeprefix("\ufeff"), name, damaged or is_garbled)

@@ -1,10 +1,12 @@
 """One document, as it was found."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from textfs.errors import TextfsError
+
+_SET = "\x1f"
 
 
 class Origin(NamedTuple):
@@ -34,8 +36,6 @@ class Document:
     @property
     def labels(self) -> list[str]:
         """In a corpus of label sets, `label` packs any number of names."""
-        from textfs.corpus.labels.cells import names_in
-
         return [] if self.label is None else names_in(self.label)
 
 
@@ -47,10 +47,16 @@ class Skipped:
     reason: str
 
 
-class CorrectionNote(str):
-    """The line of a summary that tells how many texts a later source labelled anew."""
+OnSkip = Callable[[Skipped], None]
 
+
+class CorrectionNote(str):  # SHIM: ReadSummary should take its number from Corpus.corrections
     texts: int
+
+    def __new__(cls, line: str, texts: int = 0) -> "CorrectionNote":
+        note = super().__new__(cls, line)
+        note.texts = texts
+        return note
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +67,20 @@ class Disagreement:
     votes: list[str]
     label: str
     tied: bool
+
+
+def as_set(names: Iterable[str]) -> str:
+    """A set of labels travels as one string, so that copies and folds are handled as for one label."""
+    return _SET + _SET.join(sorted(set(names)))
+
+
+def is_set(label: str) -> bool:
+    return label.startswith(_SET)
+
+
+def names_in(label: str) -> list[str]:
+    """
+    >>> names_in(as_set(["b", "a"])), names_in(as_set([])), names_in("a")
+    (['a', 'b'], [], ['a'])
+    """
+    return list(filter(None, label.split(_SET))) if is_set(label) else [label]

@@ -1,85 +1,92 @@
-"""Labelled documents from any origin: what every corpus does, and the one that is already in memory."""
+"""Labelled documents from any origin: tables on disk or in memory, class folders, and files of lines."""
 
-import warnings
-from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain, count
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from textfs.corpus.document import Disagreement, Document, Skipped
-from textfs.corpus.formats.rows import Table
-from textfs.corpus.labels.cells import Answer, LabelReader, as_set, cell_items, flags_in
-from textfs.corpus.labels.columns import BY_NAME, Columns, choose_columns
-from textfs.corpus.labels.entries import Entry, row_entry
-from textfs.corpus.labels.joining import Joined, Mark, Votes, are_one_per_class, join_rows
-from textfs.corpus.labels.names import names_by_number
-from textfs.corpus.labels.separators import SINGLE_CLASSES, clear_separator, joined_names
-from textfs.corpus.sources.access import readable_name
-from textfs.corpus.sources.memory import (
-    FRAME_NAME,
-    column_values,
-    documents_from_texts,
-    frame_rows,
-    frame_table,
-    label_text,
-    row_text,
+from textfs.corpus.cells import (
+    SINGLE_CLASSES,
+    Answer,
+    LabelReader,
+    clear_separator,
+    count_names,
+    flags_in,
+    joined_names,
+    vector_width,
 )
-from textfs.errors import CorpusError, TextfsWarning
-from textfs.settings import Layout, ReadSettings
+from textfs.corpus.decoding import decode
+from textfs.corpus.discovery import Contents, holds_rows
+from textfs.corpus.document import CorrectionNote, Disagreement, Document, Skipped, as_set
+from textfs.corpus.folders import walk
+from textfs.corpus.label_names import names_by_number
+from textfs.corpus.reader import is_table_name, passed_over, read_file
+from textfs.corpus.source import CutShortError, readable_name
+from textfs.corpus.table import Row, Table, field_of
+from textfs.corpus.votes import (
+    Claim,
+    Mark,
+    Verdicts,
+    Votes,
+    annotations_of,
+    are_one_per_class,
+    is_cancelled,
+    join_rows,
+    revise,
+    text_key,
+    votes_in,
+)
+from textfs.errors import CorpusError, listing
 
 _MOST_LISTED = 50
 _SAMPLE = 400
 _LONGEST_SAMPLED = 200_000
 _SEARCHED_ROWS = 5000  # of a plain table, for a cell that is more than a name
+_LABELLED_BY_FOLDER = (
+    "The rows of a table in a class folder get the folder's name, unless --label-column names a column."
+)
+_WHOLE_TABLES = (
+    "A table in a class folder is not read as rows. For that, add --text-column, "
+    "and --label-column if the folder's name is not their label."
+)
+
+Labelled = tuple[Document, Sequence[str], int]
+"""A document, all its labels, and the rank of its source."""
 
 
-class Labelled(NamedTuple):
-    """`names` are all its labels. The `document` has those that are wanted, so its label may be empty."""
-
-    document: Document
-    names: Sequence[str]
-    source: int
-
-
-class Corpus(ABC):
+class Corpus:
     """Labelled documents in a stable order, read anew by each iteration.
 
-    An iteration also fills `skipped`, `disagreements`, the `sizes` of the classes, and an even `sample`.
+    An iteration also fills `skipped`, `disagreements`, the `sizes` of the classes, an even `sample`, and the number of
+    `corrections` that later sources made.
     """
 
-    def __init__(self, path: Path, settings: ReadSettings) -> None:
-        self.path = path
-        self.settings = settings
-        self.name = readable_name(path)
-        self.notes: list[str] = []
-        typed = (settings.label_separator or "").replace("\\r\\n", "\n").replace("\\n", "\n").replace("\\t", "\t")
-        self.layout = Layout(
-            lines=settings.lines or settings.like.lines,
-            label_names=settings.label_names or settings.like.label_names,
-            classes=settings.classes or (),
-            encoding=settings.encoding,
-            label_sets=settings.like.label_sets,
-            label_separator=typed or settings.like.label_separator,
-            level_separator=settings.level_separator or settings.like.level_separator,
-        )
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.settings, self.layout = contents, contents.settings, contents.layout
+        self.path, self.name, self.notes = contents.path, contents.name, contents.notes
         self.skipped: list[Skipped] = []
         self.disagreements: list[Disagreement] = []
-        self.documents = 0
+        self.documents = self.corrections = 0
         self.sizes: Counter[str] = Counter()
         self.sample: list[Document] = []
         self._names = names_by_number(self.layout.label_names)
-        self._joined: dict[int, Joined | None] = {}
-        self._reviewed: set[int] = set()  # the sources that --errors wrote
-        self._merged: dict[int, int] = {}  # sources of one class each are together one source
+        self._wanted = set(self.layout.classes)
+        self._tables = contents.tables
+        self._classes = [each._replace(name=self._named(each.name)) for each in contents.classes]
+        self._class_names = [each.name for each in self._classes]
+        self._reviewed = {table.rank for table in self._tables if table.is_reviewed}
+        self._find_labels(self._marks())
+        self._has_sources = len({each.rank for each in (*self._tables, *self._classes)}) > 1
+        if self._classes and not self._tables:
+            self._require_classes(self._class_names)
 
     def __iter__(self) -> Iterator[Document]:
-        self.skipped, self.sizes, self.sample, stride = [], Counter(), [], 1
+        self.sizes, self.sample, stride = Counter(), [], 1
         for number, document in enumerate(self._read()):
-            self.sizes.update(document.labels)
+            for label in document.labels:
+                self.sizes[label] += 1
             self.documents = number + 1
             if number % stride == 0 and len(document.content) < _LONGEST_SAMPLED:
                 self.sample.append(document)
@@ -87,93 +94,95 @@ class Corpus(ABC):
                     self.sample, stride = self.sample[::2], 2 * stride
             yield document
 
-    @abstractmethod
-    def _read(self) -> Iterator[Document]: ...
-
-    @abstractmethod
-    def _entries(self) -> Iterator[Entry]: ...
-
     def labels(self) -> Iterator[str]:
         """Every label at least once, with as little reading as will do."""
+        if self._classes and not (self._tables or self.layout.label_sets or self.layout.level_separator):
+            return filter(self._is_wanted, map(self.reader.spelled, self._class_names))
         return (name for document in self._read() for name in document.labels)
 
-    def _look_at_labels(
-        self, columns: Collection[str], folders: Sequence[str] = (), *, is_plain: bool = False, may_be_sets: bool = True
-    ) -> None:
-        """Find how the cells spell labels, which rows are one document, and whether a document may have several."""
-        marks = self._marks(is_plain)
-        first = marks[0].source if marks else 0
-        if not (folders or self._reviewed) and are_one_per_class(marks):
-            self._merged |= dict.fromkeys({mark.source for mark in marks}, first)
-            marks = [mark._replace(source=first) for mark in marks]
-        kinds = {(mark.source, answer) for mark in marks for _, answer in mark.votes}
-        with_flags = {source for source, answer in kinds if flags_in(answer)}
-        self._in_names = ({mark.source for mark in marks} - with_flags | self._reviewed) - {first}
-        answers, in_names = Counter[Answer](), Counter[Answer]()
-        for mark in marks:
-            for _, answer in mark.votes:
-                (in_names if mark.source in self._in_names else answers)[answer] += 1
-        separator = None if self.layout.label_separator == SINGLE_CLASSES else self.layout.label_separator
-        self.reader = LabelReader(answers, in_names, columns, separator, self.layout.level_separator, self._named)
-        self.layout = replace(self.layout, level_separator=self.reader.level_separator)
-        if self.reader.positions and len(columns) < 2:
-            names = "--label-names" if self._names else "its position from 0, unless --label-names names them"
-            self.notes.append(f"Labels are vectors of 0 and 1, and each is named by {names}.")
-        own_names, later_names = _names_in(answers) + Counter(folders), _names_in(in_names)
-        if may_be_sets and not (self.layout.label_separator or self.reader.positions):
-            self._find_separator(own_names + later_names)
-        sizes, layout = self._join(marks), self.layout
-        # The flags promise sets, unless all that they join is a path and its parents.
-        is_promised = any(len(answer) > 1 for answer in answers) or bool(self.reader.positions)
-        is_promised |= bool(self.reader.separator) and not (layout.level_separator and sizes == {1})
-        is_as_trained = self.settings.is_test and layout.label_separator == self.settings.like.label_separator
-        if layout.label_sets or (may_be_sets and max(sizes, default=0) > 1) or (is_promised and not is_as_trained):
-            # Where sets came as lists or rows, the tables that we write join them with a bar.
-            theirs = "" if first in self._reviewed else "".join(own_names)
-            if not self.reader.separator and "|" in "".join(own_names + later_names) and "|" not in theirs:
-                self.reader.separator = "|"
-            self.layout = replace(layout, label_sets=True, label_separator=self.reader.separator)
-            self.notes.append("A document may have several labels, or none.")
-
-    def _marks(self, is_plain: bool) -> list[Mark]:
+    def _marks(self) -> list[Mark]:
+        """Of all rows, or of the first ones of a plain table in which nothing joins labels or rows."""
         marks: list[Mark] = []
-        kinds: dict[Votes, Votes] = {}
-        for document, votes, ids, table, fault, source in self._entries():
-            if not fault:
-                marks.append(Mark(hash(document.content.strip()), ids, table, kinds.setdefault(votes, votes), source))
-            if is_plain and len(marks) == _SEARCHED_ROWS and all(len(items) < 2 for ((_, (items,)),) in kinds):
-                names = _names_in(Counter(answer for ((_, answer),) in kinds))
-                if not joined_names(names, self.layout.level_separator):
+        kinds: dict[Votes, Votes] = {}  # so that equal votes are held once
+        is_plain = len(self._tables) == 1 and self.layout.delimiter and not self.layout.label_separator
+        for document, row, table, votes in self._rows():
+            ids = tuple(hash(table.as_text(field_of(row.cells, column))) for column in table.ids)
+            marks.append(Mark(hash(document.content.strip()), ids, table, kinds.setdefault(votes, votes)))
+            if len(marks) == _SEARCHED_ROWS and is_plain and not (ids or table.annotators or table.labels[1:]):
+                cells = [answer for ((_, answer),) in kinds]
+                are_names = all(len(items) < 2 for (items,) in cells)
+                if are_names and not joined_names(count_names(cells), self.layout.level_separator):
                     break
         return marks
 
-    def _find_separator(self, sizes: Counter[str]) -> None:
-        if separator := clear_separator(sizes, self.layout.level_separator):
-            self.reader.separator = separator
-            self.layout = replace(self.layout, label_separator=separator)
-            self.notes.append(
-                f"Labels are joined by {separator!r}. If a cell is one class, add --label-separator {SINGLE_CLASSES}."
-            )
+    def _find_labels(self, marks: list[Mark]) -> None:
+        """Find how the cells spell labels, which rows are one document, and whether a document may have several."""
+        if not (self._classes or self._reviewed) and are_one_per_class(marks):
+            for table in self._tables:
+                table.rank = 0
+        layout, may_be_sets = self.layout, not self.settings.is_test
+        columns = self._tables[0].labels if self._tables else ()
+        # A later source may spell labels out, even if the first has vectors.
+        with_flags = {table.rank for table, votes in {mark[2:] for mark in marks} if flags_in(votes[0][1])}
+        leading = with_flags - self._reviewed | {mark.table.rank for mark in marks[:1]}
+        own: list[Answer] = []
+        later: list[Answer] = []
+        for mark in marks:
+            (own if mark.table.rank in leading else later).extend([answer for _, answer in mark.votes])
+        width = vector_width(Counter(own), len(columns))
+        positions = columns if len(columns) > 1 else list(map(str, range(width)))
+        self._vector_ranks = leading if width else set()
+        if width and len(columns) < 2:
+            named = "--label-names" if self._names else "its position from 0, unless --label-names names them"
+            self.notes.append(f"Labels are vectors of 0 and 1, and each is named by {named}.")
+        own_names, later_names = count_names(own) + Counter(self._class_names), count_names(later)
+        separator = layout.label_separator
+        if may_be_sets and not (separator or width):
+            separator = clear_separator(own_names + later_names, layout.level_separator)
+            if separator:
+                self.notes.append(
+                    f"Labels are joined by {separator!r}. "
+                    f"If a cell is one class, add --label-separator {SINGLE_CLASSES}."
+                )
+        self.reader = reader = LabelReader({*own, *later}, positions, separator, layout.level_separator, self._named)
+        sizes = self._join(marks)
+        # The flags promise sets, unless all that they join is a path and its parents.
+        is_promised = width or len(columns) > 1 == len(marks[0].votes if marks else ())
+        is_promised = is_promised or (reader.separator and not (reader.level_separator and sizes == {1}))
+        is_as_trained = not may_be_sets and separator == self.settings.like.label_separator
+        are_sets = (
+            layout.label_sets or (may_be_sets and max(sizes, default=0) > 1) or bool(is_promised and not is_as_trained)
+        )
+        if are_sets:
+            # Where sets came as lists or rows, the tables that we write join them with a bar.
+            theirs, ours = ("", own_names + later_names) if leading & self._reviewed else (own_names, later_names)
+            if not reader.separator and "|" in "".join(ours) and "|" not in "".join(theirs):
+                reader.separator = "|"
+            separator = reader.separator
+            self.notes.append("A document may have several labels, or none.")
+        self.layout = replace(
+            layout, label_sets=are_sets, label_separator=separator, level_separator=reader.level_separator
+        )
 
     def _join(self, marks: list[Mark]) -> set[int]:
         """Join the rows of one document, within each source. Returns how many labels the documents have."""
-        places: dict[int, list[int]] = defaultdict(list)
-        for place, mark in enumerate(marks):
-            places[mark.source].append(place)
+        self._joined: Verdicts = {}
         sizes: set[int] = set()
-        for source, own in places.items():
-            read = cache(partial(self.reader, is_in_names=source in self._in_names))
-            joined = join_rows([marks[place] for place in own], read)
-            self._joined |= {own[at]: each for at, each in joined.items()}
-            alone = {marks[place].votes[0][1] for place in own if place not in self._joined}
-            sizes |= {len(each.labels) for each in joined.values() if each} | {len(read(each)) for each in alone}
-        self._note_joining(list(filter(None, self._joined.values())))
-        return sizes
-
-    def _note_joining(self, joined: list[Joined]) -> None:
-        voted = [each for each in joined if len(each.ballots) > 1]
-        if sets := sum(len(each.ballots) == 1 < len(each.labels) for each in joined):
+        for rank in dict.fromkeys(table.rank for table in self._tables):
+            places = [place for place, mark in enumerate(marks) if mark.table.rank == rank]
+            read = cache(partial(self.reader, is_vector=rank in self._vector_ranks))
+            verdicts = join_rows([marks[place] for place in places], read)
+            self._joined |= {places[at]: verdict for at, verdict in verdicts.items()}
+            sizes |= {len(read(marks[place].votes[0][1])) for place in places if place not in self._joined}
+        joined = list(filter(None, self._joined.values()))
+        sets = sum(len(each.ballots) == 1 < len(each.labels) for each in joined)
+        if sets:
             self.notes.append(f"Documents in several rows, whose labels are joined into a set: {sets:,}.")
+        self._note_votes(self._joined)
+        return sizes | {len(each.labels) for each in joined}
+
+    def _note_votes(self, verdicts: Verdicts) -> None:
+        voted = [each for each in verdicts.values() if each and len(each.ballots) > 1]
         if voted:
             self.notes.append(
                 f"Documents with the votes of several annotators: {len(voted):,}. Disagreements: "
@@ -181,34 +190,116 @@ class Corpus(ABC):
                 "The majority decides, and in a tie the later file, or else the first vote; `textfs audit` lists them."
             )
 
-    def _note_dispute(self, document: Document, joined: Joined, names: Sequence[str]) -> None:
-        if joined.is_disputed:
-            cast = list(map("|".join, joined.ballots))
-            self.disagreements.append(Disagreement(document.id, cast, "|".join(names), joined.tied))
+    @cached_property
+    def _revised(self) -> Verdicts:
+        """It takes a reading of its own, since the last source may correct the first document."""
+        ids, claims = [], []
+        for document, names, rank in self._labelled() if self._has_sources else ():
+            content = document.content
+            text = content if isinstance(content, str) else decode(content, self.settings.encoding).text
+            claims.append(Claim(rank, text_key(text), tuple(sorted(names))))
+            ids.append(document.id)
+        verdicts, corrected = revise(claims, self._reviewed)
+        self._note_votes(verdicts)
+        self.corrections = len(corrected)
+        if corrected:
+            shown = listing([ids[place] for place in sorted(corrected)], 3)
+            self.notes.append(f"Corrections by a later source: {self.corrections:,} ({shown}).")
+            self.notes[-1] = CorrectionNote(self.notes[-1], self.corrections)  # SHIM: delete with CorrectionNote
+        return verdicts
 
-    def _row_documents(self) -> Iterator[Labelled]:
-        places, read = count(), cache(self.reader)
-        for document, votes, _, _, fault, source in self._entries():
-            if not fault:
-                if (joined := self._joined.get(place := next(places))) is None and place in self._joined:
+    def _read(self) -> Iterator[Document]:
+        present, is_empty = set(self._class_names), True
+        for document, names, _ in self._settled(self._revised, self._labelled()):
+            is_empty = False
+            present.update(names)
+            wanted = list(filter(self._is_wanted, names)) if self._wanted else names
+            # In a corpus of label sets, a document with no label is a negative example.
+            label = as_set(wanted) if self.layout.label_sets else "".join(wanted)
+            if label:
+                yield Document(document.id, document.content, label, document.encoding, document.damaged)
+        if is_empty:
+            raise self.contents.damage or self._why_empty()
+        self._require_classes(present)
+
+    def _why_empty(self) -> CorpusError:
+        causes = [each.reason for each in self.skipped]
+        if self._tables:
+            cause = causes[-1] if causes else "none is left"
+            return CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
+        if self._classes:
+            shown = listing(list(dict.fromkeys(causes)), 3)
+            return CorpusError(f"The class folders of {self.name} hold no text files ({shown}): add documents.")
+        return CorpusError(f"{self.name} holds no rows: give a table with a text and a label in each row.")
+
+    def _settled(self, verdicts: Verdicts, labelled: Iterable[Labelled]) -> Iterator[Labelled]:
+        for place, each in enumerate(labelled):
+            if place not in verdicts:
+                yield each
+            elif verdict := verdicts[place]:
+                document, _, rank = each
+                names = list(map(self.reader.spelled, verdict.labels))
+                if verdict.is_disputed:
+                    cast = list(map("|".join, verdict.ballots))
+                    self.disagreements.append(Disagreement(document.id, cast, "|".join(names), verdict.tied))
+                yield document, names, rank
+
+    def _labelled(self) -> Iterator[Labelled]:
+        """As each source has them. Unwanted classes are read too, if another source may move a text out of one."""
+        self.disagreements = []
+        self.skipped = self.contents.left_out + [each for table in self._tables for each in table.left_out]
+        for name, path, rank in self._classes:
+            if self._is_wanted(name) or self._has_sources:
+                yield from self._class_documents(name, path, rank)
+        read = cache(self.reader)
+        rows = (
+            (document, read(votes[0][1], table.rank in self._vector_ranks), table.rank)
+            for document, _, table, votes in self._rows()
+        )
+        for document, names, rank in self._settled(self._joined, rows):
+            if len(names) == 1 or self.layout.label_sets:
+                yield document, names, rank
+            else:
+                self.skipped.append(Skipped(document.id, "several labels" if names else "no label"))
+
+    def _class_documents(self, name: str, place: Path, rank: int) -> Iterator[Labelled]:
+        """If labels have levels, the folders that lead to a document are those below its class."""
+        layout, is_empty = self.layout, True
+        for path in walk(place, self.skipped.append) if place.is_dir() else [place]:
+            level = layout.level_separator
+            label = level.join([name, *map(readable_name, path.relative_to(place).parts[:-1])]) if level else name
+            names = self.reader(((label,),)) if layout.label_sets else [self.reader.spelled(label)]
+            if name in self._wanted:
+                self._wanted.update(names)
+            is_table = bool(self.settings.text_columns) and is_table_name(path)
+            if not layout.lines and holds_rows(path):
+                self.contents.note(_LABELLED_BY_FOLDER if is_table else _WHOLE_TABLES)
+            for document in read_file(path, self.settings, layout.lines, self.skipped.append, is_table=is_table):
+                if isinstance(document.error, CutShortError):
+                    self.contents.note(document.error)
+                elif document.error:
+                    self.skipped.append(passed_over(document))
+                elif not layout.lines or document.content.strip():
+                    is_empty = False
+                    yield document, names, rank
+        if is_empty and place.is_dir():
+            self.skipped.append(Skipped(readable_name(place), "folder without documents"))
+
+    def _rows(self) -> Iterator[tuple[Document, Row, Table, Votes]]:
+        """The rows that can be used. The others go to `skipped`."""
+        for table in self._tables:
+            for document, row in table.documents():
+                if isinstance(document.error, CutShortError):
+                    self.contents.note(document.error)
                     continue
-                if joined:
-                    names = list(map(self.reader.spelled, joined.labels))
-                    self._note_dispute(document, joined, names)
+                if document.error:
+                    raise document.error
+                votes = votes_in(row, table)
+                fault = row.fault or _fault_of(document, row, table, votes)
+                if fault:
+                    self.skipped.append(Skipped(document.id, fault))
                 else:
-                    names = read(votes[0][1], source in self._in_names)
-                if len(names) != 1 and not self.layout.label_sets:
-                    fault = "several labels" if names else "no label"
-            if fault:
-                self.skipped.append(Skipped(document.id, fault))
-                continue
-            labelled = Document(document.id, document.content, self._label(names), document.encoding, document.damaged)
-            yield Labelled(labelled, names, source)
-
-    def _label(self, names: Sequence[str]) -> str:
-        """Empty if the document is not wanted. In a corpus of label sets, one with no label is a negative example."""
-        wanted = [name for name in names if self._is_wanted(name)]
-        return as_set(wanted) if self.layout.label_sets else "".join(wanted)
+                    yield document, row, table, votes
 
     def _named(self, label: str) -> str:
         number = label.removesuffix(".0")
@@ -220,84 +311,24 @@ class Corpus(ABC):
         return self._names.get(number, label)
 
     def _is_wanted(self, label: str) -> bool:
-        return not self.settings.classes or label in self.settings.classes
+        return not self._wanted or label in self._wanted
 
     def _require_classes(self, present: Collection[str]) -> None:
-        if unknown := [label for label in self.settings.classes or () if label not in present]:
-            listed = ", ".join(map(repr, sorted(present)[:_MOST_LISTED])) + ", ..." * (len(present) > _MOST_LISTED)
-            raise CorpusError(f"{self.name} has no class {unknown[0]!r}: choose --classes from {listed}.")
-
-    def _note_columns(self, table: Table, columns: Columns) -> None:
-        def shown(column: str) -> str:
-            return f"column {column!r}" if table.named else f"column {table.columns.index(column) + 1}"
-
-        label = BY_NAME not in columns.labels and ", ".join(map(shown, columns.labels))
-        note = f"Text is read from {' and '.join(map(shown, columns.text))} and labels from "
-        note += (label or "the name of each file or sheet") + " (no header)" * (not table.named) + "."
-        self.notes += [note] * (note not in self.notes)
-        if not self.layout.columns:
-            self.layout = replace(
-                self.layout, columns=tuple(table.columns), text_columns=columns.text, label_columns=columns.labels,
-                named=table.named, delimiter=table.delimiter,
-            )  # fmt: skip
+        for label in self.layout.classes:
+            if label not in present:
+                listed = listing(sorted(map(repr, set(present))), _MOST_LISTED)
+                raise CorpusError(f"{self.name} has no class {label!r}: choose --classes from {listed}.")
 
 
-class MemoryCorpus(Corpus):
-    """A data frame, texts with their `labels`, or a list of (text, label)."""
-
-    def __init__(self, data: Any, labels: Any, settings: ReadSettings) -> None:
-        super().__init__(Path("the texts"), settings)
-        if labels is None and isinstance(data, tuple) and len(data) == 2 and not isinstance(data[0], str):
-            data, labels = data
-        if labels is None and (rows := frame_rows(data)):
-            self.name, table = FRAME_NAME, frame_table(rows)
-            columns = choose_columns(table, lambda: rows, settings, labelled=True)
-            self._note_columns(table, columns)
-            documents = [Document(str(row.line), row_text(row, columns.text)) for row in rows]
-            self._rows = [row_entry(*pair, table, columns, label_text) for pair in zip(documents, rows, strict=True)]
-            names = list(columns.labels)
-        else:
-            if labels is None:
-                pairs = column_values(data, "texts")
-                if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-                    raise CorpusError("The texts have no labels: give one label for each, as in train(texts, labels).")
-                data, labels = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-            documents, (names, cells) = list(documents_from_texts(data, settings)), _label_cells(labels)
-            if len(documents) != len(cells):
-                raise CorpusError(
-                    f"There are {len(documents):,} texts but {len(cells):,} labels: give one label for each."
-                )
-            answers = (tuple(cell_items(cell, label_text) for cell in row) for row in cells)
-            self._rows = [Entry(each, (("", answer),)) for each, answer in zip(documents, answers, strict=True)]
-        self._look_at_labels(names)
-        present = {name for each in self._row_documents() for name in each.names}
-        if not present:
-            raise CorpusError("No text has a label: give each text one label.")
-        self._require_classes(present)
-        if self.skipped:
-            warnings.warn(f"Texts with no label are left out: {len(self.skipped):,}.", TextfsWarning, stacklevel=2)
-
-    def _entries(self) -> Iterator[Entry]:
-        return iter(self._rows)
-
-    def _read(self) -> Iterator[Document]:
-        self.skipped, self.disagreements = [], []
-        return (each.document for each in self._row_documents() if each.document.label)
+def _fault_of(document: Document, row: Row, table: Table, votes: Votes) -> str | None:
+    if is_cancelled(row.cells, table.labels) or not votes:
+        return "cancelled by its annotator" if votes or annotations_of(row) else "no label"
+    if not document.content and table.lacks_text(row):
+        return "no text column"
+    return "damaged label" if row.damaged and "\ufffd" in str(votes) else None
 
 
-def _names_in(answers: Counter[Answer]) -> Counter[str]:
-    """How many cells hold each name, before any is split."""
-    names = Counter[str]()
-    for answer, cells in answers.items():
-        names.update({item: cells for item in chain(*answer) if isinstance(item, str)})
-    return names
+def MemoryCorpus(data: Any, labels: Any, settings: Any) -> Corpus:  # SHIM: call textfs.corpus.open_texts
+    from textfs.corpus import open_texts
 
-
-def _label_cells(labels: Any) -> tuple[list[str], list[list[Any]]]:
-    """The names of the columns, if there are several, and each text's cells."""
-    labels = labels.toarray() if hasattr(labels, "toarray") else labels
-    if getattr(labels, "ndim", None) == 2 and not hasattr(labels, "columns"):
-        labels = dict(enumerate(labels.T))
-    if (rows := frame_rows(labels)) and len(rows[0].cells) > 1:
-        return list(rows[0].cells), [list(row.cells.values()) for row in rows]
-    return [], [[cell] for cell in column_values(labels, "labels")]
+    return open_texts(data, labels, settings)

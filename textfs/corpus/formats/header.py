@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
 from statistics import median
+from typing import Any
 
-from textfs.corpus.document import Skipped
-from textfs.corpus.formats.rows import MAX_COLUMNS, Cells, Row, Table, cell_text, is_blank, is_number
-from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, ids, matching
+from textfs.corpus.document import Origin, Skipped
+from textfs.corpus.table import MAX_COLUMNS, Row, Table, cell_text, is_blank, is_id, is_number, names_found
 from textfs.errors import LimitError
-from textfs.settings import Layout, ReadSettings
+from textfs.settings import ReadSettings
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
@@ -18,175 +18,167 @@ _DIGITS = re.compile(r"\d+")
 _ROW_NAME = re.compile(r"[\w.-]{0,40}[0-9A-Za-z]")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
 
-
-def names_found(cells: Sequence[str], settings: ReadSettings) -> int:
-    """How many of the text and label columns these cells would name: 0, 1 or 2."""
-    like = settings.like if settings.like.named else Layout()
-    texts, labels = (*settings.text_columns, *like.text_columns), (*settings.label_columns, *like.label_columns)
-    return sum(
-        any(matching(cells, name, vocabulary) for name in {None, *names} if not (name or "").isdecimal())
-        for names, vocabulary in ((texts, TEXT_NAMES), (labels, LABEL_NAMES))
-    )
+Grid = list[list[str]]
 
 
-def find_header(sample: Sequence[Cells], settings: ReadSettings) -> tuple[int, bool]:
-    """The index of the table's first row, below any titles, and whether that row is a header."""
-    rows = [[cell_text(value).strip() for value in cells.values[:MAX_COLUMNS]] for cells in sample]
-    if not rows or settings.no_header:
-        return 0, False
-    filled = [sum(map(bool, row)) for row in rows]
-    usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]))[0]
-    top = rows[:_MOST_TITLE_ROWS]
-    for index, row in enumerate(top):
-        if filled[index] > 1 and names_found(row, settings) == 2:
-            return index, True
-    for index, row in enumerate(top):
-        if filled[index] >= min(usual, 2) and _is_header(row, rows[index + 1 :], settings):
-            return index, True
+def grid_of(sample: Iterable[Row]) -> Grid:
+    return [cell_texts(row.cells) for row in sample]
+
+
+def cell_texts(cells: Iterable[Any]) -> list[str]:
+    return [cell_text(cell).strip() for cell in cells]
+
+
+def find_header(grid: Grid, settings: ReadSettings) -> int | None:
+    """The index of the header, below any titles."""
+    if not grid or settings.no_header:
+        return None
+    filled = [sum(map(bool, row)) for row in grid]
+    usual = max(set(filled), key=lambda count: (filled.count(count), count))
+    top = list(enumerate(grid[:_MOST_TITLE_ROWS]))
+    several = [index for index, _ in top if filled[index] > 1]
+    for index in several:
+        if names_found(grid[index], settings) == 2:
+            return index
+    for index, row in top:
+        if filled[index] >= min(usual, 2) and _is_header(row, grid[index + 1 :], settings):
+            return index
         if filled[index] >= usual:
             break
     # In a short table, titles and footers may outnumber the full rows.
-    index = next((index for index, count in enumerate(filled[: len(top)]) if count > 1), 0)
-    if index and names_found(rows[index], settings) and _is_header(rows[index], rows[index + 1 :], settings):
-        return index, True
-    return 0, False
+    for index in several[:1]:
+        if names_found(grid[index], settings) and _is_header(grid[index], grid[index + 1 :], settings):
+            return index
+    return None
 
 
-def _is_header(row: list[str], below: list[list[str]], settings: ReadSettings) -> bool:
-    has_names = names_found(row, settings) > 0
+def _is_header(row: list[str], below: Grid, settings: ReadSettings) -> bool:
+    has_names = names_found(row, settings)
     below = [other for other in below if other != row or not has_names]
-    columns = [
-        (name, [other[index] for other in below if index < len(other) and other[index]])
-        for index, name in enumerate(row)
-        if name
-    ]
-    if len(row) > 1 and [name for name in row if name] == [str(number) for number in range(max(2, len(columns)))]:
+    columns = [(name, list(filter(None, values))) for name, *values in zip_longest(row, *below) if name]
+    names = list(filter(None, row))
+    if names == list(map(str, range(max(2, len(names))))):
         return True  # what pandas writes over columns without names
-    flags = {*settings.text_columns, *settings.label_columns}
-    if any(name in flags and not name.isdecimal() for name, _ in columns):
+    if any(flag in names and not flag.isdecimal() for flag in settings.text_columns + settings.label_columns):
         return True
     # A class may well be called 评论 or "review"; then it comes again further down.
-    if any(name in values for name, values in columns):
+    if any(name in values or len(name) > _LONGEST_NAME for name, values in columns):
         return False
     if has_names:
-        return all(len(name) <= _LONGEST_NAME and not name.endswith(("。", "！")) for name, _ in columns)
-    if len(columns) < 2 or any(is_number(name) or len(name) > _LONGEST_NAME for name, _ in columns):
+        return not any(name.endswith(("。", "！")) for name in names)
+    if len(names) < 2 or (not settings.like.named and len(settings.like.columns) == len(row)):
         return False
-    if (not settings.like.named and len(settings.like.columns) == len(row)) or any(map(_is_numbered_like, columns)):
-        return False
-    return any(len(values) > 1 and _stands_out(name, values) for name, values in columns)
+    return not any(_is_value(*column) for column in columns) and any(_stands_out(*column) for column in columns)
 
 
-def _is_numbered_like(column: tuple[str, list[str]]) -> bool:
-    """As u1 is, above u2 and u3."""
-    name, values = column
-    return _DIGITS.sub("0", name) != name and {_DIGITS.sub("0", each) for each in values} == {_DIGITS.sub("0", name)}
+def _is_value(name: str, values: list[str]) -> bool:
+    """As a number is, and u1 above u2 and u3."""
+    shape = _DIGITS.sub("0", name)
+    return is_number(name) or (shape != name and {_DIGITS.sub("0", each) for each in values} == {shape})
 
 
 def _stands_out(name: str, values: list[str]) -> bool:
     """Is `name` of another kind than the values under it?"""
-    if all(map(is_number, values)):
-        return True
-    if _IDENTIFIER.fullmatch(name) and not any(value.isascii() for value in values):
-        return True
-    return len(name) <= 6 and 2 * len(name) <= min(map(len, values)) and 4 * len(name) <= median(map(len, values))
+    lengths = list(map(len, values))
+    return len(values) > 1 and (
+        all(map(is_number, values))
+        or (bool(_IDENTIFIER.fullmatch(name)) and not any(map(str.isascii, values)))
+        or len(name) <= min(6, min(lengths) / 2, median(lengths) / 4)
+    )
 
 
-class _ColumnNames:
-    """A distinct name for every position, however far the rows reach."""
-
-    def __init__(self, header: Sequence[str]) -> None:
-        self.names: list[str] = []
-        self._header = header
-        self._reserved = set(header)
-        self._taken: set[str] = set()
-
-    def reach(self, width: int) -> list[str]:
-        for index in range(len(self.names), width):
-            name = self._header[index] if index < len(self._header) else ""
-            if not name or name in self._taken:
-                name = f"{name or 'column'}_{index + 1}"
-                while name in self._taken or name in self._reserved:
-                    name += "_"
-            self._taken.add(name)
-            self.names.append(name)
-        return self.names
-
-
-def name_columns(
-    sample: Sequence[Cells], rest: Iterable[Cells], name: str, settings: ReadSettings, delimiter: str | None = None
+def grid_table(
+    rows: Callable[[], Iterable[Row]],
+    sampled: int,
+    name: str,
+    settings: ReadSettings,
+    format: str,
+    delimiter: str | None = None,
 ) -> Table:
-    """Make a table of rows that are not blank."""
-    start, named = find_header(sample, settings)
-    header = [cell_text(value).strip() for value in sample[start].values] if named else []
-    body = sample[start + named :]
-    depth = max((number for number, cells in enumerate(body[:2], 1) if _continues(header, cells)), default=0)
-    above, body = [*sample[:start], *body[:depth]], body[depth:]
-    if header and delimiter and _have_row_names(header, body):
-        header.insert(0, "")
-    widths = Counter(_used_width(cells) for cells in body)
-    if named and delimiter:
-        width = len(header)
-    elif named:
-        width = max([len(header), *widths])
-    else:
+    """A table of rows that are not blank, judged by the first `sampled` of them."""
+    sample = list(islice(rows(), sampled))
+    grid = grid_of(sample)
+    place = find_header(grid, settings)
+    header: list[str] = []
+    start, doubtful, left_out = 0, None, []
+    if place is not None:
+        header, below = grid[place], enumerate(grid[place + 1 : place + 3], place + 1)
+        start = 1 + max((index for index, row in below if _continues(header, row)), default=place)
+        doubtful = None if names_found(header, settings) else sample[place].line
+        left_out = [Skipped(f"{name}:{row.line}", "above the header") for row in sample[:place]]
+        left_out += [Skipped(f"{name}:{row.line}", "part of the header") for row in sample[place + 1 : start]]
+    widths = Counter(map(used_width, grid[start:]))
+    if not header:
         width = max(widths, key=lambda width: (widths[width], -abs(width - 2)), default=1)
+    elif delimiter:
+        header = ["", *header] if _have_row_names(header, grid[start:]) else header
+        width = len(header)
+    else:
+        width = max([len(header), *widths])
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has over the limit of {MAX_COLUMNS:,} columns: keep only the text and the label.")
-    names = _ColumnNames(header)
-    title_lines = set() if named or width == 1 else set(_title_lines(body))
+    titles = {row.line for row in sample[: 0 if header or width == 1 else _title_rows(grid)]}
+    columns = _column_names(header, width)
 
-    def rows() -> Iterator[Row]:
-        for cells in chain(body, rest):
-            values = cells.values[: max(width, _used_width(cells))]
-            repeats_header = len(header) > 1 and [cell_text(value).strip() for value in values] == header
-            fault = "repeated header" if repeats_header else None
-            if delimiter and len(values) > width:
+    def named_rows() -> Iterator[Row]:
+        for line, cells, damaged, fault, error in islice(rows(), start, None):
+            names = columns
+            if len(cells) > width:
+                cells = cells[: used_width(cells, width)]
+                names = _column_names(header, len(cells))
+            if delimiter and len(cells) > width:
                 fault = "more cells than columns"
-            elif cells.line in title_lines or (delimiter and len(values) == 1 < width):
+            elif line in titles or (delimiter and len(cells) == 1 < width):
                 fault = "only one cell"
-            values += [""] * (width - len(values))
-            named_cells = dict(zip(names.reach(len(values)), values, strict=False))
-            yield Row(cells.line, named_cells, cells.damaged, fault, cells.error)
+            elif len(header) > 1 and str(cells[0]).strip() == header[0] and cell_texts(cells) == header:
+                fault = "repeated header"
+            yield Row(line, dict(zip_longest(names, cells, fillvalue="")), damaged, fault, error)
 
-    titles = [
-        Skipped(f"{name}:{cells.line}", "above the header" if at < start else "part of the header")
-        for at, cells in enumerate(above)
-    ]
-    doubtful = sample[start].line if named and not names_found(header, settings) else None
-    return Table(list(names.reach(width)), rows(), named, delimiter, doubtful, titles)
+    return Table(columns, named_rows, Origin(format), bool(header), delimiter, doubtful, left_out)
 
 
-def _continues(header: list[str], cells: Cells) -> bool:
-    """Survey tools name the columns again below the header: in words, as Start Date for StartDate, and in JSON."""
-    texts = [cell_text(value).strip()[:99] for value in cells.values[: len(header)]]
-    if len(texts) < 2 or texts == header:
-        return False
-    is_respelled = any(
-        " " in text and text.replace(" ", "").lower() == name.lower() for text, name in zip(texts, header, strict=False)
+def _column_names(header: Sequence[str], width: int) -> list[str]:
+    """A distinct name for every position."""
+    names: dict[str, None] = {}
+    reserved = set(header)
+    for number, name in zip_longest(range(1, width + 1), header):
+        if not name or name in names:
+            name = f"{name or 'column'}_{number}"
+            while name in names or name in reserved:
+                name += "_"
+        names[name] = None
+    return list(names)
+
+
+def _continues(header: list[str], row: list[str]) -> bool:
+    """Survey tools name the columns again below the header: in words, and then in JSON."""
+    return row != header and (
+        row[-1].startswith('{"ImportId"')
+        or names_found(row, ReadSettings()) == 2
+        or any(
+            " " in text and text.replace(" ", "").lower() == name.lower()
+            for text, name in zip(row, header, strict=False)
+        )
     )
-    return is_respelled or texts[-1].startswith('{"ImportId"') or names_found(texts, ReadSettings()) == 2
 
 
-def _have_row_names(header: list[str], body: Sequence[Cells]) -> bool:
+def _have_row_names(header: list[str], body: Grid) -> bool:
     """R starts each row with its name, and writes nothing over that column."""
-    rows = [cells.values for cells in body if len(cells.values) == len(header) + 1]
+    rows = [row for row in body if len(row) == len(header) + 1]
     # Under an id, the cell to spare is half of a text, unless the ids follow the names.
-    names = {row[0] for row in rows if _ROW_NAME.fullmatch(row[0]) and (row[1].isascii() or not ids(header[:1]))}
+    names = {row[0] for row in rows if _ROW_NAME.fullmatch(row[0]) and (row[1].isascii() or not is_id(header[0]))}
     return len(names) == len(body) > 2 and any(row[-1] for row in rows)
 
 
-def _title_lines(sample: Sequence[Cells]) -> Iterator[int]:
+def _title_rows(grid: Grid) -> int:
     """Without a header, a title is a lone cell at the top that does not come again as a label would."""
-    for index, cells in enumerate(sample[:_MOST_TITLE_ROWS]):
-        filled = [value for value in cells.values if not is_blank(value)]
-        if len(filled) > 1 or any(filled[0] in other.values for other in sample[index + 1 :]):
-            return
-        yield cells.line
+    counts = Counter(chain(*grid))
+    is_title = [sum(counts[cell] for cell in row if cell) == 1 for row in grid[:_MOST_TITLE_ROWS]]
+    return [*is_title, False].index(False)
 
 
-def _used_width(cells: Cells) -> int:
-    width = len(cells.values)
-    while width and is_blank(cells.values[width - 1]):
+def used_width(cells: Sequence[Any], least: int = 0) -> int:
+    width = len(cells)
+    while width > least and is_blank(cells[width - 1]):
         width -= 1
     return width

@@ -1,33 +1,35 @@
 """Parquet files."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice, starmap
-from typing import Any, BinaryIO
+from itertools import count, islice
+from typing import Any
 
 from textfs.corpus.document import Origin
-from textfs.corpus.formats.rows import SAMPLE_ROWS, Row, Table, record_table
-from textfs.corpus.sources.access import parsing, seekable
+from textfs.corpus.source import Source, parsing
+from textfs.corpus.table import SAMPLE_ROWS, Row, Table, record_columns
 from textfs.errors import LimitError, import_extra
-from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
+from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES, ReadSettings
+
+_KIND = "a Parquet file", "write it again"
 
 
-def read_parquet(file: BinaryIO, name: str) -> Table:
+def parquet_tables(source: Source, settings: ReadSettings) -> list[Table]:
+    name = source.name
     parquet = import_extra("pyarrow.parquet", "parquet", f"Reading {name}")
-    with parsing(name, "a Parquet file", "write it again"):
-        opened = parquet.ParquetFile(file := seekable(file, name))
-        texts = [column.path for column in opened.schema if column.physical_type == "BYTE_ARRAY"]
+    with parsing(name, *_KIND), source.seekable() as file:
+        plain = parquet.ParquetFile(file)
+        texts = [column.path for column in plain.schema if column.physical_type == "BYTE_ARRAY"]
         packed = parquet.ParquetFile(file, read_dictionary=texts)
-        longest = max((_longest_value(packed, group, texts, name) for group in range(opened.num_row_groups)), default=1)
+        longest = max((_longest_value(packed, group, texts, name) for group in range(plain.num_row_groups)), default=1)
+        origin = Origin("parquet", {field.name: field.type for field in plain.schema_arrow})
     at_once = max(1, min(SAMPLE_ROWS, MAX_DOCUMENT_BYTES // longest))
 
     def rows() -> Iterator[Row]:
-        with parsing(name, "a Parquet file", "write it again"):
-            records = (record for batch in opened.iter_batches(at_once) for record in _records(batch, name))
-            yield from starmap(Row, enumerate(records, 1))
+        with parsing(name, *_KIND), source.seekable() as file:
+            batches = parquet.ParquetFile(file).iter_batches(at_once)
+            yield from map(Row, count(1), (record for batch in batches for record in _records(batch, name)))
 
-    origin = Origin("parquet", {field.name: field.type for field in opened.schema_arrow})
-    return replace(record_table(every := rows(), list(islice(every, at_once))), origin=origin)
+    return [Table(record_columns(list(islice(rows(), at_once))), rows, origin)]
 
 
 def _records(batch: Any, name: str) -> list[dict[str, Any]]:
@@ -46,7 +48,7 @@ def _longest_value(packed: Any, group: int, texts: list[str], name: str) -> int:
     facts, longest = packed.metadata.row_group(group), 1
     size, values = facts.total_byte_size, sum(facts.column(each).num_values for each in range(facts.num_columns))
     expanded = 4 * values
-    for path in texts * (max(size, expanded) <= MAX_WORKBOOK_BYTES):
+    for path in texts if max(size, expanded) <= MAX_WORKBOOK_BYTES else ():
         for array in packed.read_row_group(group, [path]).column(0).chunks:
             while array.type.num_fields:  # down through lists and structures
                 array = array.values if hasattr(array, "values") else array.field(0)

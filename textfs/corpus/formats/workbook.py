@@ -6,13 +6,14 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import reduce
+from itertools import chain
 from typing import Any, BinaryIO
 
-from textfs.corpus.formats.header import name_columns
-from textfs.corpus.formats.rows import SAMPLE_ROWS, Cells, Shown, Table, is_blank
-from textfs.corpus.sources.access import parsing, require_unpacked_size, seekable
+from textfs.corpus.document import Skipped
+from textfs.corpus.formats.header import grid_table, used_width
+from textfs.corpus.source import Source, parsing, require_unpacked_size
+from textfs.corpus.table import SAMPLE_ROWS, Row, Shown, Table, names_found
 from textfs.errors import LimitError
 from textfs.settings import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, ReadSettings
 
@@ -21,23 +22,37 @@ _NUMBER_STYLE = re.compile(rb'<xf [^>]*numFmtId="(?!0"|49")')
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,7})"[^<>]*(?<!/)>')
 
 
-def read_workbook(file: BinaryIO, name: str, settings: ReadSettings) -> list[Table]:
-    """A table for each sheet that holds anything. A hidden one has no columns."""
+def workbook_tables(source: Source, settings: ReadSettings) -> list[Table]:
+    """The visible sheet that best names its columns, and those like it."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    tables = []
-    with parsing(name, "a workbook", "open it and save it again as CSV or xlsx"):
-        file = seekable(file, name)
+    name, sheets = source.name, {}
+    with parsing(name, "a workbook", "open it and save it again as CSV or xlsx"), source.seekable() as file:
         formats = _number_formats(file, name) if zipfile.is_zipfile(file) else {}
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         for sheet in book.sheets_metadata:
             if sheet.visible != SheetVisibleEnum.Visible:
-                tables.append(Table([], iter(()), name=f"{name}:{sheet.name}", title=sheet.name))
+                sheets[sheet.name] = Table([], list)
             elif sheet.typ == SheetTypeEnum.WorkSheet and (rows := list(_rows(book, sheet.name, formats))):
-                table = name_columns(rows[:SAMPLE_ROWS], rows[SAMPLE_ROWS:], name, settings)
-                tables.append(replace(table, name=f"{name}:{sheet.name}", title=sheet.name))
-    return tables
+                sheets[sheet.name] = grid_table(rows.copy, SAMPLE_ROWS, name, settings, "xlsx")
+
+    def names(sheet: Table) -> int:
+        return names_found(sheet.columns, settings) if sheet.named else 0
+
+    best = max(sheets.values(), key=lambda sheet: (names(sheet), min(len(sheet.columns), 2)), default=Table([], list))
+    wanted = {column for column in best.columns if names_found([column], settings)}
+    alike = {}
+    for title, table in sheets.items():
+        if wanted <= set(table.columns) if names(best) else set(table.columns) == set(best.columns):
+            alike[title] = table
+        else:
+            best.left_out.append(Skipped(f"{name}:{title}", "another sheet"))
+    if len(alike) < 2:
+        return [best]
+    for title, table in alike.items():
+        table.name, table.title = f"{name}:{title}", title
+    return list(alike.values())
 
 
 def _number_formats(file: BinaryIO, name: str) -> dict[tuple[str, int, int], str]:
@@ -60,13 +75,13 @@ def _number_formats(file: BinaryIO, name: str) -> dict[tuple[str, int, int], str
     with suppress(Exception), warnings.catch_warnings(action="ignore"):  # it reads fewer workbooks than calamine
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets:
             sheet.reset_dimensions()  # some programs state too small a size
-            for cell in (cell for cells in sheet.iter_rows() for cell in cells):
+            for cell in chain.from_iterable(sheet.iter_rows()):
                 if cell.value is not None and not isinstance(cell.value, str) and cell.number_format != "General":
                     formats[sheet.title, cell.row, cell.column] = cell.number_format
     return formats
 
 
-def _rows(book: Any, title: str, formats: dict[tuple[str, int, int], str]) -> Iterator[Cells]:
+def _rows(book: Any, title: str, formats: dict[tuple[str, int, int], str]) -> Iterator[Row]:
     sheet = book.get_sheet_by_name(title)
     grid = [
         [_shown(value, formats.get((title, row, column))) for column, value in enumerate(values, 1)]
@@ -77,13 +92,12 @@ def _rows(book: Any, title: str, formats: dict[tuple[str, int, int], str]) -> It
     # Only downwards: a title merged across the top is still one cell.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for values in grid[top + 1 : bottom + 1]:
-            if left < len(values) and not all(map(is_blank, values)):
+            if left < len(values) and used_width(values):
                 values[left] = grid[top][left] if grid[top] else ""
     for number, values in enumerate(grid, 1):
-        while values and is_blank(values[-1]):
-            values.pop()
+        del values[used_width(values) :]
         if values:
-            yield Cells(number, values)
+            yield Row(number, values)
 
 
 def _shown(value: Any, number_format: str | None) -> Any:
@@ -94,7 +108,8 @@ def _shown(value: Any, number_format: str | None) -> Any:
     if isinstance(value, str) or (is_number and not number_format):
         return value
     text = str(value).upper() if isinstance(value, bool) else str(value)
-    if is_number and (digits := _FIXED_DIGITS.fullmatch(number_format or "")):
+    digits = _FIXED_DIGITS.fullmatch(number_format or "")
+    if is_number and digits:
         fixed = f"{value:0{len(digits[0])}.{len(digits[2] or '')}f}"
         text = fixed if float(fixed) == value else text
     cell = Shown(text.removesuffix(" 00:00:00"))
