@@ -55,10 +55,10 @@ def open_texts(data: Any, labels: Any, settings: ReadSettings) -> Corpus:
     else:
         contents.tables.append(table)
     corpus = Corpus(contents)
-    if not list(corpus.labels()):
+    if not any(corpus.labels()):
         raise CorpusError("No text has a label: give each text one label.")
-    if corpus.skipped:
-        warnings.warn(f"Texts with no label are left out: {len(corpus.skipped):,}.", TextfsWarning, stacklevel=2)
+    if corpus.unlabelled:
+        warnings.warn(f"Texts with no label are left out: {corpus.unlabelled:,}.", TextfsWarning, stacklevel=2)
     return corpus
 
 

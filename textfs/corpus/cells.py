@@ -20,6 +20,7 @@ Answer = tuple[Items, ...]
 
 YES = frozenset({"1", "1.", "1.0", "true", "yes", "y", "是", "√", "✓"})
 _FLAGS = YES | {"", "0", "0.0", "false", "no", "n", "否"}
+_MOST_LEVELS = 100
 _LONGEST_LIST = 2**20  # Python's parser takes hundreds of bytes for each character
 _COLLECTIONS = list | tuple | set | frozenset | dict
 _NO_LABEL = re.compile(r"|#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")  # nothing, or an error of Excel's
@@ -160,8 +161,10 @@ class LabelReader:
             return [self._named(name) for name, flag in zip(self.positions, flags, strict=True) if flag in YES]
         parts = filter(None, (part.strip() for item in chain(*answer) for part in self._split(item)))
         names = dict.fromkeys(self.spelled(self._named(part)) for part in parts)
-        level = self.level_separator
-        return [name for name in names if not (level and any(other.startswith(name + level) for other in names))]
+        level = self.level_separator or ""
+        paths = [name.split(level, _MOST_LEVELS) for name in names if level]
+        parents = {level.join(path[:depth]) for path in paths for depth in range(1, len(path))}
+        return [name for name in names if name not in parents]
 
     def _split(self, item: str | tuple[str, ...]) -> list[str]:
         if isinstance(item, tuple):

@@ -67,7 +67,7 @@ def choose_text(table: Table, settings: ReadSettings) -> None:
     chooser = _Chooser(table, lambda: (row for row in islice(table.rows(), SAMPLE_ROWS) if not row.error))
     try:
         chooser.set_known(settings, (), [])
-        chooser.set_text("--text-column")
+        chooser.set_text(labelled=False)
     except ColumnError:
         if any(chooser.rows()):
             raise
@@ -95,9 +95,10 @@ def choose_columns(table: Table, settings: ReadSettings) -> None:
     named = chooser.named_labels()
     if not settings.label_columns:
         _refuse_guesses(table, named)
-    chooser.set_text("--text-column and --label-column")
-    table.annotators = annotator_columns(chooser.others())
-    table.labels = table.labels or chooser.label()
+    chooser.set_text(labelled=True)
+    voters = annotator_columns(chooser.others())
+    table.labels = table.labels or chooser.label(voters)
+    table.annotators = voters
     if set(table.labels) & set(table.texts):
         raise chooser.unclear("One column cannot be both text and label", "another --text-column or --label-column")
     table.is_label_guessed = table.labels[0] not in named
@@ -188,21 +189,23 @@ class _Chooser:
                 table.texts = like.text_columns
         table.is_text_certain = bool(table.texts)
 
-    def set_text(self, flags: str) -> None:
+    def set_text(self, *, labelled: bool) -> None:
         table = self.table
         if not table.texts:
             taken = {*self.named_labels(), *answer_columns(table)}
             columns = [each for each in table.columns if each not in taken]
-            is_alone = len(table.columns) == 1 and (columns or "label" not in flags)
+            is_alone = len(table.columns) == 1 and (columns or not labelled)
             found = (
                 table.columns if is_alone else self._candidates(columns, TEXT_NAMES, _likely_texts, _Profile.is_prose)
             )
             if len(found) != 1:
+                flags = "--text-column and --label-column" if labelled else "--text-column"
                 raise self.unclear("Cannot tell which column holds the text", flags)
             table.texts = tuple(found)
 
-    def label(self) -> tuple[str, ...]:
-        found = self._candidates(self.others(), LABEL_NAMES, _likely_labels, _Profile.is_classes)
+    def label(self, voters: Sequence[str]) -> tuple[str, ...]:
+        columns = [each for each in self.others() if each not in voters]
+        found = self._candidates(columns, LABEL_NAMES, _likely_labels, _Profile.is_classes)
         if len(found) != 1:
             flags = "--label-column, once for each if there are several labels, and --text-column"
             raise self.unclear(
@@ -247,7 +250,7 @@ class _Chooser:
         likely: Callable[[Profiles], list[str]],
         fits: Callable[[_Profile], bool],
     ) -> list[str]:
-        """A first-choice name settles it. One that ends in such a name, as 答复内容 does, is a rival if its cells fit."""
+        """A first-choice name settles it. One that ends so, as 答复内容 does, is a rival if its cells fit."""
         found = matching(columns, names)
         if matching(found, names[:1]):
             return found

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from textfs.corpus.columns import (
     ColumnError,
@@ -23,12 +22,12 @@ from textfs.corpus.folders import is_about, list_folder, unpacked, walk
 from textfs.corpus.reader import ROW_FLAGS, detect, files_in, is_shard, is_table_name
 from textfs.corpus.source import CutShortError, Source, readable_name, require_present
 from textfs.corpus.splits import (
-    are_below_classes,
     bare_name,
     class_names,
     find_roles,
     is_held_out,
     role_of,
+    sole_role,
     split_name,
 )
 from textfs.corpus.table import BY_NAME, DOUBTFUL_HEADER, LABEL_NAMES, Table, matching
@@ -41,7 +40,8 @@ _UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
 _NOT_IN_CORPUS = "not part of the corpus"
 
 
-class ClassPath(NamedTuple):
+@dataclass
+class ClassPath:
     """A folder, or a file of lines or rows, whose documents all have one label. `rank` is as that of a `Table`."""
 
     name: str
@@ -120,11 +120,10 @@ class PathContents(Contents):
         self.path, self._training_part, self._is_several = paths[0], training_part, len(paths) > 1
         self._found: list[Table] = []
         self._unused: list[str] = []
-        self.below_classes = is_below = below_classes or are_below_classes(paths, self.layout.lines)
         for rank, path in enumerate(paths):
             self._rank = 0 if is_one_source else rank
-            if is_below:
-                self._add_class(path.absolute().parent.name, path)
+            if below_classes:
+                self._add_class(path.parent.name, path)
             else:
                 self._add(unpacked(path))
         self._choose_tables()
@@ -132,19 +131,19 @@ class PathContents(Contents):
             self.notes.insert(0, f"The tables are {listing([table.name for table in self.tables])}.")
         if self._unused:
             self.note(f"Not used: {listing(self._unused)}.")
+        names = [each.name for each in self.classes]
+        parents = [readable_name(each.path.absolute().parent.name) for each in self.classes]
+        if all(map(sole_role, names)) and len(set(parents)) > 1:  # the user gave CLASS/train for each class
+            names = parents
+        for each, name in zip(self.classes, class_names(names), strict=True):
+            each.name = name
         # Paths that are each named after their class are together one source: the first of them.
-        titled = Counter(table.rank for table in self.tables if BY_NAME in table.labels)
-        ranks = [rank for rank in titled if titled[rank] == 1] + [
-            rank for _, path, rank in self.classes if path in paths
-        ]
-        merged = dict.fromkeys(ranks, min(ranks, default=0))
-        for table in self.tables:
-            table.rank = merged.get(table.rank, table.rank)
-        names = class_names([each.name for each in self.classes])
-        self.classes = [
-            ClassPath(name, path, merged.get(rank, rank))
-            for name, (_, path, rank) in zip(names, self.classes, strict=True)
-        ]
+        counts = Counter(table.rank for table in self.tables)
+        titled: list[Table | ClassPath] = [each for each in self.classes if each.path == paths[each.rank]]
+        titled += [table for table in self.tables if BY_NAME in table.labels and counts[table.rank] == 1]
+        first = min((each.rank for each in titled), default=0)
+        for part in titled:
+            part.rank = first
 
     def _skip(self, path: Path | str, reason: str, *, is_told: bool = False) -> None:
         self.left_out.append(Skipped(readable_name(path), reason))
@@ -251,9 +250,8 @@ class PathContents(Contents):
     def _choose_tables(self) -> None:
         settings, found = self.settings, self._found
         # A column of checked labels that was added to the answers of classify is not sought in the other tables.
-        checked = set(settings.label_columns) & {
-            name for each in filter(answer_columns, found) for name in each.columns
-        }
+        answers = (each.columns for each in found if answer_columns(each))
+        checked = set(settings.label_columns).intersection(chain(*answers))
         for table, title in zip(found, class_names([table.title for table in found]), strict=True):
             is_test_sheet = table.name.endswith(f":{table.title}") and is_held_out(table.title)
             # Unless names are known to be labels, train_1 and train_2 are batches.
@@ -278,9 +276,8 @@ class PathContents(Contents):
         like = self.layout if self.tables else settings.like
         # A table with a label column may correct a table for each class, which have none.
         titled = [each for each in self.tables if BY_NAME in each.labels and each.rank < table.rank]
-        corrects = len(titled) > 1 and [
-            each for each in (*titled, table) if matching(each.columns, LABEL_NAMES[:1])
-        ] == [table]
+        labelled = [each for each in (*titled, table) if matching(each.columns, LABEL_NAMES[:1])]
+        corrects = len(titled) > 1 and labelled == [table]
         if corrects:
             settings, like = replace(settings, label_column=None), replace(like, label_columns=())
         _choose_label(table, replace(settings, like=like), len(self._found) > 1)
@@ -351,7 +348,6 @@ def _choose_label(table: Table, settings: ReadSettings, is_one_of_several: bool)
             raise
         if table.delimiter and not is_table_name(table.name):
             raise ColumnError(f"{error} If each file is a class with a document a line, add --lines.") from None
-        table.annotators = ()
         choose_columns(table, replace(settings, label_column=BY_NAME))
     if (is_titled or (is_one_of_several and settings.like.columns)) and table.is_label_guessed and table.named:
         raise ColumnError(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ from textfs.corpus.votes import (
     are_one_per_class,
     is_cancelled,
     join_rows,
+    places_of,
     revise,
     text_key,
     votes_in,
@@ -60,7 +62,7 @@ class Corpus:
     """Labelled documents in a stable order, read anew by each iteration.
 
     An iteration also fills `skipped`, `disagreements`, the `sizes` of the classes, an even `sample`, and the number of
-    `corrections` that later sources made.
+    `corrections` that later sources made. `unlabelled` counts the rows that were seen to have no label.
     """
 
     def __init__(self, contents: Contents) -> None:
@@ -74,11 +76,11 @@ class Corpus:
         self._names = names_by_number(self.layout.label_names)
         self._wanted = set(self.layout.classes)
         self._tables = contents.tables
-        self._classes = [each._replace(name=self._named(each.name)) for each in contents.classes]
-        self._class_names = [each.name for each in self._classes]
+        self._classes = contents.classes
+        self._class_names = [self._named(each.name) for each in self._classes]
         self._reviewed = {table.rank for table in self._tables if table.is_reviewed}
         self._find_labels(self._marks())
-        self._has_sources = len({each.rank for each in (*self._tables, *self._classes)}) > 1
+        self._has_sources = len(set(map(attrgetter("rank"), [*self._tables, *self._classes]))) > 1
         if self._classes and not self._tables:
             self._require_classes(self._class_names)
 
@@ -106,7 +108,7 @@ class Corpus:
         kinds: dict[Votes, Votes] = {}  # so that equal votes are held once
         is_plain = len(self._tables) == 1 and self.layout.delimiter and not self.layout.label_separator
         for document, row, table, votes in self._rows():
-            ids = tuple(hash(table.as_text(field_of(row.cells, column))) for column in table.ids)
+            ids = tuple([hash(table.as_text(field_of(row.cells, column))) for column in table.ids])
             marks.append(Mark(hash(document.content.strip()), ids, table, kinds.setdefault(votes, votes)))
             if len(marks) == _SEARCHED_ROWS and is_plain and not (ids or table.annotators or table.labels[1:]):
                 cells = [answer for ((_, answer),) in kinds]
@@ -124,7 +126,7 @@ class Corpus:
         columns = self._tables[0].labels if self._tables else ()
         # A later source may spell labels out, even if the first has vectors.
         with_flags = {table.rank for table, votes in {mark[2:] for mark in marks} if flags_in(votes[0][1])}
-        leading = with_flags - self._reviewed | {mark.table.rank for mark in marks[:1]}
+        leading = with_flags.union(mark.table.rank for mark in marks[:1]) - self._reviewed
         own: list[Answer] = []
         later: list[Answer] = []
         for mark in marks:
@@ -146,17 +148,17 @@ class Corpus:
                 )
         self.reader = reader = LabelReader({*own, *later}, positions, separator, layout.level_separator, self._named)
         sizes = self._join(marks)
-        # The flags promise sets, unless all that they join is a path and its parents.
-        is_promised = width or len(columns) > 1 == len(marks[0].votes if marks else ())
-        is_promised = is_promised or (reader.separator and not (reader.level_separator and sizes == {1}))
-        is_as_trained = not may_be_sets and separator == self.settings.like.label_separator
-        are_sets = (
-            layout.label_sets or (may_be_sets and max(sizes, default=0) > 1) or bool(is_promised and not is_as_trained)
-        )
+        # The flags promise sets, unless all that they join is a path and its parents, or several annotators' votes.
+        is_joined = reader.separator and not (reader.level_separator and set(sizes) == {1})
+        is_promised = bool(width or is_joined or any(answer[1:] for answer in own))
+        if may_be_sets:
+            are_sets = layout.label_sets or is_promised or max(sizes, default=0) > 1
+        else:
+            are_sets = layout.label_sets or (is_promised and separator != self.settings.like.label_separator)
+        self.unlabelled = 0 if are_sets else sizes[0]
         if are_sets:
             # Where sets came as lists or rows, the tables that we write join them with a bar.
-            theirs, ours = ("", own_names + later_names) if leading & self._reviewed else (own_names, later_names)
-            if not reader.separator and "|" in "".join(ours) and "|" not in "".join(theirs):
+            if not reader.separator and "|" in "".join(later_names) and "|" not in "".join(own_names):
                 reader.separator = "|"
             separator = reader.separator
             self.notes.append("A document may have several labels, or none.")
@@ -164,22 +166,21 @@ class Corpus:
             layout, label_sets=are_sets, label_separator=separator, level_separator=reader.level_separator
         )
 
-    def _join(self, marks: list[Mark]) -> set[int]:
-        """Join the rows of one document, within each source. Returns how many labels the documents have."""
+    def _join(self, marks: list[Mark]) -> Counter[int]:
+        """Join the rows of one document, within each source. Counts the documents by their number of labels."""
         self._joined: Verdicts = {}
-        sizes: set[int] = set()
-        for rank in dict.fromkeys(table.rank for table in self._tables):
-            places = [place for place, mark in enumerate(marks) if mark.table.rank == rank]
+        sizes = Counter[int]()
+        for rank, places in places_of(mark.table.rank for mark in marks).items():
             read = cache(partial(self.reader, is_vector=rank in self._vector_ranks))
             verdicts = join_rows([marks[place] for place in places], read)
             self._joined |= {places[at]: verdict for at, verdict in verdicts.items()}
-            sizes |= {len(read(marks[place].votes[0][1])) for place in places if place not in self._joined}
+            sizes.update(len(read(marks[place].votes[0][1])) for place in places if place not in self._joined)
         joined = list(filter(None, self._joined.values()))
         sets = sum(len(each.ballots) == 1 < len(each.labels) for each in joined)
         if sets:
             self.notes.append(f"Documents in several rows, whose labels are joined into a set: {sets:,}.")
         self._note_votes(self._joined)
-        return sizes | {len(each.labels) for each in joined}
+        return sizes + Counter(len(each.labels) for each in joined)
 
     def _note_votes(self, verdicts: Verdicts) -> None:
         voted = [each for each in verdicts.values() if each and len(each.ballots) > 1]
@@ -248,9 +249,9 @@ class Corpus:
         """As each source has them. Unwanted classes are read too, if another source may move a text out of one."""
         self.disagreements = []
         self.skipped = self.contents.left_out + [each for table in self._tables for each in table.left_out]
-        for name, path, rank in self._classes:
+        for name, each in zip(self._class_names, self._classes, strict=True):
             if self._is_wanted(name) or self._has_sources:
-                yield from self._class_documents(name, path, rank)
+                yield from self._class_documents(name, each.path, each.rank)
         read = cache(self.reader)
         rows = (
             (document, read(votes[0][1], table.rank in self._vector_ranks), table.rank)

@@ -39,7 +39,7 @@ FORMATS: dict[str, Format] = {
 """By suffix, the function that finds the tables of a source. A new format is one such function and one row."""
 
 ROW_FLAGS = "if each line is a document, add --lines, and if it is a table, --text-column"
-_NOT_TEXT = "not a text file"
+_REASONS: dict[type, str] = {NotTextError: "not a text file", AccessError: NO_ACCESS}
 _JSON_START = re.compile(r'\{\s*(?:"|\Z)|\[\s*(?:\{|\[\s*"|\Z)')
 _MARKUP_LINE = re.compile(r"\s*<[?!]?[A-Za-z][^\t]*>\s*")
 # Names that promise something to read, unlike that of a picture or a program.
@@ -77,7 +77,7 @@ def _format_of(source: Source, settings: ReadSettings) -> Format:
 
 
 def _holds_table(source: Source, settings: ReadSettings) -> bool:
-    """Whether a source whose name says nothing has the columns of a model's corpus, or is a stream that starts as one."""
+    """Whether it is a stream that starts as a table does, or has the columns that a model was trained on."""
     if source.is_stream:
         head = decode(source.head(), settings.encoding).text.lstrip()
         first = re.split("[\r\n]", head)[0]
@@ -114,12 +114,13 @@ def read_file(
 
     Unless `is_table` says, the flags, its name, its start or the model's corpus do. A named `shard` must hold rows.
     """
-    name, is_open = shard or source_name(origin), is_table is None
+    name, may_guess = shard or source_name(origin), is_table is None
     try:
         source = Source(origin, settings.encoding, name, may_wait=False)
-        if is_open and not lines:
-            is_table = is_flagged(settings) or source.suffix in FORMATS or _holds_table(source, settings)
+        if may_guess and not lines:
+            is_table = is_flagged(settings) or source.suffix in FORMATS
             lines = settings.like.lines and not is_table and name != STREAM_NAME and source.suffix in ("", ".txt")
+            is_table = is_table or (not lines and _holds_table(source, settings))
         if is_table and not lines:
             for table in detect(source, settings):
                 yield from _read_rows(source, table, settings, on_skip)
@@ -133,7 +134,7 @@ def read_file(
         else:
             document = file_document(source, settings.encoding)
             is_prose = isinstance(document.content, str) or (source.is_file and source.suffix in (".txt", ".md"))
-            if is_open and source.is_stream and not is_prose and len(document.content.strip().splitlines()) > 1:
+            if may_guess and source.is_stream and not is_prose and len(document.content.strip().splitlines()) > 1:
                 what = "Standard input" if name == STREAM_NAME else name
                 warnings.warn(f"{what} is read as one document: {ROW_FLAGS}.", TextfsWarning, stacklevel=2)
             yield document
@@ -193,12 +194,9 @@ def _read_folder(folder: Path, settings: ReadSettings, lines: bool, on_skip: OnS
 def read_inputs(origin: Path | BinaryIO, settings: ReadSettings, *, lines: bool, on_skip: OnSkip) -> Iterator[Document]:
     """Stream one document for each file, table row or, with `lines`, line. `on_skip` hears of what is left out."""
     for document in read_tolerantly(origin, settings, lines=lines, on_skip=on_skip):
-        if document.error is None:
-            yield document
-        elif isinstance(origin, Path) and os.path.isdir(origin):  # noqa: PTH112
-            on_skip(passed_over(document))
-        else:
+        if document.error:
             raise document.error
+        yield document
 
 
 def passed_over(document: Document) -> Skipped:
@@ -206,8 +204,8 @@ def passed_over(document: Document) -> Skipped:
     error = document.error
     if isinstance(error, LimitError):
         raise error
-    reason = {NotTextError: _NOT_TEXT, AccessError: NO_ACCESS}.get(type(error))  # type: ignore[arg-type]
-    return Skipped(document.id, reason or str(error).replace(document.id, "it").removesuffix("."))
+    cause = str(error).replace(document.id, "it").removesuffix(".")
+    return Skipped(document.id, _REASONS.get(type(error), cause))
 
 
 def files_in(folder: Path, on_skip: OnSkip) -> tuple[list[Path], bool]:

@@ -110,9 +110,9 @@ class Source:
                     break
         return head
 
-    def content(self, blocks: Iterable[bytes]) -> bytes:
-        """The `blocks` as one document."""
-        content = _joined(blocks, MAX_DOCUMENT_BYTES)
+    def content(self, *, is_text: bool = True) -> bytes:
+        """All of it, as one document."""
+        content = _joined(self.text_blocks() if is_text else self.blocks(), MAX_DOCUMENT_BYTES)
         if len(content) > MAX_DOCUMENT_BYTES:
             raise too_large(self.name, "Split it; if each line is a document, add --lines or --text-column.")
         return content

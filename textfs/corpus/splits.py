@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,7 +62,7 @@ def role_of(path: Path) -> str | None:
     return split_name(readable_name(path.name))[0]
 
 
-def _sole_role(name: str) -> str | None:
+def sole_role(name: str) -> str | None:
     """Of a name that is only that of a part."""
     role, rest = split_name(name)
     return None if _WORD.search(rest) else role
@@ -71,7 +70,7 @@ def _sole_role(name: str) -> str | None:
 
 def is_held_out(name: str) -> bool:
     """Whether a folder or sheet among others is plainly not a class or a batch."""
-    return _sole_role(name) in _HELD_OUT and not _ALSO_CLASS.search(name)
+    return sole_role(name) in _HELD_OUT and not _ALSO_CLASS.search(name)
 
 
 def _hold_classes(parts: Parts) -> bool:
@@ -88,23 +87,13 @@ def _parts_below_classes(folders: list[Path]) -> Parts:
     for folder in folders:
         with suppress(OSError):  # a plain corpus is looked through quickly
             for name in filter(_ANY_ROLE.search, os.listdir(folder)):  # noqa: PTH208
-                roles[folder / name] = _sole_role(bare_name(folder / name))
+                roles[folder / name] = sole_role(bare_name(folder / name))
     trained = {path.parent for path, role in roles.items() if role == "train"}
     if not 1 < len(folders) < 2 * len(trained) or _HELD_OUT.isdisjoint(roles.values()):
         return {}
     parted = {path.parent for path, role in roles.items() if role}
     inside = (dict(list_folder(each)) if each in parted else [each] for each in folders)
     return {path: roles.get(path) for paths in inside for path in paths if not is_about(path)}
-
-
-def are_below_classes(paths: Sequence[Path], lines: bool) -> bool:
-    """Whether each is named only as a part, in a folder of its own, and holds documents, not classes or tables."""
-    are_parts = all(_sole_role(bare_name(path)) and (lines or path.is_dir()) for path in paths)
-    if not are_parts or len({path.parent for path in paths}) < 2:
-        return False
-    held = (each for path in paths for each in (list_folder(path) if path.is_dir() else [(path, False)]))
-    kinds = [is_folder or is_table_name(path) for path, is_folder in held if not is_about(path)]
-    return 2 * sum(kinds) < len(kinds)
 
 
 def find_parts(root: Path, lines: bool = False) -> Parts:
@@ -118,7 +107,7 @@ def find_parts(root: Path, lines: bool = False) -> Parts:
         if lines and "train" not in files.values() and list(texts.values()).count(None) > 1:
             return texts if _hold_classes(texts) else {}  # "driving test.txt" is a class like the others
         return {path: role for path, role in files.items() if path in tables or texts.get(path)}
-    parts: Parts = {path: _sole_role(path.name) for path in folders if _sole_role(path.name)}
+    parts: Parts = {path: sole_role(path.name) for path in folders if sole_role(path.name)}
     # Beside other folders, "train" and "test" may be classes, unless "train" holds classes itself.
     holds_classes = (is_folder for path in parts if parts[path] == "train" for _, is_folder in list_folder(path))
     if len(parts) == len(folders) or (len(parts) > 1 and any(holds_classes)):
@@ -133,9 +122,8 @@ def find_parts(root: Path, lines: bool = False) -> Parts:
 def find_roles(root: Path, lines: bool) -> tuple[list[Path], list[list[Path]]]:
     """What to train on inside `root`, and what might serve as a test part, the likeliest first."""
     parts = find_parts(root, lines)
-    named, unnamed, *groups = (
-        [path for path in parts if parts[path] == role] for role in ("train", None, "test", "dev")
-    )
+    roles = "train", None, "test", "dev"
+    named, unnamed, *groups = ([path for path in parts if parts[path] == role] for role in roles)
     trains, tests = named + unnamed, []
     for group in filter(None, groups):
         are_shards = len({_SHARD_NUMBER.sub("", path.name) for path in group}) == 1

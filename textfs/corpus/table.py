@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -166,7 +166,7 @@ def field_of(cells: Any, path: str) -> Any:
     ['a', 'b', 'c']
     """
     step, _, rest = path.partition(".")
-    if isinstance(cells, Mapping):
+    if isinstance(cells, dict):
         return cells.get(path) if path in cells or not rest else field_of(cells.get(step), rest)
     if not isinstance(cells, list):
         return None
@@ -185,10 +185,10 @@ def record_columns(sample: Sequence[Row]) -> list[str]:
 
 
 def _field_paths(value: Any, prefix: str = "") -> Iterator[str]:
-    if isinstance(value, Mapping) and value:
+    if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _field_paths(item, f"{prefix}{key}.")
-    elif isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
+    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
         for item in value:
             yield from _field_paths(item, prefix)
     elif prefix:

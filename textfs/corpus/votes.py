@@ -99,7 +99,7 @@ def votes_in(row: Row, table: Table) -> Votes:
     return ((cell_text(cells.get(table.annotators[0])) if table.annotators else "", answer(cells)),)
 
 
-def _places(keys: Iterable[Any]) -> dict[Any, list[int]]:
+def places_of(keys: Iterable[Any]) -> dict[Any, list[int]]:
     places = defaultdict(list)
     for place, key in enumerate(keys):
         places[key].append(place)
@@ -125,7 +125,7 @@ def join_rows(marks: Sequence[Mark], read: Callable[[Answer], list[str]]) -> Ver
     files = [order[mark.table] if variety[mark.table] > 1 else 0 for mark in marks]
     by_id = _id_keys(marks, files)
     keys = by_id or _text_keys(marks, files)
-    groups = [group for group in _places(keys).values() if len(group) > 1 or len(marks[group[0]].votes) > 1]
+    groups = [group for group in places_of(keys).values() if len(group) > 1 or len(marks[group[0]].votes) > 1]
     # The first vote breaks a tie, so those of a later file come first.
     ranked = (sorted(group, key=lambda at: -order[marks[at].table]) for group in groups)
     cast = [[(who or files[at], answer) for at in group for who, answer in marks[at].votes] for group in ranked]
@@ -215,7 +215,7 @@ def revise(claims: Sequence[Claim], reviewed: Collection[int]) -> tuple[Verdicts
         verdicts[places[0]] = settled(claim.names for claim in cast)
         return places[:1]
 
-    for places in _places(claim.text for claim in claims).values():
+    for places in places_of(claim.text for claim in claims).values():
         if len(places) == 1:
             continue
         own = sorted({panels[claims[place].rank] for place in places})

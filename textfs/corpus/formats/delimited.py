@@ -192,7 +192,7 @@ class _Dialect:
                 yield row
 
     def _quoted_row(self, used: list[TextLine], rest: Iterable[TextLine], name: str) -> Row | None:
-        """The row that starts with the line in `used`, to which its other lines are added. None if its quotes are text."""
+        """The row that starts in `used`, to which its other lines are added. None if its quotes are only text."""
         first, delimiter = used[0], self._delimiter
         single = delimiter if len(delimiter) == 1 else _STAND_IN
 
@@ -245,7 +245,7 @@ class _Dialect:
         return len(quoted) == len(plain) or '"' in "".join(quoted)
 
     def _are_rows(self, lines: list[TextLine]) -> bool:
-        """Would each of these lines be a whole row by itself? Under a header, one must also share a cell, as labels do."""
+        """Would each line be a whole row by itself? Under a header, one must also repeat a cell, as labels do."""
         rows = [line.text.split(self._delimiter) for line in lines if line.text]
         if self._is_csv or self._width == 1 or not all(len(row) >= self._width and row[0] for row in rows):
             return False

@@ -33,11 +33,11 @@ _WIDE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 def file_document(source: Source, encoding: str | None) -> Document:
     """A whole file as one document. Plain text stays bytes, for a worker to decode."""
     if source.suffix in EXTRACTORS:
-        text, _ = repair(EXTRACTORS[source.suffix](source.name, source.content(source.blocks())))
+        text, _ = repair(EXTRACTORS[source.suffix](source.name, source.content(is_text=False)))
         if is_too_large(text):
             raise too_large(source.name)
         return Document(source.name, text)
-    content = source.content(source.text_blocks())
+    content = source.content()
     if _PAGE_NAME.search(source.suffix) or _PAGE_START.match(content):
         text, encoding, damaged = decode(content, encoding)
         return Document(source.name, html_text(text), None, encoding, damaged)

@@ -55,7 +55,8 @@ def find_header(grid: Grid, settings: ReadSettings) -> int | None:
 def _is_header(row: list[str], below: Grid, settings: ReadSettings) -> bool:
     has_names = names_found(row, settings)
     below = [other for other in below if other != row or not has_names]
-    columns = [(name, list(filter(None, values))) for name, *values in zip_longest(row, *below) if name]
+    cells = islice(zip_longest(row, *below), len(row))
+    columns = [(name, list(filter(None, values))) for name, *values in cells if name]
     names = list(filter(None, row))
     if names == list(map(str, range(max(2, len(names))))):
         return True  # what pandas writes over columns without names

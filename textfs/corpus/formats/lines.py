@@ -118,5 +118,5 @@ def lines_of(source: Source) -> Iterator[TextLine]:
 def read_lines(path: Path | str) -> list[str]:
     """The lines of a small text file, such as a word list, in any supported encoding."""
     source = Source(Path(path))
-    text = decode(source.content(source.text_blocks())).text
+    text = decode(source.content()).text
     return [line.text for line in split_lines([text], source.name)]

@@ -10,9 +10,9 @@ from textfs.corpus.source import reading as reading
 from textfs.corpus.source import require_present as require_present
 
 
-class _Opened(source.Source):  # SHIM: in place of read(limit), call source.content(source.blocks())
+class _Opened(source.Source):  # SHIM: in place of read(limit), call source.content(is_text=False)
     def read(self, limit: int) -> bytes:
-        return self.content(self.blocks())
+        return self.content(is_text=False)
 
 
 def opened(path: Path) -> Any:  # SHIM: use Source(path), with no `with`
