@@ -16,8 +16,8 @@ import pytest
 
 import textfs
 from textfs.corpus import folders, open_corpus
-from textfs.corpus.decoding import decode
 from textfs.corpus.formats import extraction
+from textfs.corpus.source import decode
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import ReadSettings
 

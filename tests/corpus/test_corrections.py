@@ -153,7 +153,7 @@ def test_annotators_vote_within_a_source_and_a_later_one_overrules_them():
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_mended_file_of_errors_corrects_its_corpus(format):
-    long = "包裹\r\n" * 12_000
+    long = f"包裹{' ' * 40}\r\n" * 800
     hard = [f"甲甲甲甲甲甲甲甲甲{long}末尾", '=快递"没到",\x00\x0c\t\n驿站 ', "宽带" * 300]
     twin = (f"甲甲甲甲甲甲甲甲甲{long}结束", "物流")
     wrong = dict.fromkeys(hard, "餐饮")

@@ -11,7 +11,7 @@ import pytest
 
 import textfs
 from textfs.corpus import open_corpus
-from textfs.corpus.decoding import decode
+from textfs.corpus.source import decode
 from textfs.runtime.compression import open_compressed
 
 CASES = Path(__file__).parent / "cases"

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from textfs.corpus import open_corpus
-from textfs.corpus.decoding import decode
 from textfs.corpus.formats.lines import read_lines
+from textfs.corpus.source import decode
 from textfs.errors import CorpusError
 
 PAGE = (

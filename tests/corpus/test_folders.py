@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from textfs.corpus import open_corpus, open_parts
-from textfs.corpus.decoding import decode
+from textfs.corpus.source import decode
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_DOCUMENT_BYTES, ReadSettings
 

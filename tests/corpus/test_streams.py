@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import sys
+import tracemalloc
 import zlib
 
 import pytest
@@ -235,3 +236,23 @@ def test_tables_in_class_folders_get_a_note_that_names_the_flag(tmp_path, column
     corpus = open_corpus(tmp_path, ReadSettings(text_column=column))
     assert len(list(corpus)) == (4 if column else 2)
     assert [flag in note for note in corpus.notes] == [True]
+
+
+@pytest.mark.parametrize(("inner", "lines"), [("{part}/1.txt", False), ("{part}.txt", True)])
+def test_the_parts_of_several_classes_may_be_given_as_paths(tmp_path, inner, lines):
+    write_parts(tmp_path, "{label}/" + inner)
+    corpus = open_corpus(sorted(tmp_path.glob("*/train*")), ReadSettings(lines=lines))
+    assert {(each.label, cell_text(each.content)) for each in corpus} == PARTS[0]
+
+
+def test_a_pipe_is_not_kept_in_memory_once_its_columns_are_known():
+    def peak(count):
+        pipe = io.BytesIO(table("csv", [{"text": "words " * 100, "label": "a"}] * count))
+        tracemalloc.start()
+        try:
+            assert sum(1 for _ in read_tolerantly(pipe, ReadSettings(), lines=False, on_skip=pytest.fail)) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(4000) < 1.5 * peak(1000)

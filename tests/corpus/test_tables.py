@@ -54,6 +54,8 @@ FORMS = {
     "hinted.csv": "sep=|\r\n" + quoted([("label", "text"), *ROWS], delimiter="|"),
     "tab.csv": quoted([("类别", "内容"), *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
     "titled.csv": quoted([("新闻分类", ""), ("导出", "2024"), (), ("标签", "文本"), *ROWS]),
+    "much_titled.csv": quoted([*((f"说明{n}",) for n in range(6)), ("栏目", "内容"), *ROWS]),
+    "survey.csv": quoted([("NewsKind", "text"), ("News Kind", "What does it say?"), *ROWS]),
     "gaps.csv": quoted([(), ("label", "text"), *ROWS[:2], ("", ""), (), *ROWS[2:]], lineterminator="\r"),
     "wide.csv": quoted(
         [("", "title", "content", "category", "")] + [(n, "题", t, k, "") for n, (k, t) in enumerate(ROWS)]

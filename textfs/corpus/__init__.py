@@ -13,8 +13,6 @@ from typing import Any
 
 from textfs.corpus.checks import require_shared_label
 from textfs.corpus.columns import choose_columns
-from textfs.corpus.decoding import Decoded as Decoded
-from textfs.corpus.decoding import decode as decode
 from textfs.corpus.discovery import Contents, PathContents
 from textfs.corpus.document import Document as Document
 from textfs.corpus.document import Skipped as Skipped
@@ -22,6 +20,8 @@ from textfs.corpus.formats.lines import read_lines as read_lines
 from textfs.corpus.labelled import Corpus
 from textfs.corpus.memory import frame_rows, frame_table, labelled_texts
 from textfs.corpus.reader import read_inputs as read_inputs
+from textfs.corpus.source import Decoded as Decoded
+from textfs.corpus.source import decode as decode
 from textfs.corpus.source import readable_name
 from textfs.corpus.sources.splits import find_split as find_split
 from textfs.errors import CorpusError, TextfsWarning, listing

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Collection
 
 from textfs.corpus.cells import SINGLE_CLASSES, joined_names
-from textfs.corpus.decoding import GARBLED, decode
 from textfs.corpus.formats.extraction import MARKUP
 from textfs.corpus.labelled import Corpus
+from textfs.corpus.source import GARBLED, decode
 from textfs.corpus.table import BY_NAME
 from textfs.errors import CorpusError, TextfsWarning, listing
 

@@ -11,9 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from textfs.corpus.decoding import find_encoding
 from textfs.corpus.document import OnSkip, Skipped
-from textfs.corpus.source import UNPACKED, parsing, readable_name, reading, require_unpacked_size
+from textfs.corpus.source import UNPACKED, find_encoding, parsing, readable_name, reading, require_unpacked_size
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 

@@ -18,13 +18,12 @@ from textfs.corpus.cells import (
     joined_names,
     vector_width,
 )
-from textfs.corpus.decoding import decode
 from textfs.corpus.discovery import Contents, holds_rows
 from textfs.corpus.document import CorrectionNote, Disagreement, Document, Skipped, as_set
 from textfs.corpus.folders import walk
 from textfs.corpus.label_names import names_by_number
 from textfs.corpus.reader import is_table_name, passed_over, read_file
-from textfs.corpus.source import CutShortError, readable_name
+from textfs.corpus.source import CutShortError, decode, readable_name
 from textfs.corpus.table import Row, Table, field_of
 from textfs.corpus.votes import (
     Claim,

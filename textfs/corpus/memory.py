@@ -22,13 +22,13 @@ class MemoryTable(Table):
     def documents(self) -> Iterator[tuple[Document, Row]]:
         for row in self.rows():
             text = field_of(row.cells, self.texts[0])
-            if len(self.texts) > 1 or not isinstance(text, str | bytes):
+            if len(self.texts) > 1 or not isinstance(text, (str, bytes)):
                 text = self.text_of(row)
             yield Document(str(row.line), text, row=row.cells), row
 
 
 def _as_text(cell: Any) -> str:
-    return cell_text(cell) if isinstance(cell, str | bytes | list) else label_text(cell)
+    return cell_text(cell) if isinstance(cell, (str, bytes, list)) else label_text(cell)
 
 
 def _plain_value(value: Any) -> Any:

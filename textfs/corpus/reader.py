@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from textfs.corpus.columns import ColumnError, choose_text
-from textfs.corpus.decoding import decode
 from textfs.corpus.document import Document, OnSkip, Skipped
 from textfs.corpus.folders import BROKEN_LINK, NO_ACCESS, is_about, unpacked, walk
 from textfs.corpus.formats.delimited import FASTTEXT_LABEL, delimited_tables, fasttext_tables, is_header
@@ -21,8 +20,17 @@ from textfs.corpus.formats.json_records import json_tables
 from textfs.corpus.formats.lines import lines_of, text_start
 from textfs.corpus.formats.parquet import parquet_tables
 from textfs.corpus.formats.workbook import workbook_tables
-from textfs.corpus.source import STREAM_NAME, AccessError, NotTextError, Source, is_binary, readable_name, source_name
-from textfs.corpus.table import DOUBTFUL_HEADER, SAMPLE_ROWS, Table, field_of
+from textfs.corpus.source import (
+    STREAM_NAME,
+    AccessError,
+    NotTextError,
+    Source,
+    decode,
+    is_binary,
+    readable_name,
+    source_name,
+)
+from textfs.corpus.table import DOUBTFUL_HEADER, SAMPLE_ROWS, Table
 from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, TextfsWarning
 from textfs.runtime.compression import compression_of, format_suffix, plain_path
 from textfs.settings import ReadSettings
@@ -86,14 +94,12 @@ def _holds_table(source: Source, settings: ReadSettings) -> bool:
     like = settings.like
     with suppress(TextfsError):
         for table in detect(source, settings) if len(like.columns) > 1 else ():
-            rows = list(islice(table.rows(), SAMPLE_ROWS))
-            wanted = like.text_columns if like.named else like.columns
-            whole = sum(all(field_of(row.cells, column) not in (None, "") for column in wanted) for row in rows)
             if like.named:
-                return table.named and whole > len(rows) / 2
+                return table.named and set(like.text_columns) <= set(table.columns)
+            are_whole = [all(row.cells.values()) for row in islice(table.rows(), SAMPLE_ROWS)]
             least = 1 if like.delimiter in (",", ";", " ") else 0  # one line of prose may hold those
             is_alike = table.delimiter == like.delimiter and tuple(table.columns) == like.columns
-            return is_alike and whole > max(least, len(rows) / 2)
+            return is_alike and sum(are_whole) > max(least, len(are_whole) / 2)
     return False
 
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
-from textfs.corpus.decoding import decode
 from textfs.corpus.document import Document, Origin, Skipped
-from textfs.corpus.source import Source, is_too_large, too_large
+from textfs.corpus.source import Source, decode, is_too_large, too_large
 from textfs.errors import TextfsError
 from textfs.settings import Layout, ReadSettings
 
@@ -165,9 +164,11 @@ def field_of(cells: Any, path: str) -> Any:
     >>> field_of({"notes": [{"tags": ["a"]}, {"tags": ["b", "c"]}]}, "notes.tags")
     ['a', 'b', 'c']
     """
+    if isinstance(cells, dict) and path in cells:
+        return cells[path]
     step, _, rest = path.partition(".")
     if isinstance(cells, dict):
-        return cells.get(path) if path in cells or not rest else field_of(cells.get(step), rest)
+        return field_of(cells.get(step), rest) if rest else None
     if not isinstance(cells, list):
         return None
     if step.isdecimal():

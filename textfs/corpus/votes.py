@@ -81,22 +81,22 @@ def answers_in(annotation: Mapping[str, Any]) -> dict[str, list[Any]]:
 def votes_in(row: Row, table: Table) -> Votes:
     """Several if the row holds annotations, or has a column for each annotator."""
     cells = {**row.cells, BY_NAME: table.title} if BY_NAME in table.labels else row.cells
-
-    def answer(cells: Mapping[str, Any], columns: Iterable[str] = table.labels) -> Answer:
-        return tuple([cell_items(field_of(cells, column), table.as_text) for column in columns])
-
     if table.is_annotated:
         return tuple(
             (
                 str(each.get("completed_by") or (number if "result" in each else each.get("user", ""))),
-                answer({**cells, "annotations": [each], "completions": [each], **answers_in(each)}),
+                _answer({**cells, "annotations": [each], "completions": [each], **answers_in(each)}, table),
             )
             for number, each in enumerate(annotations_of(row))
             if not is_cancelled(each)
         )
     if len(table.labels) > 1 and annotator_columns(table.labels) == table.labels:
-        return tuple((column, answer(cells, [column])) for column in table.labels)
-    return ((cell_text(cells.get(table.annotators[0])) if table.annotators else "", answer(cells)),)
+        return tuple(zip(table.labels, zip(_answer(cells, table)), strict=True))
+    return ((cell_text(cells.get(table.annotators[0])) if table.annotators else "", _answer(cells, table)),)
+
+
+def _answer(cells: Mapping[str, Any], table: Table) -> Answer:
+    return tuple([cell_items(field_of(cells, column), table.as_text) for column in table.labels])
 
 
 def places_of(keys: Iterable[Any]) -> dict[Any, list[int]]:

@@ -6,10 +6,9 @@ import zipfile
 from itertools import zip_longest
 from typing import Any
 
-from textfs.corpus.decoding import decode
 from textfs.corpus.document import Document
 from textfs.corpus.formats.lines import repair
-from textfs.corpus.source import Source, is_too_large, parsing, require_unpacked_size, too_large
+from textfs.corpus.source import Source, decode, is_too_large, parsing, require_unpacked_size, too_large
 from textfs.errors import CorpusError, LimitError, import_extra
 from textfs.settings import MAX_PDF_PAGES, MAX_WORD_BYTES
 

@@ -36,19 +36,16 @@ def find_header(grid: Grid, settings: ReadSettings) -> int | None:
     filled = [sum(map(bool, row)) for row in grid]
     usual = max(set(filled), key=lambda count: (filled.count(count), count))
     top = list(enumerate(grid[:_MOST_TITLE_ROWS]))
-    several = [index for index, _ in top if filled[index] > 1]
-    for index in several:
-        if names_found(grid[index], settings) == 2:
+    for index, row in top:
+        if filled[index] > 1 and names_found(row, settings) == 2:
             return index
     for index, row in top:
-        if filled[index] >= min(usual, 2) and _is_header(row, grid[index + 1 :], settings):
+        # Most rows have one cell in a table of one column, but also in a short one with many titles and footers.
+        may_be = filled[index] > 1 if usual > 1 else not index or (filled[index] > 1 and names_found(row, settings))
+        if may_be and _is_header(row, grid[index + 1 :], settings):
             return index
-        if filled[index] >= usual:
+        if filled[index] >= max(usual, 2):
             break
-    # In a short table, titles and footers may outnumber the full rows.
-    for index in several[:1]:
-        if names_found(grid[index], settings) and _is_header(grid[index], grid[index + 1 :], settings):
-            return index
     return None
 
 
@@ -104,7 +101,7 @@ def grid_table(
     start, doubtful, left_out = 0, None, []
     if place is not None:
         header, below = grid[place], enumerate(grid[place + 1 : place + 3], place + 1)
-        start = 1 + max((index for index, row in below if _continues(header, row)), default=place)
+        start = 1 + max((index for index, row in below if _continues(header, row[: len(header)])), default=place)
         doubtful = None if names_found(header, settings) else sample[place].line
         left_out = [Skipped(f"{name}:{row.line}", "above the header") for row in sample[:place]]
         left_out += [Skipped(f"{name}:{row.line}", "part of the header") for row in sample[place + 1 : start]]
@@ -152,15 +149,9 @@ def _column_names(header: Sequence[str], width: int) -> list[str]:
 
 
 def _continues(header: list[str], row: list[str]) -> bool:
-    """Survey tools name the columns again below the header: in words, and then in JSON."""
-    return row != header and (
-        row[-1].startswith('{"ImportId"')
-        or names_found(row, ReadSettings()) == 2
-        or any(
-            " " in text and text.replace(" ", "").lower() == name.lower()
-            for text, name in zip(row, header, strict=False)
-        )
-    )
+    """Survey tools name the columns again below the header: in words, as Start Date for StartDate, and in JSON."""
+    is_respelled = row[0] != header[0] == row[0].replace(" ", "")
+    return row != header and (is_respelled or '{"ImportId"' in row[-1] or names_found(row, ReadSettings()) == 2)
 
 
 def _have_row_names(header: list[str], body: Grid) -> bool:

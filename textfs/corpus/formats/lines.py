@@ -8,8 +8,16 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from textfs.corpus.decoding import ASCII, EVIDENCE_BYTES, decode, find_encoding
-from textfs.corpus.source import CutShortError, Source, is_too_large, too_large
+from textfs.corpus.source import (
+    ASCII,
+    EVIDENCE_BYTES,
+    CutShortError,
+    Source,
+    decode,
+    find_encoding,
+    is_too_large,
+    too_large,
+)
 from textfs.errors import CorpusError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES
 
