@@ -5,17 +5,18 @@ import gzip
 import io
 import json
 import sys
+import tracemalloc
 import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textfs.corpus import open_corpus, read_inputs, read_lines
-from textfs.corpus.formats.rows import cell_text
-from textfs.corpus.opening import open_parts
-from textfs.corpus.sources.inputs import read_tolerantly
-from textfs.corpus.sources.streams import CutShortError
+from textfs.corpus import open_corpus, open_parts
+from textfs.corpus.formats.lines import read_lines
+from textfs.corpus.reader import read_inputs, read_tolerantly
+from textfs.corpus.source import CutShortError
+from textfs.corpus.table import cell_text
 from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsWarning
 from textfs.runtime.compression import open_compressed
 from textfs.settings import Layout, ReadSettings
@@ -112,8 +113,8 @@ def test_a_corpus_of_shards_names_one_that_is_cut_short(tmp_path, compression, k
 @pytest.mark.parametrize("compression", COMPRESSIONS)
 @pytest.mark.parametrize("unit", [b"\n", b"a", b'{"text": "a"}\n'])
 def test_a_file_that_expands_without_end_is_refused(tmp_path, monkeypatch, compression, unit):
-    monkeypatch.setattr("textfs.corpus.sources.streams.MAX_EXPANDED_BYTES", 2**17)
-    monkeypatch.setattr("textfs.corpus.sources.streams.MAX_EXPANSION", 10)
+    monkeypatch.setattr("textfs.corpus.source.MAX_EXPANDED_BYTES", 2**17)
+    monkeypatch.setattr("textfs.corpus.source.MAX_EXPANSION", 10)
     (path := tmp_path / f"a.jsonl{compression}").write_bytes(packed(unit * (2**19 // len(unit)), compression))
     with pytest.raises(LimitError, match="10 times its size"):
         list(read_inputs(path, ReadSettings(), lines=unit == b"\n", on_skip=print))
@@ -235,3 +236,23 @@ def test_tables_in_class_folders_get_a_note_that_names_the_flag(tmp_path, column
     corpus = open_corpus(tmp_path, ReadSettings(text_column=column))
     assert len(list(corpus)) == (4 if column else 2)
     assert [flag in note for note in corpus.notes] == [True]
+
+
+@pytest.mark.parametrize(("inner", "lines"), [("{part}/1.txt", False), ("{part}.txt", True)])
+def test_the_parts_of_several_classes_may_be_given_as_paths(tmp_path, inner, lines):
+    write_parts(tmp_path, "{label}/" + inner)
+    corpus = open_corpus(sorted(tmp_path.glob("*/train*")), ReadSettings(lines=lines))
+    assert {(each.label, cell_text(each.content)) for each in corpus} == PARTS[0]
+
+
+def test_a_pipe_is_not_kept_in_memory_once_its_columns_are_known():
+    def peak(count):
+        pipe = io.BytesIO(table("csv", [{"text": "words " * 100, "label": "a"}] * count))
+        tracemalloc.start()
+        try:
+            assert sum(1 for _ in read_tolerantly(pipe, ReadSettings(), lines=False, on_skip=pytest.fail)) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(4000) < 1.5 * peak(1000)

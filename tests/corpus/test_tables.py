@@ -6,7 +6,8 @@ import zipfile
 import openpyxl
 import pytest
 
-from textfs.corpus import Skipped, find_split, open_corpus
+from textfs.corpus import open_corpus, open_parts
+from textfs.corpus.document import Skipped
 from textfs.corpus.formats import workbook
 from textfs.errors import CorpusError, LimitError, SettingsError
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH, ReadSettings
@@ -53,6 +54,8 @@ FORMS = {
     "hinted.csv": "sep=|\r\n" + quoted([("label", "text"), *ROWS], delimiter="|"),
     "tab.csv": quoted([("类别", "内容"), *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
     "titled.csv": quoted([("新闻分类", ""), ("导出", "2024"), (), ("标签", "文本"), *ROWS]),
+    "much_titled.csv": quoted([*((f"说明{n}",) for n in range(6)), ("栏目", "内容"), *ROWS]),
+    "survey.csv": quoted([("NewsKind", "text"), ("News Kind", "What does it say?"), *ROWS]),
     "gaps.csv": quoted([(), ("label", "text"), *ROWS[:2], ("", ""), (), *ROWS[2:]], lineterminator="\r"),
     "wide.csv": quoted(
         [("", "title", "content", "category", "")] + [(n, "题", t, k, "") for n, (k, t) in enumerate(ROWS)]
@@ -272,5 +275,5 @@ def test_a_text_may_hold_more_delimiters_than_a_table_may_have_columns(table):
     [("csl", 8000, 13), ("tnews", 1185, 15), ("sib200-hant", 701, 7), ("waimai", 11987, 2)],
 )
 def test_public_tables_need_no_flags(public_corpora, name, documents, classes):
-    labels = [document.label for document in open_corpus(find_split(public_corpora / name)[0])]
+    labels = [document.label for document in open_parts(public_corpora / name, None, ReadSettings())[0]]
     assert (len(labels), len(set(labels))) == (documents, classes)
