@@ -23,7 +23,7 @@ from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
 pytest.importorskip("fastapi")
 import uvicorn
 
-from textfs.serving import admitting, server, watched
+from textfs.serving import limits, server
 
 TEXT = "球队赢得比赛"
 BATCH = {"texts": [TEXT] * 100}
@@ -37,7 +37,7 @@ def served(model_files, tmp_path):
 @pytest.fixture
 def port(served, capsys):
     """The application in this process, where a test can hold up its work. It must log nothing."""
-    running = uvicorn.Server(uvicorn.Config(server.application(watched.WatchedModel(served)), log_level="warning"))
+    running = uvicorn.Server(uvicorn.Config(server.application(served), log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         (thread := threading.Thread(target=running.run, args=([listener],), daemon=True)).start()
         yield listener.getsockname()[1]
@@ -100,7 +100,7 @@ def until(condition):
 
 def test_answers_are_those_of_classify(cli, port, served):
     flags = "--top", 2, "--explain", "--min-familiarity", 0.01, "--format", "jsonl"
-    for texts in ([TEXT, "zzz"], [TEXT * 200], [TEXT] * 20):  # at once, and in each of the two lines
+    for texts in ([TEXT, "zzz"], [TEXT * 200], [TEXT] * 20):  # at once, and in each of the two queues
         rows = cli("classify", served, *(word for text in texts for word in ("--text", text)), *flags).rows()
         question = {"texts": texts, "top": 2, "explain": True, "min_familiarity": 0.01}
         assert ask(port, "/classify", question) == (200, {"predictions": rows})
@@ -155,25 +155,25 @@ def test_a_body_over_the_limit_gets_413_however_it_is_sent(port):
 def test_a_stalled_upload_gets_408_and_a_hang_up_is_silent(port, monkeypatch):
     upload(port, b"{", missing=9).close()
     assert label(port) == "体育"
-    monkeypatch.setattr(admitting, "UPLOAD_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "UPLOAD_SECONDS", 0.1)
     with upload(port, b"{", missing=9) as stalled:
         assert reply(stalled).status == 408
 
 
 def test_batches_past_the_bound_are_refused_and_the_rest_hold_up_nothing(port, gate):
-    with ThreadPoolExecutor(admitting.MOST_IN_LINE + 5) as clients:
-        sent = [clients.submit(ask, port, "/classify", BATCH) for _ in range(admitting.MOST_IN_LINE + 5)]
+    with ThreadPoolExecutor(limits.MOST_QUEUED + 5) as clients:
+        sent = [clients.submit(ask, port, "/classify", BATCH) for _ in range(limits.MOST_QUEUED + 5)]
         assert [each.result()[0] for each in islice(as_completed(sent, 30), 5)] == [503] * 5
         assert (ask(port, "/health")[0], label(port), label(port, TEXT * 500)) == (200, "体育", "体育")
         gate.set()
-        assert [each.result()[0] for each in sent].count(200) == admitting.MOST_IN_LINE
+        assert [each.result()[0] for each in sent].count(200) == limits.MOST_QUEUED
     assert ask(port, "/classify", BATCH)[0] == 200
 
 
 def test_bodies_are_bounded_in_all_and_give_their_room_back(port, gate):
     body = json.dumps(BATCH).encode().ljust(MAX_REQUEST_BYTES)
     with ExitStack() as open_ones:
-        sent = [open_ones.enter_context(upload(port, body)) for _ in range(admitting.MOST_HELD_BYTES // len(body) + 1)]
+        sent = [open_ones.enter_context(upload(port, body)) for _ in range(limits.MOST_HELD_BYTES // len(body) + 1)]
         (refused,) = select.select(sent, [], [], 30)[0]
         assert ((response := reply(refused)).status, response.headers["Retry-After"]) == (503, "1")
         assert label(port, TEXT * 500) == "体育"
@@ -194,7 +194,7 @@ def test_the_batch_of_a_client_that_has_gone_is_not_worked_on(port, gate):
 
 def test_a_replaced_model_is_picked_up_and_a_broken_one_is_not(port, served, monkeypatch):
     loading, loaded = threading.Event(), threading.Event()
-    monkeypatch.setattr(watched, "load", lambda path: loading.set() or (loaded.wait(60) and textfs.load(path)))
+    monkeypatch.setattr(server, "load", lambda path: loading.set() or (loaded.wait(60) and textfs.load(path)))
     with pytest.warns(textfs.TextfsWarning):
         textfs.train([TEXT, "银行贷款"], ["sport", "money"]).save(served)
     assert loading.wait(30)

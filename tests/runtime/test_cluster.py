@@ -4,7 +4,6 @@ import logging
 import os
 import socket
 import sys
-import time
 
 import psutil
 import pytest
@@ -57,38 +56,21 @@ def cluster():
 
 
 @pytest.fixture
-def kill_midway(cluster, monkeypatch):
-    """Arms the kill of a busy worker, for when a task from the named module has given its first result."""
-    killed = []
+def killed(cluster):
+    """The name of a worker, which is killed in the middle of its task when another task has given its result."""
+    names = []
 
-    def kill_one():
-        deadline = time.monotonic() + 2
-        while True:
-            states = list(cluster.scheduler.workers.values())
-            busy = [state for state in states if state.processing]
-            if busy or time.monotonic() > deadline:
-                killed.append((busy or states)[0].name)
-                psutil.Process(cluster.workers[killed[0]].pid).kill()
-                return
-            time.sleep(0.005)
+    class Killer(distributed.SchedulerPlugin):
+        def transition(self, key, start, finish, *_, **__):
+            busy = [state.name for state in cluster.scheduler.workers.values() if state.processing]
+            if finish == "memory" and busy and not names:
+                names.append(busy[0])
+                psutil.Process(cluster.workers[busy[0]].pid).kill()
 
-    def arm(module):
-        start = Workers._start
-
-        def start_and_kill(self, function, *arguments):
-            results = start(self, function, *arguments)
-            return watch(function, results)
-
-        def watch(function, results):
-            for result in results:
-                if not killed and function.__module__.startswith(module):
-                    kill_one()
-                yield result
-
-        monkeypatch.setattr(Workers, "_start", start_and_kill)
-        return killed
-
-    return arm
+    cluster.wait_for_workers(2)
+    cluster.scheduler.add_plugin(Killer(), name="killer")
+    yield names
+    cluster.scheduler.remove_plugin("killer")
 
 
 def without_times(value):
@@ -106,12 +88,9 @@ def test_tasks_run_on_the_cluster_in_order_with_their_shared_values(cluster):
     assert {result[2] for result in results} <= {worker.pid for worker in cluster.workers.values()}
 
 
-def test_training_gives_the_same_file_though_a_worker_is_killed(
-    cli, cluster, sample, tmp_path, small_batches, kill_midway
-):
+def test_training_gives_the_same_file_though_a_worker_is_killed(cli, cluster, sample, tmp_path, small_batches, killed):
     command = ["train", sample / "train", "--selector", "none", "--classifier", "knn", "--no-cache", "-o"]
     assert cli(*command, tmp_path / "local", "--jobs", 1).status == 0
-    killed = kill_midway("textfs.text")
     assert cli(*command, tmp_path / "remote", "--scheduler", cluster.scheduler_address).status == 0
     assert killed
     assert (tmp_path / "remote").read_bytes() == (tmp_path / "local").read_bytes()
@@ -122,13 +101,12 @@ def test_classifying_gives_the_same_rows(cli, cluster, sample, model_files, smal
     assert cli(*command, "--scheduler", cluster.scheduler_address).rows() == cli(*command, "--jobs", 1).rows()
 
 
-def test_shards_are_the_same_though_a_worker_is_killed(cli, cluster, model_files, tmp_path, kill_midway):
+def test_shards_are_the_same_though_a_worker_is_killed(cli, cluster, model_files, tmp_path, killed):
     (pile := tmp_path / "pile").mkdir()
     for number in range(8):
         (pile / f"{number}.jsonl").write_text(f'{{"text": "比赛{number}"}}\n' * 2000, encoding="utf-8")
     command = ["classify", model_files["nb"], pile, "--only", "体育", "-o"]
     assert cli(*command, tmp_path / "local", "--jobs", 1).status == 0
-    killed = kill_midway("textfs.report.shards")
     assert cli(*command, tmp_path / "remote", "--scheduler", cluster.scheduler_address).status == 0
     assert killed
     local, remote = (
@@ -138,11 +116,10 @@ def test_shards_are_the_same_though_a_worker_is_killed(cli, cluster, model_files
     assert remote == local
 
 
-def test_compare_gives_the_same_rows_though_a_worker_is_killed(cli, cluster, sample, kill_midway):
+def test_compare_gives_the_same_rows_though_a_worker_is_killed(cli, cluster, sample, killed):
     command = ["compare", sample / "test", "--folds", 3, "--selectors", "chi2,igisca", "--terms", 50]
     command += ["--no-cache", "--json"]
     local = cli(*command, "--jobs", 1).json()
-    killed = kill_midway("textfs.experiments")
     assert without_times(cli(*command, "--scheduler", cluster.scheduler_address).json()) == without_times(local)
     assert killed
 
@@ -176,7 +153,7 @@ def test_auto_tries_and_chooses_the_same(cli, cluster, sample, tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("textfs.runtime.cluster._CONNECT_SECONDS", 1)
+    monkeypatch.setattr("textfs.runtime.workers.CONNECT_SECONDS", 1)
 
 
 @pytest.mark.parametrize("port", ["closed", "silent"])
@@ -196,7 +173,7 @@ def test_half_an_address_never_reaches_dask(cli, sample, tmp_path, monkeypatch, 
     assert "tcp://HOST:8786" in cli("train", sample, "-o", tmp_path / "m", "--scheduler", address).error(2)
 
 
-def test_a_scheduler_without_workers_says_how_to_start_one():
+def test_a_scheduler_without_workers_says_how_to_start_one(impatient):
     with local_cluster(0) as empty, pytest.raises(WorkerError, match="dask worker"):
         Workers(RunSettings(scheduler=empty.scheduler_address)).__enter__()
 
@@ -210,9 +187,9 @@ def test_losing_the_scheduler_gives_a_plain_error():
             list(results)
 
 
-def test_a_worker_with_other_versions_is_refused(cluster):
+def test_a_worker_with_other_versions_is_refused(cluster, model_files):
     def pretend(version):
-        from textfs.runtime.versions import versions
+        from textfs.runtime.cache import versions
 
         real, versions()["scipy"] = versions()["scipy"], version
         return real
@@ -220,7 +197,7 @@ def test_a_worker_with_other_versions_is_refused(cluster):
     with distributed.Client(cluster, set_as_default=False) as client:
         real = next(iter(client.run(pretend, "0.1").values()))
         with pytest.raises(WorkerError, match=r"scipy 0\.1, not"):
-            Workers(RunSettings(scheduler=cluster.scheduler_address)).__enter__()
+            textfs.classify(model_files["nb"], ["比赛"], scheduler=cluster.scheduler_address)
         client.run(pretend, real)
 
 

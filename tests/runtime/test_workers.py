@@ -24,6 +24,17 @@ def test_results_keep_the_order_of_their_tasks(workers):
     assert list(workers.map(slow_first, range(20), 3)) == list(range(0, 60, 3))
 
 
+def test_a_slow_task_keeps_no_other_waiting(tmp_path):
+    def wait_for_the_last(number):
+        (tmp_path / str(number)).touch()
+        while number == 0 and not (tmp_path / "29").exists():
+            time.sleep(0.01)
+        return number
+
+    with Workers(RunSettings(jobs=2)) as workers:
+        assert sorted(workers.as_completed(wait_for_the_last, range(30))) == list(range(30))
+
+
 def test_tasks_are_drawn_only_a_little_ahead(workers):
     drawn = []
     tasks = (drawn.append(number) or number for number in range(50))
@@ -64,7 +75,7 @@ def test_a_chore_is_done_once_after_tasks_are_handed_out_and_before_any_result(w
 
 @pytest.mark.filterwarnings("error")
 def test_abandoned_tasks_end_in_silence():
-    for _ in range(3):
+    for _ in range(2):
         with Workers(RunSettings(jobs=2)) as workers:
-            workers.as_completed(abs, range(50))
+            next(workers.as_completed(time.sleep, [0, *[60] * 50]))
         assert not multiprocessing.active_children()

@@ -1,1 +1,1 @@
-"""Results as one self-contained HTML page. It needs the `report` extra."""
+"""Results as self-contained HTML pages, and as tables and figures for a paper. Charts need the `report` extra."""

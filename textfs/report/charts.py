@@ -1,198 +1,187 @@
-"""Line charts as inline SVG.
+"""Line charts, for pages and figures.
 
-Matplotlib draws only numbers and our own words. Legends, labels and terms are HTML, so the reader's browser finds
-their fonts, and nothing that a user wrote is taken for mathtext.
+On a page, Matplotlib draws only numbers and our own words. Legends, labels and terms are HTML, so the reader's browser
+finds their fonts, and nothing that a user wrote is taken for mathtext.
 """
 
 import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from textfs.errors import import_extra
+from textfs.runtime.display import safe
 
-_COLORS = ("#1f63b5", "#e07b00", "#1a936f", "#c8384e", "#7d55c7", "#8a5a2b", "#d45fb0", "#11a3c4", "#8d9600", "#22303f")
-# Shapes and dashes tell lines apart where colour is lost.
-_MARKERS = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"), ("X", "✖"))
-_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)))
-_PALE = "#ccd3da"
-_MOST_LINES = 3
-_GREY = "#66727f"
-_MOST_TICKS = 8
+MEASURES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
+
+_COLORS = ("#1f63b5", "#e07b00", "#1a936f", "#c8384e", "#7d55c7", "#8a5a2b", "#d45fb0")
+# Shapes and dashes tell curves apart where colour is lost.
+_MARKERS, _GLYPHS, _DASHES = "os^DvPX", "●■▲◆▼✚✖", ("-", "--", ":", "-.")
+_GREY, _PALE = "#66727f", "#ccd3da"
+_MOST_CURVES, _MOST_MARKERS = 3, 12
 STYLE = {
     "svg.fonttype": "none",
-    "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#b9c2cc",
     "axes.labelcolor": _GREY,
     "axes.formatter.useoffset": False,
     "axes.grid": True,
-    "axes.axisbelow": True,
     "grid.color": "#e9edf1",
     "xtick.color": _GREY,
     "ytick.color": _GREY,
 }
 
 
-@dataclass(frozen=True)
-class Line:
-    """`spread` gives error bars, and a line with no `x` is a level. The points that are `hollow` are not filled.
+class Curve(NamedTuple):
+    """`spread` gives error bars, and a curve with no `x` is a level. The points that are `hollow` are not filled.
 
-    In a crowded chart, the lines of each `group` get a panel of their own.
+    In a crowded chart, the curves of each `group` get a panel of their own.
     """
 
     name: str
-    style: int
     x: Sequence[float]
     y: Sequence[float]
     spread: Sequence[float] | None = None
     group: str = ""
     hollow: Sequence[bool] = ()
 
-    @property
-    def color(self) -> str:
-        return _COLORS[self.style % len(_COLORS)] if self.x else _GREY
 
-    @property
-    def marker(self) -> tuple[str, str]:
-        """Matplotlib's name for it, and the character for the legend."""
-        return _MARKERS[self.style % len(_MARKERS)] if self.x else ("", "╌")
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    curve: Curve
+    color: str
+    glyph: str
 
 
 class Panel(NamedTuple):
-    """`others` are drawn pale behind `lines`."""
-
-    lines: list[Line]
-    others: list[Line]
-
-    @property
-    def legend(self) -> list[Line]:
-        return list({line.name: line for line in self.lines}.values())
+    svg: str
+    legend: list[Key]
 
 
 @dataclass(frozen=True)
 class Chart:
+    """`percent` says that the heights are fractions, to be shown from 0 to 100."""
+
     title: str
     caption: str
-    panels: list[tuple[str, list[Line]]]  # the SVG and the legend of each
+    curves: Sequence[Curve]
+    x_label: str
+    y_label: str
+    x_axis: Literal["sizes", "steps", "share", "number"]
+    percent: bool = True
+
+    @cached_property
+    def groups(self) -> list[Sequence[Curve]]:
+        """The curves of each panel. There is only one, unless they would cover each other. Levels are in all."""
+        group_of = {curve.name: curve.group for curve in self.curves if curve.x}
+        if len(group_of) <= _MOST_CURVES:
+            return [self.curves]
+        return [
+            [curve for curve in self.curves if curve.group == group or not curve.x]
+            for group in dict.fromkeys(group_of.values())
+        ]
 
     @property
     def is_wide(self) -> bool:
-        return len(self.panels) > 1
+        return len(self.groups) > 1
+
+    def panels(self) -> list[Panel]:
+        """For a page."""
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        panels: list[Panel] = []
+        for curves in self.groups:
+            # The salt makes the same page each time, and keeps one chart's ids apart from another's.
+            with style.context(["default", STYLE, {"svg.hashsalt": f"{self.title} {len(panels)}"}]):
+                figure = Figure(figsize=(3.0, 2.4) if self.is_wide else (5.4, 3.0), layout="constrained")
+                legend, file = self.draw(figure.add_subplot(), curves), io.StringIO()
+                figure.savefig(file, format="svg")
+            # What only a file of its own needs, and the rule and ids that would clash within a page.
+            litter = r'\A.*?(?=<svg)| xmlns(:\w+)?="[^"]*"|(?<=<g) id="[^"]*"|<(style|metadata).*?</\2>'
+            panels.append(Panel(re.sub(litter, "", file.getvalue(), flags=re.DOTALL), legend))
+        return panels
+
+    def draw(self, axes: Any, curves: Sequence[Curve]) -> list[Key]:
+        """One panel, with the chart's other curves in pale behind. Curves of one name look alike."""
+        from matplotlib import ticker
+
+        for other in self.curves:
+            if other.x and other not in curves:
+                marker = "." if len(other.x) == 1 else ""
+                axes.errorbar(
+                    other.x, other.y, other.spread, color=_PALE, lw=1, elinewidth=0, marker=marker, zorder=1.6
+                )
+        names = list(dict.fromkeys(curve.name for curve in curves))
+        legend = {curve.name: _draw(axes, curve, names.index(curve.name)) for curve in curves}
+        axes.set(xlabel=self.x_label, ylabel=self.y_label)
+        as_percent = ticker.FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}")
+        if self.percent:
+            # A group that is far below the rest would flatten them, so only its own panel reaches down to it.
+            scores = np.concatenate([curve.y for curve in self.curves])
+            floor = min(np.percentile(scores, 25), *(min(curve.y) for curve in curves)) - 0.1
+            low, high = axes.get_ylim()
+            axes.set_ylim(max(low, floor, -0.01), min(high, 1 + (high - low) / 25))
+            axes.yaxis.set_major_formatter(as_percent)
+        if self.x_axis == "sizes":
+            axes.set_xscale("log")
+            axes.minorticks_off()
+            axes.xaxis.set(major_locator=ticker.LogLocator(subs=(1, 3)), major_formatter="{x:,g}")
+        elif self.x_axis == "steps":
+            axes.locator_params("x", integer=True, min_n_ticks=1)
+        elif self.x_axis == "share":
+            axes.xaxis.set_major_formatter(as_percent)
+        return list(legend.values())
 
 
-def panels_of(lines: Sequence[Line]) -> list[Panel]:
-    """One panel, or one for each group if the lines would cover each other. Levels are in all of them."""
-    curves, levels = [line for line in lines if line.x], [line for line in lines if not line.x]
-    groups = dict.fromkeys(line.group for line in curves)
-    if len(groups) < 2 or len({line.name for line in curves}) <= _MOST_LINES:
-        return [Panel(list(lines), [])]
-    panels = []
-    for group in groups:
-        names = list(dict.fromkeys(line.name for line in curves if line.group == group))
-        own = [replace(line, style=names.index(line.name)) for line in curves if line.group == group]
-        panels.append(Panel(own + levels, [line for line in curves if line.group != group]))
-    return panels
+def _draw(axes: Any, curve: Curve, number: int) -> Key:
+    label = f" {safe(curve.name)}"  # for a figure, whose legend would leave out a name that starts with an underscore
+    if not curve.x:
+        axes.axhline(curve.y[0], color=_GREY, linestyle="--", linewidth=1.2, label=label)
+        return Key(curve, _GREY, "╌")
+    look = number % len(_COLORS)
+    marks = {"marker": _MARKERS[look], "color": _COLORS[look]}
+    if curve.spread:
+        axes.errorbar(curve.x, curve.y, curve.spread, fmt="none", ecolor=_COLORS[look], alpha=0.45, capsize=3)
+    every = 1 + len(curve.x) // _MOST_MARKERS
+    axes.plot(curve.x, curve.y, linestyle=_DASHES[number % len(_DASHES)], markevery=every, label=label, **marks)
+    if any(curve.hollow):
+        axes.plot(curve.x, curve.y, linestyle="", markevery=curve.hollow, markerfacecolor="white", **marks)
+    return Key(curve, _COLORS[look], _GLYPHS[look])
 
 
-def line_chart(
-    title: str,
-    caption: str,
-    lines: Sequence[Line],
-    x_label: str,
-    y_label: str,
-    *,
-    x_axis: Literal["sizes", "steps", "share", "number"],
-    percent: bool = True,
-) -> Chart:
-    """`percent` says that the heights are fractions, to be shown from 0 to 100."""
-    import_extra("matplotlib", "report", "--report")
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    panels, drawn = panels_of(lines), []
-    for number, panel in enumerate(panels):
-        # The salt makes the same page each time, and keeps one chart's ids apart from another's.
-        with style.context(["default", {**STYLE, "svg.hashsalt": f"{title} {number}"}]):
-            figure = Figure(figsize=(5.4, 3.0) if len(panels) == 1 else (3.0, 2.4), layout="constrained")
-            draw_panel(figure.add_subplot(xlabel=x_label, ylabel=y_label), panel, x_axis, percent)
-            svg = io.StringIO()
-            figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        drawn.append((_inline(svg.getvalue()), panel.legend))
-    return Chart(title, caption, drawn)
-
-
-def draw_panel(axes: Any, panel: Panel, x_axis: str, percent: bool = True) -> list[Any]:
-    """What was drawn for each of its own lines."""
-    from matplotlib import ticker
-
-    for line in panel.others:
-        axes.plot(line.x, line.y, color=_PALE, linewidth=1, marker="." if len(line.x) == 1 else "")
-    drawn = [
-        _draw(axes, line, every=max(1, len(line.x) // 6) if x_axis == "steps" or len(line.x) > 12 else 1)
-        for line in panel.lines
-    ]
-    lines, most_ticks = panel.lines + panel.others, _MOST_TICKS // 2 if panel.others else _MOST_TICKS
-    if panel.others and any(line.spread for line in lines):
-        axes.set_ylim(_shared_range(panel))
-    as_percent = ticker.FuncFormatter(lambda value, _: f"{round(100 * value, 6):g}")
-    if percent:
-        low, high = axes.get_ylim()
-        axes.set_ylim(max(low, -0.01), min(high, 1 + (high - low) / 25))
-        axes.set_yticks([tick for tick in axes.get_yticks() if max(low, 0) <= tick <= min(high, 1 + 1e-9)])
-        axes.yaxis.set_major_formatter(as_percent)
-    if x_axis == "sizes":
-        _mark_sizes(axes, sorted({size for line in lines for size in line.x}), most_ticks)
-    elif x_axis == "steps":
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(most_ticks, integer=True, min_n_ticks=1))
-    elif x_axis == "share":
-        axes.xaxis.set_major_formatter(as_percent)
-    return drawn
-
-
-def _shared_range(panel: Panel) -> tuple[float, float]:
-    """The same for every panel, but for one whose own scores are so far below the rest as to flatten them."""
-    lines = panel.lines + panel.others
-    points = [point for line in lines for point in zip(line.y, line.spread or [0] * len(line.y), strict=True)]
-    lower, upper = np.percentile([score for score, _ in points], [25, 75])
-    floor = min(lower - max(upper - lower, 0.1), *(min(line.y) for line in panel.lines))
-    low = min(score - spread for score, spread in points if score >= floor)
-    high = max(score + spread for score, spread in points)
-    room = (high - low) / 15 or 0.01
-    return low - room, high + room
-
-
-def _draw(axes: Any, line: Line, every: int) -> Any:
-    if not line.x:
-        return axes.axhline(line.y[0], color=line.color, linestyle="--", linewidth=1.2)
-    if line.spread is not None:
-        axes.errorbar(line.x, line.y, line.spread, fmt="none", ecolor=line.color, alpha=0.45, capsize=3)
-    marks = {"marker": line.marker[0], "markersize": 6, "color": line.color}
-    (drawn,) = axes.plot(
-        line.x, line.y, linewidth=1.8, linestyle=_DASHES[line.style % len(_DASHES)], markevery=every, **marks
+def convergence_charts(title: str, searches: Sequence[tuple[str, str, Any]]) -> list[Chart]:
+    """From the name, group and fitness of each run. None if no run was a search."""
+    curves = [Curve(name, range(len(y)), list(y), group=group) for name, group, y in searches if len(y)]
+    caption = (
+        "The search's own fitness, on training documents; lower is better. "
+        "It guides the search and says nothing of new documents."
     )
-    if any(line.hollow):
-        axes.plot(line.x, line.y, linestyle="", markevery=list(line.hollow), markerfacecolor="white", **marks)
-    return drawn
+    return [Chart(title, caption, curves, "iteration", "search fitness", "steps", percent=False)] if curves else []
 
 
-def _mark_sizes(axes: Any, sizes: list[float], most_ticks: int) -> None:
-    """A log axis, marked at those of the sizes that have room for a label."""
-    axes.set_xscale("log")
-    room = (sizes[-1] / sizes[0]) ** (1 / (1.5 * most_ticks))
-    ticks = [sizes[-1]]
-    for size in reversed(sizes[:-1]):
-        if size * room <= ticks[-1]:
-            ticks.append(size)
-    axes.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
-    axes.minorticks_off()
+def size_chart(rows: Sequence[Mapping[str, Any]], key: str) -> Chart:
+    """The score `key` against the terms kept, from the named rows of one classifier. All terms are drawn as a level."""
+    curves = []
+    for name in dict.fromkeys(row["name"] for row in rows if row["name"] != "none"):
+        own = sorted((row for row in rows if row["name"] == name), key=lambda row: row["terms"])
+        sizes, scores, spread = ([row[column] for row in own] for column in ("terms", key, f"{key}_std"))
+        worse = [key == "accuracy" and row.get("verdict") == "worse" for row in own]
+        curves.append(Curve(name, sizes, scores, spread, name, worse))
+    curves += [Curve(f"all {row['terms']:,} terms", [], [row[key]]) for row in rows if row["name"] == "none"]
+    caption = "Held-out scores, with one standard deviation either way."
+    if any(any(curve.hollow) for curve in curves):
+        caption += " A hollow point is worse than the best by more than chance."
+    measure = MEASURES[key]
+    title = f"{measure[0].upper()}{measure[1:]} against vocabulary size: {rows[0]['classifier']}"
+    return Chart(title, caption, curves, "terms kept", f"{measure} (%)", "sizes")
 
 
-def _inline(document: str) -> str:
-    """Without what only a file of its own needs, and without the rule and ids that would clash within a page."""
-    svg = document[document.index("<svg") :]
-    return re.sub(r' xmlns(:\w+)?="[^"]*"|(?<=<g) id="[^"]*"|<style.*?</style>', "", svg, flags=re.DOTALL)
+def size_charts(rows: Sequence[Mapping[str, Any]]) -> list[Chart]:
+    """None for a single size, where the table says it all."""
+    return [size_chart(rows, key) for key in MEASURES] if len({row["name"] for row in rows}) < len(rows) else []

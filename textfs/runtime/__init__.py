@@ -1,1 +1,1 @@
-"""Where and how work runs: workers, a cluster, the cache, progress, files and display."""
+"""Where and how work runs: workers, the cache, files and display."""

@@ -1,5 +1,6 @@
 """gzip, bzip2, xz and zstd, as a file's name asks for them."""
 
+import gzip
 import importlib
 import os
 import sys
@@ -36,8 +37,6 @@ def format_suffix(path: PurePath | str) -> str:
 def open_compressed(file: Any, compression: str, mode: str) -> Any:
     """Closing the result leaves `file` open."""
     if compression == ".gz":
-        import gzip
-
         # With no name or time in the header, the same rows give the same bytes. Level 6 is the gzip command's.
         return gzip.GzipFile("", mode, 6, file, mtime=0)
     return _module(compression).open(file, mode)

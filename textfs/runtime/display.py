@@ -1,4 +1,4 @@
-"""Results as text and as HTML. Whatever comes from a user's files passes through `safe`, and so stays text."""
+"""Results as text, JSON and HTML. Whatever comes from a user's files passes through `safe`, and so stays text."""
 
 import base64
 import html
@@ -20,11 +20,12 @@ _ACTIVE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # The json module writes no decimals, so they pass through it as strings, under a mark that no decoded text holds.
 _NUMBER_MARK = "\udfff"
 _MARKED_NUMBER = re.compile(f'"{_NUMBER_MARK}(-?[0-9.]+)"')
-_ASCII_OR_IDEOGRAPHS = re.compile(r"[\x00-\x7f\u4e00-\u9fa5]+")
 _NUMBER = re.compile(r"[-+]?[\d,.]*( ± [\d.]+)?%?")
 
 
 class Table(NamedTuple):
+    """A table that is printed for people."""
+
     header: Sequence[str]
     rows: Iterable[Sequence[object]]
 
@@ -48,7 +49,7 @@ class Result:
         import narwhals
 
         backend, records = import_extra(library, "frames", "to_frame"), self.records()
-        columns = {name: [row.get(name) for row in records] for name in {name: 0 for row in records for name in row}}
+        columns = {name: [row.get(name) for row in records] for name in column_names(records)}
         if library != "pandas":
             columns = {name: _of_one_type(values, backend) for name, values in columns.items()}
         return narwhals.from_dict(columns, backend=backend).to_native()
@@ -68,42 +69,32 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
+def column_names(rows: Iterable[Iterable[str]]) -> dict[str, None]:
+    """The keys of all the rows, in the order in which they first appear."""
+    return {name: None for row in rows for name in row}
+
+
 def _of_one_type(values: list[Any], backend: Any) -> list[Any]:
     """Only pandas mixes types in a column. Elsewhere whole numbers beside fractions are floats, and a mix is text."""
     import narwhals
 
-    kinds = {float if isinstance(each, float) else str if isinstance(each, str) else type(each) for each in values}
-    kinds.discard(type(None))
+    kinds = {float if isinstance(each, float) else type(each) for each in values if each is not None}
     if kinds == {int, float} and all(abs(each) <= 2**53 for each in values if isinstance(each, int)):
         return [None if each is None else float(each) for each in values]
     if len(kinds) <= 1:
         with suppress(Exception):  # lists and objects can be mixed inside, and each library has its own errors
             narwhals.from_dict({"trial": values}, backend=backend)
             return values
-    return [each if each is None else to_json(each) if isinstance(each, dict | list) else str(each) for each in values]
+    return [None if each is None else value_text(each) for each in values]
 
 
 def _escape(match: re.Match[str]) -> str:
-    return json.dumps(match[0])[1:-1] if match[0] != "\x7f" else r"\u007f"
+    return json.dumps(match[0])[1:-1]
 
 
 def safe(text: str) -> str:
+    """With escapes for the characters that a terminal would act on."""
     return text if text.isprintable() else _ACTIVE.sub(_escape, text)
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _for_json(value: Any) -> str | None:
-    if isinstance(value, Decimal):
-        return f"{_NUMBER_MARK}{value:f}" if value.is_finite() else None
-    return value_text(value)
 
 
 def value_text(value: Any) -> str:
@@ -122,16 +113,23 @@ def value_text(value: Any) -> str:
     return to_json(value) if isinstance(value, list | dict | bool) else str(value)
 
 
+def _for_json(value: Any) -> str | None:
+    if isinstance(value, Decimal):
+        return _NUMBER_MARK + value_text(value) if value.is_finite() else None
+    return value_text(value)
+
+
 @cache
 def _encoder(indent: int | None) -> json.JSONEncoder:
     return json.JSONEncoder(ensure_ascii=False, allow_nan=False, indent=indent, default=_for_json)
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
+    """JSON has no NaN or infinity, so they become null."""
     try:
         text = _encoder(indent).encode(value)
     except ValueError:
-        text = _encoder(indent).encode(_finite(value))
+        return to_json(json.loads(json.dumps(value, default=_for_json), parse_constant=lambda _: None), indent)
     return _ACTIVE_IN_JSON.sub(_escape, _MARKED_NUMBER.sub(r"\1", text) if _NUMBER_MARK in text else text)
 
 
@@ -144,40 +142,31 @@ def plural(count: int, noun: str) -> str:
 
 
 @cache
-def _character_width(character: str) -> int:
-    return 1 + (unicodedata.east_asian_width(character) in "WF")
+def _is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF"
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    others = _ASCII_OR_IDEOGRAPHS.sub("", text)  # usually few
-    return 2 * (len(text) - len(others)) - len(text.encode("ascii", "ignore")) + sum(map(_character_width, others))
+    return len(text) if text.isascii() else sum(map(_is_wide, text), len(text))
 
 
-def aligned_rows(rows: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> list[str]:
-    columns = []
-    for cells, room, flush in zip(zip(*rows, strict=True), widths, right, strict=True):
-        pad = str.rjust if flush else str.ljust
-        padded = {cell: pad(cell, room + len(cell) - _width(cell)) for cell in set(cells)}
-        columns.append(map(padded.__getitem__, cells))
-    return list(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
-
-
-def layout(lines: Sequence[Sequence[str]]) -> tuple[list[int], list[bool]]:
-    """The width of each column, and whether it holds only numbers below its header."""
-    columns = list(zip(*lines, strict=True))
-    numeric = [all(_NUMBER.fullmatch(cell) for cell in column[1:]) for column in columns]
-    return [max(map(_width, column)) for column in columns], numeric
+def aligned(batches: Iterable[Sequence[Sequence[object]]]) -> Iterator[str]:
+    """The lines of each batch of rows, with numbers flush right. The first has the header, and sets the widths."""
+    formats: list[tuple[int, Any]] = []
+    for rows in filter(None, batches):
+        columns = [list(map(safe, map(str, column))) for column in zip(*rows, strict=True)]
+        formats = formats or [
+            (max(map(_width, column)), str.rjust if all(map(_NUMBER.fullmatch, column[1:])) else str.ljust)
+            for column in columns
+        ]
+        padded = (
+            [pad(cell, width + len(cell) - _width(cell)) for cell in column]
+            for column, (width, pad) in zip(columns, formats, strict=True)
+        )
+        yield "\n".join("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    """Tables get aligned columns, with numbers flush right."""
-    lines = []
-    for block in blocks:
-        if isinstance(block, str):
-            lines.append(safe(block))
-        else:
-            rows = [[safe(str(cell)) for cell in row] for row in (block.header, *block.rows)]
-            lines += aligned_rows(rows, *layout(rows))
-    return "\n".join(lines)
+    return "\n".join(
+        safe(block) if isinstance(block, str) else next(aligned([[block.header, *block.rows]])) for block in blocks
+    )

@@ -6,7 +6,7 @@ import io
 import site
 import sys
 import sysconfig
-from functools import reduce
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,17 +15,20 @@ import cloudpickle
 
 from textfs.errors import SettingsError
 
+_PACKAGE = str(Path(__file__).parents[1])
+
 
 def imported(name: str) -> Any:
     """What `module:attribute` names. The module may be in the current folder, as for `python -m`."""
     module, _, attribute = name.rpartition(":")
-    if (here := str(Path.cwd())) not in sys.path:
+    here = str(Path.cwd())
+    if here not in sys.path:
         sys.path.append(here)
     importlib.invalidate_caches()
     # Python takes a file of the same size and second for unchanged, and would run the bytecode from before an edit.
     writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        return reduce(getattr, attribute.split("."), importlib.import_module(module.removesuffix(".py")))
+        return attrgetter(attribute)(importlib.import_module(module.removesuffix(".py")))
     except Exception as error:
         raise SettingsError(
             f"Cannot import {name} ({type(error).__name__}: {error}): "
@@ -36,11 +39,9 @@ def imported(name: str) -> Any:
 
 
 def _is_local(module: ModuleType | None) -> bool:
-    if not (file := getattr(module, "__file__", None)) or not file.endswith(".py"):
-        return False
-    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    folders = [*map(Path, installed), Path(__file__).parents[1]]
-    return not any(Path(file).resolve().is_relative_to(folder.resolve()) for folder in folders)
+    file = Path(getattr(module, "__file__", None) or "").resolve()
+    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), _PACKAGE]
+    return file.suffix == ".py" and not any(file.is_relative_to(Path(folder).resolve()) for folder in installed)
 
 
 def packed(value: Any) -> bytes:
@@ -56,8 +57,9 @@ def packed(value: Any) -> bytes:
                     registered.append(module)
             return super().reducer_override(part)
 
+    buffer = io.BytesIO()
     try:
-        Packer(buffer := io.BytesIO()).dump(value)
+        Packer(buffer).dump(value)
     except Exception as error:
         raise SettingsError(f"Your selector cannot be sent to workers ({error}): use --jobs 1.") from error
     finally:

@@ -1,45 +1,13 @@
-"""How long work tells its caller where it is, and learns that it should finish early."""
-
+# SHIM: callers of `time_limit` and `giving_up` should use textfs.runtime.deadline. Then delete this file.
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
-from typing import Any
 
-
-class Observer:
-    """Hears of progress and does nothing. Subclass it and pass it to `observing`."""
-
-    stop_requested = False
-
-    def begin(self, name: str, total: int | None, stoppable: bool) -> None:
-        """A stage starts. A stoppable one ends early, with a usable result, once `stop_requested` is set."""
-
-    def advance(self, steps: int = 1) -> None:
-        """The innermost stage has done `steps` more of its total."""
-
-    def end(self) -> None:
-        """The innermost stage is over."""
-
-    def read(self, source: str, summary: Any) -> None:
-        """A corpus has been read. The `ReadSummary` says what was found, repaired and skipped."""
-
-
-_current: ContextVar[Observer | None] = ContextVar("observer", default=None)
-
-
-def current_observer() -> Observer:
-    return _current.get() or Observer()
-
-
-@contextmanager
-def observing(observer: Observer) -> Iterator[None]:
-    """Send the progress of everything inside the block to `observer`."""
-    token = _current.set(observer)
-    try:
-        yield
-    finally:
-        _current.reset(token)
+# isort: off
+from textfs.progress import Observer as Observer  # noqa: F401  SHIM
+from textfs.progress import current_observer as current_observer  # noqa: F401  SHIM
+from textfs.progress import observing as observing  # noqa: F401  SHIM
+from textfs.progress import stage as stage  # noqa: F401  SHIM
 
 
 class _Interrupting(Observer):
@@ -77,14 +45,3 @@ def giving_up(is_over: Callable[[], bool]) -> Iterator[None]:
     except TimeoutError:
         if not is_over():  # someone else's limit
             raise
-
-
-@contextmanager
-def stage(name: str, total: int | None = None, *, stoppable: bool = False) -> Iterator[Observer]:
-    """Mark a stretch of work; call `advance` on the result as it goes."""
-    observer = current_observer()
-    observer.begin(name, total, stoppable)
-    try:
-        yield observer
-    finally:
-        observer.end()

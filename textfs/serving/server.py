@@ -1,27 +1,30 @@
 """`POST /classify`, `GET /info`, `GET /health`, and a page to try texts on."""
 
 import asyncio
+import json
 import socket
 import sys
+import threading
+import warnings
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, Response
+from pydantic import BaseModel, Field, ValidationError
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from textfs import __version__
-from textfs.errors import SettingsError
+from textfs.errors import SettingsError, TextfsError, TextfsWarning
+from textfs.model.model import Model
+from textfs.model.storage import load
+from textfs.output.answers import json_answer
 from textfs.runtime.display import to_json
-from textfs.serving.admitting import SMALL_BYTES, Bodies, Line, Lingering, Unread
-from textfs.serving.questions import Question, answer, parsed
-from textfs.serving.watched import WatchedModel
-from textfs.settings import require_number
+from textfs.serving.limits import SMALL_BYTES, Bodies, RequestQueue
+from textfs.settings import MAX_REQUEST_TEXTS, AnswerSettings, require_number
 
 GRACE_SECONDS = 10
 
@@ -31,18 +34,97 @@ _LOOK_SECONDS = 0.5
 # While a batch runs, the event loop waits this long after each system call. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0002
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+_REMEDY = 'send something like {"texts": ["..."]}.'
 
 
-def _json(text: str, status: int = 200, headers: Any = None) -> Response:
+class Question(BaseModel, extra="forbid", strict=True):
+    """The options are those of `textfs classify`."""
+
+    texts: list[str] = Field(max_length=MAX_REQUEST_TEXTS, fail_fast=True)
+    top: int | None = Field(None, ge=1)
+    threshold: float | None = Field(None, ge=0, le=1)
+    precision: float | None = Field(None, gt=0, lt=1)
+    recall: dict[str, float] | None = None
+    min_familiarity: float | None = Field(None, ge=0, le=1)
+    explain: bool | None = None
+
+
+class WatchedModel:
+    """A file that may be replaced. `model` is always ready to answer, and `is_stale` if the new file is unusable."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock, self.is_stale = path, threading.Lock(), False
+        self._version = self._file_version()
+        self._load()
+
+    def _file_version(self) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            facts = self.path.stat()
+            return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+        return None
+
+    def _load(self) -> None:
+        model = load(self.path)
+        for top in (None, 1):  # each way of answering builds its tables on first use, and may miss an extra
+            model.classify(["试一试"], top=top)
+        self.model, self.is_stale = model, False
+
+    def current(self) -> Model:
+        """The model after a look at the file, which may take as long as loading it."""
+        with self._lock:
+            version = self._file_version()
+            if version != self._version:
+                self._version = version
+                try:
+                    self._load()
+                except TextfsError as error:
+                    self.is_stale = True
+                    warnings.warn(f"{error} The earlier model still serves.", TextfsWarning, stacklevel=2)
+            return self.model
+
+
+def _parsed(body: bytearray) -> Question:
+    detail = f"The body is not a JSON object: {_REMEDY}"
+    try:
+        # Pydantic's own parser refuses half a surrogate pair, which a text cut short in Java or JavaScript can hold.
+        fields = json.loads(body.decode("utf-8-sig"))
+        if isinstance(fields, dict):
+            return Question.model_validate(fields)
+    except UnicodeDecodeError as error:
+        detail = f"The body is not UTF-8 (at byte {error.start}): encode the JSON as UTF-8, not GBK or UTF-16."
+    except ValidationError as error:
+        detail = "; ".join(
+            f"{'.'.join(map(str, each['loc'])) or 'body':.80}: {each['msg']}" for each in error.errors()[:5]
+        )
+    except (ValueError, RecursionError) as error:
+        detail = f"The body is not valid JSON ({error}): {_REMEDY}"
+    raise HTTPException(422, detail)
+
+
+def answer(model: Model, question: Question) -> Response:
+    options = question.model_dump(exclude={"texts"}, exclude_none=True)
+    try:
+        wanted = AnswerSettings(**options)
+        if not question.texts:
+            model.cuts(wanted)  # a bad option is refused even so
+        predictions = model.classify(question.texts, **options)
+    except TextfsError as error:
+        raise HTTPException(400, str(error)) from error
+    return _json({"predictions": [json_answer(f"text:{n}", each, wanted) for n, each in enumerate(predictions, 1)]})
+
+
+def _json(value: Any, status: int = 200, headers: Any = None) -> Response:
     """Half a surrogate pair goes back as the escape that it came in."""
-    return Response(text.encode(errors="backslashreplace"), status, headers, "application/json")
+    return Response(to_json(value).encode(errors="backslashreplace"), status, headers, "application/json")
 
 
-def application(watched: WatchedModel) -> FastAPI:
+def application(path: Path) -> FastAPI:
+    watched, bodies, small, large = WatchedModel(path), Bodies(), RequestQueue(), RequestQueue()
+
     async def watch() -> None:
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
-            await run_in_threadpool(watched.current)
+            await asyncio.to_thread(watched.current)
 
     @asynccontextmanager
     async def watching(_: FastAPI) -> AsyncIterator[None]:
@@ -50,62 +132,46 @@ def application(watched: WatchedModel) -> FastAPI:
         yield
         task.cancel()
 
-    # The usual documentation pages load scripts from the internet.
-    app = FastAPI(title="textfs", version=__version__, docs_url=None, redoc_url=None, lifespan=watching)
-    page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    schema = {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
-    bodies, small, large = Bodies(), Line(), Line()
-
-    async def answered(request: Request, body: bytes) -> str:
-        if len(body) > SMALL_BYTES:
-            return await large.run(request, lambda: answer(watched.model, parsed(body)))
-        if len((question := parsed(body)).texts) > _FEW_TEXTS:
-            return await large.run(request, lambda: answer(watched.model, question))
-        if len(body) > _INSTANT_BYTES:
-            return await small.run(request, lambda: answer(watched.model, question))
-        # Requests that came together take this step together, while the model is in the processor's cache.
-        await asyncio.sleep(0)
-        text = answer(watched.model, question)
-        await asyncio.sleep(0)
-        return text
-
-    @app.post("/classify", openapi_extra={"requestBody": schema})
     async def classify(request: Request) -> Response:
         """`predictions` has an object for each text, with the keys of `textfs classify --format jsonl`."""
         try:
             async with bodies.holding(request) as body:
-                return _json(await answered(request, body))
-        except Unread as error:
-            headers = {**(error.headers or {}), "Connection": "close"}
-            return Lingering({"detail": error.detail}, error.status_code, headers)
+                question = _parsed(body) if len(body) <= SMALL_BYTES else None
+                is_batch = not question or len(question.texts) > _FEW_TEXTS
+
+                def work() -> Response:
+                    return answer(watched.model, question or _parsed(body))
+
+                if is_batch or len(body) > _INSTANT_BYTES:
+                    return await (large if is_batch else small).run(request, work)
+                # Requests that came together take this step together, while the model is in the processor's cache.
+                await asyncio.sleep(0)
+                response = work()
+                await asyncio.sleep(0)
+                return response
         except HTTPException as error:
-            return _json(to_json({"detail": error.detail}), error.status_code, error.headers)
-        except ClientDisconnect:
-            return Response(status_code=400)
-        except asyncio.CancelledError:  # the grace has run out, and uvicorn would print a traceback
-            return _json(to_json({"detail": "The server is stopping: send this again."}), 503)
+            return _json({"detail": error.detail}, error.status_code, error.headers)
+        except (asyncio.CancelledError, ClientDisconnect):  # for either, uvicorn would print a traceback
+            return _json({"detail": "The server is stopping: send this again."}, 503)
 
-    def shortcut(rest: ASGIApp) -> ASGIApp:
-        """FastAPI's routing and its work on parameters take longer than the model does."""
-
-        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-            is_question = (scope.get("method"), scope.get("path")) == ("POST", "/classify")
-            await (await classify(Request(scope, receive)) if is_question else rest)(scope, receive, send)
-
-        return dispatch
-
-    app.add_middleware(shortcut)
+    # The usual documentation pages load scripts from the internet.
+    app = FastAPI(title="textfs", version=__version__, docs_url=None, redoc_url=None, lifespan=watching)
+    # The plain route answers, since FastAPI's work on parameters takes longer than the model. The other describes it.
+    app.add_route("/classify", classify, ["POST"])
+    schema = {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
+    app.post("/classify", openapi_extra={"requestBody": schema})(classify)
+    page = Path(__file__).with_name("page.html").read_bytes()
 
     @app.get("/info")
     def info() -> Response:
         """The model's file name, settings and classes. If the file was just replaced, it waits for the new model."""
-        return _json(to_json(watched.current().describe() | {"name": watched.path.name}))
+        return _json(watched.current().describe() | {"name": path.name})
 
     @app.head("/health", include_in_schema=False)
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """`stale` is whether the model file was replaced by one that cannot be used."""
-        return {"status": "ok", "stale": watched.problem is not None}
+        return {"status": "ok", "stale": watched.is_stale}
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
@@ -116,21 +182,19 @@ def application(watched: WatchedModel) -> FastAPI:
 
 def run(path: Path, host: str, port: int) -> None:
     require_number("--port", port, 0, 65535, closed=True)
-    app = application(WatchedModel(path))
+    config = uvicorn.Config(application(path), log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
+    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise SettingsError(
             f"Cannot listen on {host}, port {port} ({error.strerror}): give another --host or --port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    shown = f"[{host}]" if ":" in host else host
     print(f"Serving on http://{shown}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
     usual = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
     try:
-        with listener:
-            uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener])  # it closes the listener
     finally:
         sys.setswitchinterval(usual)

@@ -6,14 +6,10 @@ import json
 import os
 import shutil
 import time
-from dataclasses import fields
 
 import pytest
 
 import textfs
-from textfs.report.answers import Answers
-from textfs.report.shards import _recipe
-from textfs.settings import AnswerSettings, ReadSettings
 
 TEXTS = ["球队赢得比赛", "银行的股票和利率", "。"]
 
@@ -88,13 +84,15 @@ def test_no_shard_of_another_model_or_other_options_is_kept(sift, kept, tmp_path
     assert rows_of(kept / "a.jsonl.gz") != earlier
 
 
-@pytest.mark.parametrize("name", [each.name for each in fields(AnswerSettings)])
-def test_every_answer_setting_tells_runs_apart(name):
-    def recipe(value):
-        object.__setattr__(wanted := AnswerSettings(), name, value)
-        return _recipe("model", Answers(wanted), ReadSettings(), None, False)
-
-    assert recipe({"a": 1, "b": 2}) == recipe({"a": 1, "b": 2}) != recipe({"b": 2, "a": 1})
+def test_every_option_of_the_answers_tells_runs_apart(model_files, pile, kept):
+    recalls = {"体育": 0.8, "财经": 0.8}, {"财经": 0.8, "体育": 0.8}  # the earlier label wins
+    changes = [{"explain": True}, {"precision": 0.6}, {"min_familiarity": 0.01}, *({"recall": it} for it in recalls)]
+    options = {"output": kept, "jobs": 1}
+    textfs.classify(model_files["nb"], pile, **options)
+    for change in changes:
+        options |= change
+        for expected in "Removed 3", "Kept 3":
+            assert expected in textfs.classify(model_files["nb"], pile, **options).reading.notes[-1], change
 
 
 def test_a_shard_that_is_cut_short_is_named_until_it_is_mended(sift, pile, kept):
