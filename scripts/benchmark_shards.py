@@ -31,7 +31,7 @@ def write_shards(folder: Path, rows: Rows) -> Path:
 
 def kept_ids(folder: Path) -> list[int]:
     lines = (line for path in folder.glob("*.gz") for line in gzip.decompress(path.read_bytes()).splitlines())
-    return [record.get("input_id", record["id"]) for record in map(json.loads, lines)]
+    return [record["id"] for record in map(json.loads, lines)]
 
 
 def sifting(options: argparse.Namespace) -> None:

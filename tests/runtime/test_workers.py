@@ -75,7 +75,8 @@ def test_a_chore_is_done_once_after_tasks_are_handed_out_and_before_any_result(w
 
 @pytest.mark.filterwarnings("error")
 def test_abandoned_tasks_end_in_silence():
+    others = set(multiprocessing.active_children())
     for _ in range(2):
         with Workers(RunSettings(jobs=2)) as workers:
             next(workers.as_completed(time.sleep, [0, *[60] * 50]))
-        assert not multiprocessing.active_children()
+        assert set(multiprocessing.active_children()) == others

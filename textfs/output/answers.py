@@ -116,7 +116,7 @@ class Answers(Result, Sequence[Prediction]):
 
 
 class AnswerRows:
-    """Makes the rows of one output. That of an unreadable document has the columns of the rows around it.
+    """Makes the rows of one output. That of an unreadable document has the columns of the first readable one.
 
     Our names give way to the input's, except in JSON Lines that is not sifted. `is_mixed` tells that a field of the
     input came late, after rows that have our value under its name.
@@ -125,7 +125,6 @@ class AnswerRows:
     def __init__(self, answers: Answers, format: str) -> None:
         self._answers, self._format = answers, format
         self._is_sifted_json = format == "jsonl" and bool(answers.is_sharded or answers.sieve)
-        self._neighbor: Mapping[str, Any] | None = None
         self._ours: set[str] = set()
         self.is_mixed = False
 
@@ -142,7 +141,6 @@ class AnswerRows:
         return rows
 
     def rows(self, answered: Answered) -> list[dict[str, Any]]:
-        self._neighbor = self._neighbor or next((each.row for each, _ in answered if not each.error), None)
         make = {"jsonl": self._json_row, "table": self._printed_row}.get(self._format, self._table_row)
         return [make(*answer) for answer in answered]
 
@@ -168,12 +166,10 @@ class AnswerRows:
     def _table_row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
         answer = {"label": self._label(prediction), "score": _rounded(prediction.score)}
         details = self._details(prediction)
-        if not document.error:
-            self._neighbor = document.row
         if document.row is not None:
             return self._joined(self._input_cells(document), answer | details)
-        if self._neighbor:
-            return self._joined(dict.fromkeys(self._neighbor), answer | details)
+        if document.error and self._answers.example and self._answers.example[0].row:
+            return self._joined(dict.fromkeys(self._answers.example[0].row), answer | details)
         return {"id": document.id, **answer, "matched": prediction.matched, **details}
 
     def _printed_row(self, document: Document, prediction: Prediction) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from textfs.model.drift import Drift
 from textfs.model.model import Model
 from textfs.model.streaming import arrivals, classify_documents
 from textfs.output.answers import Answered, Answers
-from textfs.progress import stage
+from textfs.progress import Observer, stage
 from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings
@@ -81,18 +81,14 @@ def answer_all(
     on_error: Callable[[str], None] = warn,
 ) -> Generator[Answered, None, None]:
     """Yield what is wanted of each batch, once it is noted in `answers`. Whoever gives a `drift` warns of it."""
-    own_drift, progress = Drift(model.familiarity), None
+    own_drift = Drift(model.familiarity)
     batches = chain.from_iterable(
         classify_documents(model, group, answers.wanted, workers, encoding, drift or own_drift)
         for group in (arrivals(documents) if piped else [documents])
     )
-    with ExitStack() as stack:
-        for number, batch in enumerate(batches):
-            if staged and number == 1:  # one batch is not worth importing the bars
-                progress = stack.enter_context(stage("Classifying"))
-                progress.advance(answers.reading.documents)
-            if progress:
-                progress.advance(len(batch))
+    with stage("Classifying") if staged else nullcontext(Observer()) as progress:
+        for batch in batches:
+            progress.advance(len(batch))
             for document, prediction in batch:
                 if document.error:
                     answers.unreadable += 1

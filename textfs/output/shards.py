@@ -27,7 +27,7 @@ from textfs.output.receipts import Mark, Receipt, Shard, ShardFolder, sampled
 from textfs.output.tables import write_rows
 from textfs.progress import stage
 from textfs.runtime.cache import Cache
-from textfs.runtime.compression import compression_of, format_suffix
+from textfs.runtime.compression import format_suffix
 from textfs.runtime.display import plural
 from textfs.runtime.files import file_digest, writing
 from textfs.runtime.workers import Workers
@@ -46,16 +46,13 @@ class _Job(NamedTuple):
     staging: Path
 
 
-def is_shard_folder(output: Any, paths: list[Path], read: ReadSettings) -> bool:
+def is_shard_folder(output: Any, paths: list[Path], read: ReadSettings) -> bool:  # SHIM: callers should drop `read`
     """Whether `output` names a folder: it is one, it ends in a slash, or it is a new bare name for one of shards."""
     if output is None or os.path.isdir(output) or str(output).endswith(("/", os.sep)):  # noqa: PTH112
         return output is not None
-    if Path(output).suffix or os.path.lexists(output) or len(paths) != 1 or not os.path.isdir(paths[0]):  # noqa: PTH112
-        return False
-    with suppress(CorpusError):
-        files, are_shards = files_in(paths[0], lambda _: None)
-        # With a flag, plain tables go to one file.
-        return are_shards and (not (read.lines or is_flagged(read)) or any(map(compression_of, files)))
+    if not (Path(output).suffix or os.path.lexists(output)) and len(paths) == 1 and os.path.isdir(paths[0]):  # noqa: PTH112
+        with suppress(CorpusError):
+            return files_in(paths[0], lambda _: None)[1]
     return False
 
 

@@ -1,6 +1,6 @@
 """The page of `textfs compare`."""
 
-import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ def comparison_report(comparison: Comparison, path: str | Path, title: str = "")
         sizes += size_charts(rows)
         runs = [(run_name(row), row["name"], row["series"].trials[0].convergence) for row in rows]
         searches += convergence_charts(f"Convergence of the search: {classifier}{fold}", runs)
-    rows = sorted(sum(classifiers.values(), []), key=lambda row: (not row["best"], -row["accuracy"]))  # noqa: RUF017
+    rows = sorted(chain(*classifiers.values()), key=lambda row: (not row["best"], -row["accuracy"]))
     write_page(
         path,
         "comparison.html",
@@ -44,7 +44,7 @@ def rows_by_classifier(comparison: Comparison) -> dict[str, list[dict[str, Any]]
 
 
 def _scale(rows: list[dict[str, Any]]) -> tuple[float, float]:
-    """The ends of the axis on which the table draws each accuracy, in whole percents. The best row is first."""
+    """The ends of the axis on which the table draws each accuracy. The best row is first."""
     shown = [row for row in rows if row["accuracy"] >= rows[0]["accuracy"] - _REACH or row["verdict"] == "tie"]
-    ends = [100 * (row["accuracy"] + side * row["accuracy_std"]) for row in shown for side in (-1, 1)]
-    return max(math.ceil(min(ends)) - 1, 0) / 100, min(int(max(ends)) + 1, 100) / 100
+    ends = [row["accuracy"] + side * (row["accuracy_std"] + 0.005) for row in shown for side in (-1, 1)]
+    return max(min(ends), 0), min(max(ends), 1)

@@ -16,6 +16,7 @@ from textfs.runtime.display import as_text, percent, safe
 from textfs.runtime.files import replacing
 
 _NO_DATE = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
+_MOST_ACROSS = 4
 _CHINESE_FONTS = ("Noto Sans CJK SC", "Source Han Sans SC", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei")
 _ESCAPES = str.maketrans(
     {each: "\\" + each for each in "#$%&_{}"}
@@ -30,6 +31,19 @@ _PAGE = r"""% Compile this file alone with xelatex, or \input it in a paper that
 \else\def\textfsbegin{}\def\textfsend{}\fi
 \textfsbegin
 """
+_TABLE = r"""\begin{table}\centering
+\caption{Held-out scores in percent, $\pm$ one standard deviation. The best is in bold.
+$\dagger$: its accuracy
+does not differ from the best at $p < %s$, by %s with Holm's correction for all pairs.}
+\begin{tabular}{llr%s}
+\toprule
+%s
+\midrule
+%s
+\bottomrule
+\end{tabular}
+\end{table}
+\textfsend"""
 
 
 def write_result(result: Any, format: str, output: Path | None) -> None:
@@ -58,22 +72,7 @@ def latex_table(result: Comparison | Ranking) -> str:
         for method, *cells in zip([["Selector", "Classifier", "Terms"], *ranking.methods()], *columns, strict=True)
     )
     tests = " or ".join(dict.fromkeys(each.test_name for each in ranking.comparisons.values()))
-    lines = [
-        r"\begin{table}\centering",
-        r"\caption{Held-out scores in percent, $\pm$ one standard deviation. The best is in bold.",
-        r"$\dagger$: its accuracy",
-        rf"does not differ from the best at $p < {SIGNIFICANT}$, by {tests} with Holm's correction for all pairs.}}",
-        rf"\begin{{tabular}}{{llr{'l' * len(columns)}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-        r"\textfsend",
-    ]
-    table = "\n".join(lines)
+    table = _TABLE % (SIGNIFICANT, tests, "l" * len(columns), header, "\n".join(body))
     return _PAGE.replace("PACKAGES", "booktabs" if table.isascii() else "booktabs,ctex") + table
 
 
@@ -113,10 +112,9 @@ def write_figure(comparisons: Mapping[str, Comparison], path: Path) -> None:
     panels = [(title, chart, curves) for title, chart in charts.items() for curves in chart.groups]
     fonts = ["DejaVu Sans", *sorted(set(font_manager.get_font_names()).intersection(_CHINESE_FONTS))]
     own = {"font.family": fonts, "text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "textfs"}
-    most, width, height = (4, 3.0, 2.7) if len(panels) > len(charts) else (3, 4.8, 3.4)
-    across, down, suffix = min(len(panels), most), math.ceil(len(panels) / most), path.suffix.lower()
+    across, down, suffix = min(len(panels), _MOST_ACROSS), math.ceil(len(panels) / _MOST_ACROSS), path.suffix.lower()
     with style.context(["default", STYLE, own]), replacing(path) as file:
-        figure = Figure(figsize=(width * across, height * down), layout="constrained")
+        figure = Figure(figsize=(4 * across, 3 * down), layout="constrained")
         for number, (title, chart, curves) in enumerate(panels, start=1):
             axes = figure.add_subplot(down, across, number, title=safe(title))
             chart.draw(axes, curves)
