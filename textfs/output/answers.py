@@ -179,7 +179,7 @@ class AnswerRows:
         snippet = f" {document.content[:_SNIPPET]}" if isinstance(document.content, str) else ""
         return {
             "label": self._label(prediction),
-            "score": None if prediction.score is None else f"{prediction.score:.3f}",
+            "score": None if prediction.score is None else f"{_rounded(prediction.score):.3f}",
             "matched": prediction.matched,
             "document": document.id + snippet,
             **details,
