@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
+from msgspec import Meta
 from opencc import OpenCC
 
 from textfs.errors import SettingsError
@@ -175,34 +176,53 @@ class ReadSettings:
             raise SettingsError("--label-separator and --level-separator are the same: give each its own text.")
 
 
+Legacy = Literal[
+    "plain_jieba",  # user words go to jieba as they are, and A股 is cut
+    "letters_only",  # a token with no letter is never a word
+    "mainland_only",  # OpenCC converts by its table t2s alone
+    "hidden_html",  # hidden elements, ruby notes and frames are text
+    "stray_marks",  # a mark after a negation stays
+    "opencc_phrases",  # OpenCC converts, and not `character_pairs`
+    "negated_words",  # a negated word also counts as itself
+    "identifiers",  # accounts, addresses and paths become terms
+]
+"""The ways in which an earlier release made terms differently. Opening one of its models sets them."""
+
+# The bounds in annotations are checked when a model file is opened.
+Term = Annotated[str, Meta(pattern=r"^(?!CHAR:\s*$)(?=\s*\S)[^\0]+$")]
+
+
 @dataclass(frozen=True)
 class TextSettings:
     """How text becomes terms. It holds the words themselves, so a model needs no other file.
 
-    `boilerplate` holds the shapes of the lines that were learned for `strip`. `rules` is the model format whose way of
-    cutting and converting text applies. In training, `doubted_stopwords` join `stopwords` unless they are telling.
+    `boilerplate` holds the shapes of the lines that were learned for `strip`. In training, `doubted_stopwords` join
+    `stopwords` unless they are telling.
     """
 
     features: str = "readable"
     stopwords: tuple[str, ...] = field(default_factory=lambda: named_stopwords(DEFAULT_STOPWORDS))
-    user_words: tuple[tuple[str, int | None], ...] = ()
+    user_words: tuple[tuple[Term, Annotated[int, Meta(ge=0, lt=2**40)] | None], ...] = ()
     simplify: bool = True
     drop_lines: str | None = None
     segmenter: str = "fast"
     strip: tuple[str, ...] = ()
-    boilerplate: tuple[str, ...] = ()
-    banned_terms: tuple[str, ...] = ()
-    forced_terms: tuple[str, ...] = ()
-    rules: int = 4
+    boilerplate: tuple[Term, ...] = ()
+    banned_terms: tuple[Term, ...] = ()
+    forced_terms: tuple[Term, ...] = ()
+    legacy: tuple[Legacy, ...] = ()
+    rules: int = 4  # SHIM: recipe/retraining.py should ask for `legacy`, and never inherit it
     doubted_stopwords: tuple[str, ...] = ()
     sought_terms: tuple[str, ...] = ()
     """The terms of the user's rules. They are counted apart, and nothing is learned from them."""
-    character_pairs: str = field(default_factory=character_pairs)
+    character_pairs: Annotated[str, Meta(pattern=r"^(\S\S)*$")] = field(default_factory=character_pairs)
     """For `simplify`. With its own table, a model answers the same under any version of OpenCC."""
     listed_frequencies: tuple[tuple[str, int], ...] = ()
     """The document frequency of each forced term in the table that listed it, which tells what documents chose it."""
 
     def __post_init__(self) -> None:
+        if self.rules == 4:  # SHIM: as for the field
+            object.__setattr__(self, "legacy", ())
         require_choice("features", self.features, FEATURES)
         require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name in self.strip:

@@ -1,1 +1,4 @@
-"""The trained model: scoring from arrays, and the file format. It never imports scikit-learn."""
+"""The trained model. Blocks give a text its scores, and a head turns them into an answer.
+
+Nothing here imports scikit-learn.
+"""

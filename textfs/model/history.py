@@ -1,11 +1,11 @@
 """What a model records of its own training, for programs and in plain words."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from typing import Annotated, Any, Required, TypedDict
 
-from textfs.errors import SettingsError
+from msgspec import Meta
+
 from textfs.runtime.display import percent, plural
 from textfs.settings import TrainSettings
 
@@ -18,7 +18,6 @@ _IN_WORDS = {
     "igisca +start only": "the ranking that the search starts from",
     "igisca-paper": "the published search",
     "weighted-nb": "naive Bayes with an SVM",
-    "weighted-nb-2": "naive Bayes with an SVM",
     "nb+ridge": "naive Bayes with ridge regression",
     "nb": "naive Bayes",
     "knn": "nearest neighbours",
@@ -26,43 +25,44 @@ _IN_WORDS = {
     "nb-svm": "an SVM on naive Bayes weights",
 }
 
+_Count = Annotated[int, Meta(gt=0, lt=2**31)]
+_Finite = Annotated[float, Meta(gt=-1e18, lt=1e18)]
+
+
+class _Stage(TypedDict, total=False):
+    method: Required[str]
+    terms: Required[int]
+    borrowed: int
+    vectors: str
+
+
+class _Size(TypedDict):
+    terms: int
+    accuracy: _Finite
+
+
+class TrainingRecord(TypedDict, total=False):
+    """What the record in a file must be, so that it can be shown and trained from again. It may hold more."""
+
+    settings: Required[TrainSettings]
+    class_sizes: Required[list[_Count]]
+    convergence: Required[list[_Finite]]
+    documents: _Count
+    stages: Annotated[list[_Stage], Meta(min_length=2)]
+    sizes: list[_Size]
+    candidates: int | None
+    left_out: int | None
+    near_copies: int | None
+    stopped_early: bool
+    keywords: int
+    vectors: str
+    model_labelled: int
+    teacher: str | None
+
 
 def settings_of(training: dict[str, Any]) -> TrainSettings:
     known = {field.name for field in fields(TrainSettings)}
     return TrainSettings(**{name: value for name, value in training["settings"].items() if name in known})
-
-
-def is_sound(training: dict[str, Any]) -> bool:
-    """Whether a record from a file can be shown, and trained from again."""
-    try:
-        settings, usual = settings_of(training), TrainSettings()
-        list(lines(training))
-        typed = (name for name, value in vars(usual).items() if isinstance(value, str | dict | bool))
-        is_typed = all(type(getattr(settings, name)) is type(getattr(usual, name)) for name in typed)
-        counts = (training.get(name) or 0 for name in ("candidates", "left_out", "near_copies"))
-        is_typed &= type(training.get("stopped_early", False)) is bool
-        is_typed &= type(training.get("keywords", 0)) is int and isinstance(training.get("vectors", ""), str)
-        return (
-            is_typed
-            and all(type(each) is int for each in counts)
-            and all(map(math.isfinite, training["convergence"] + []))
-        )
-    except (SettingsError, AttributeError, LookupError, TypeError, ValueError, OverflowError):
-        return False
-
-
-def facts(training: dict[str, Any]) -> dict[str, Any]:
-    """For `info --json`. A model of format 1 or 2 has no such record, and each is then None."""
-    found = {name: training.get(name) for name in ("stages", "sizes", "near_copies")}
-    never_searched = len(found["stages"] or ()) == 2 and training["settings"].get("selector") == TrainSettings.selector
-    return found | ({"selector": "none"} if never_searched else {})
-
-
-def headline(facts: dict[str, Any]) -> str:
-    """From `Model.describe`."""
-    given = (facts["keywords"], "keyword") if facts["keywords"] else (facts["documents"], "document")
-    counts = (facts["terms"], "term"), (len(facts["labels"]), "class"), given
-    return ", ".join(plural(*each) for each in counts) + "."
 
 
 def lines(training: dict[str, Any]) -> Iterator[str]:
@@ -70,15 +70,19 @@ def lines(training: dict[str, Any]) -> Iterator[str]:
     if "stages" not in training:
         yield "The model is from an earlier release, which did not record the stages that ran."
         return
+    count, *selections, classify = training["stages"]
     if "keywords" in training:
         yield "Its scores rest on no labelled text, so they are no probabilities. Label some texts to check it."
-    if sizes := training["sizes"]:
-        tried = ", ".join(f"{percent(each['accuracy'])}% with {each['terms']:,}" for each in sizes)
-        alone = ", before borrowing" * ("vectors" in training["stages"][-1])
-        yield f"Held-out accuracy by the number of terms{alone}: {tried}. The same folds chose the size."
-    count, *selections, classify = training["stages"]
-    steps = [f"{each['terms']:,} by {_IN_WORDS.get(each['method'], each['method'])}" for each in selections]
-    classifier = _IN_WORDS.get(classify["method"], classify["method"])
+    classifier, alone = _in_words(classify), ""
     if "vectors" in classify:
         classifier += f", and {plural(classify['borrowed'], 'word')} borrowed from {classify['vectors']}"
-    yield f"{plural(count['terms'], 'term')}, {', '.join(steps) or 'every candidate kept'}, then {classifier}."
+        alone = ", before borrowing"
+    if training["sizes"]:
+        tried = ", ".join(f"{percent(each['accuracy'])}% with {each['terms']:,}" for each in training["sizes"])
+        yield f"Held-out accuracy by the number of terms{alone}: {tried}. The same folds chose the size."
+    steps = ", ".join(f"{each['terms']:,} by {_in_words(each)}" for each in selections)
+    yield f"{plural(count['terms'], 'term')}, {steps or 'every candidate kept'}, then {classifier}."
+
+
+def _in_words(stage: dict[str, Any]) -> str:
+    return _IN_WORDS.get(stage["method"], stage["method"])

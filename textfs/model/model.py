@@ -1,78 +1,47 @@
 """The trained model."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from textfs.corpus.sources.memory import documents_from_texts
-from textfs.model import history, vocabulary
-from textfs.model.answering import predictions
-from textfs.model.borrowed import Borrowed
-from textfs.model.calibration import Calibration, SetCalibration
-from textfs.model.familiarity import Familiarity
-from textfs.model.judging import judge
-from textfs.model.levels import Level, levels_of
-from textfs.model.negation import Negation
-from textfs.model.one_text import answer_a_few
-from textfs.model.promises import Cuts, check_promises, cuts_for
-from textfs.model.results import Prediction, VocabularyEntry
-from textfs.model.rules import Rule, RuleTable, check_rules, sought_terms
-from textfs.model.scorers import LinearScorer, Scorer
-from textfs.model.trust import TrackRecord
+from textfs.errors import ModelError, TextfsWarning
+from textfs.model import history
+from textfs.model.blocks import LinearScorer
+from textfs.model.explanation import Explainer
+from textfs.model.heads import NO_RULE, Evidence
+from textfs.model.model_file import read_model, write_model
+from textfs.model.parts import ModelParts, judge
+from textfs.model.prediction import SCORE_DECIMALS, Prediction
+from textfs.model.rules import Rule, check_rules, sought_terms
+from textfs.model.vocabulary import VocabularyEntry, entries, top_terms, vocabulary_rows
 from textfs.runtime.display import Block, Result, Table, plural
-from textfs.settings import AnswerSettings, Layout, ReadSettings, TextSettings
+from textfs.settings import AnswerSettings, ReadSettings, TrainSettings
 from textfs.text.batches import count_contents, runs
-from textfs.text.packing import TermIndex, Terms
-from textfs.text.tallying import TermCounts
-from textfs.text.weighting import SparseRows, tfidf
+from textfs.text.counter import TermCounts
 
 _SHOWN_TERMS = 8
-_REMEMBERED_CUTS = 16
-_UNDESCRIBED = ("sought_terms", "character_pairs", "listed_frequencies")
+_FEW_TEXTS = 16
+_SHORT_TEXT = 500
+_PLAIN = AnswerSettings()
+_UNDESCRIBED = ("sought_terms", "character_pairs", "listed_frequencies", "legacy")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model(Result):
-    """All that classifying needs. `terms` is best first, and the arrays that follow it have one entry per term.
-
-    `fingerprints` identify the training documents, and `pile_fingerprints` those of them that had no label. `training`
-    records how the model was made, and `layout` how its corpus was read. `negation` is how far a negated word is
-    turned against what it says alone. `borrowed` holds the words that word vectors lent.
-    """
-
-    labels: list[str]
-    terms: list[str]
-    idf: np.ndarray
-    term_scores: np.ndarray
-    document_frequency: np.ndarray
-    term_classes: np.ndarray
-    scorer: Scorer
-    calibration: Calibration | SetCalibration
-    text: TextSettings
-    fingerprints: np.ndarray
-    training: dict[str, Any]
-    layout: Layout = field(default=Layout(), kw_only=True)
-    record: TrackRecord | None = field(default=None, kw_only=True)
-    familiarity: Familiarity | None = field(default=None, kw_only=True)
-    negation: float = field(default=0.0, kw_only=True)
-    user_rules: tuple[Rule, ...] = field(default=(), kw_only=True)
-    borrowed: Borrowed | None = field(default=None, kw_only=True)
-    pile_fingerprints: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64), kw_only=True)
+class Model(ModelParts, Result):
+    """All that classifying needs."""
 
     def with_rules(self, rules: Sequence[Rule]) -> Self:
         """This model with these rules in place of its own."""
-        check_rules(rules, self.labels, isinstance(self.calibration, SetCalibration))
+        check_rules(rules, self.labels, self.head.gives_sets)
         return replace(self, user_rules=tuple(rules), text=replace(self.text, sought_terms=sought_terms(rules)))
 
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
-        from textfs.model.storage import save
-
-        save(self, Path(path))
+        write_model(self, Path(path))
 
     def predict(self, texts: Iterable[str]) -> list[Any]:
         """The label of each text, or None where it holds no term of the model. For label sets, a list of labels."""
@@ -80,7 +49,7 @@ class Model(Result):
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """Calibrated probabilities (texts, labels), after the rules. A text with no term has the class shares."""
-        blocks = (judge(self, counted, AnswerSettings()).probabilities for counted, _ in self._counted(texts))
+        blocks = (judge(self, counted, _PLAIN).probabilities for counted, _ in self._counted(texts))
         return np.concatenate([np.empty((0, len(self.labels))), *blocks])
 
     def classify(
@@ -95,55 +64,138 @@ class Model(Result):
         recall: Mapping[str, float] | None = None,
     ) -> list[Prediction]:
         """A prediction for each text, with the `top` best labels and the evidence if asked."""
-        is_plain = (top, threshold, explain, precision, min_familiarity) == (None, 0, False, None, 0)
-        if is_plain and not recall and (answers := answer_a_few(self, texts)) is not None:
-            return answers
-        wanted = AnswerSettings(top, threshold, explain, precision, min_familiarity, recall or {})
+        options: Any = top, threshold, explain, precision, min_familiarity, recall or {}
+        wanted = _PLAIN if options == (None, 0, False, None, 0, {}) else AnswerSettings(*options)
+        is_few = isinstance(texts, list) and len(texts) <= _FEW_TEXTS and all(map(_is_short, texts))
+        if is_few and not explain and isinstance(self.scorer, LinearScorer):
+            return [self._answer_text(text, wanted) for text in texts]
         return [each for counted, run in self._counted(texts) for each in self.answer(counted, wanted, run)]
+
+    def _counted(self, texts: Iterable[str]) -> Iterator[tuple[TermCounts, list[Any]]]:
+        for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
+            contents = [document.content for document in run]
+            yield count_contents(contents, self.text, None)[0], contents
+
+    def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str]) -> list[Prediction]:
+        """For a batch. Only an explanation needs the `texts`."""
+        explainer = Explainer(self, counted, texts) if wanted.explain else None
+        return self._predictions(self.evidence(counted), wanted, explainer)
+
+    def _answer_text(self, text: str, wanted: AnswerSettings) -> Prediction:
+        """It finds the evidence that a batch would, without the milliseconds that starting one takes."""
+        counts, known = self.analyzer.terms(text), set()
+        scores: Any = self.bags[0].scorer.bias
+        for bag in self.bags:
+            terms, rows, _, values = bag.vector(counts)
+            scores = scores + values.dot(bag.scorer.weights.take(rows, 0))
+            known.update(terms)
+        head, best = self.head, scores.argmax()
+        familiarity = self.familiarity.of_text(counts, best) if self.familiarity else 1.0
+        sought = [(0, term, 1) for term in filter(self.rule_table.numbers.get, counts)] if self.user_rules else []
+        if wanted is _PLAIN and known and not sought and not head.gives_sets:  # the head's arrays would double the time
+            score = head.calibration.best_probability(scores.tolist())
+            if familiarity < head.ceiling.familiarities[-1]:
+                score = min(score, float(head.ceiling.at(familiarity)))
+            score = round(score * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # as NumPy rounds
+            return Prediction(self.labels[best], score, len(known), familiarity if self.familiarity else None)
+        fired = self.rule_table.fired_by(sought)
+        return self._predictions(
+            Evidence(scores[None], np.array([len(known)]), np.array([familiarity]), fired), wanted
+        )[0]
+
+    def _predictions(
+        self, evidence: Evidence, wanted: AnswerSettings, explainer: Explainer | None = None
+    ) -> list[Prediction]:
+        verdicts = self.head.settle(evidence, wanted, self.cuts(wanted))
+        verdicts.probabilities = verdicts.probabilities.round(SCORE_DECIMALS)
+        best = verdicts.chosen.argmax(axis=1)
+        columns = best, verdicts.probabilities[np.arange(len(best)), best], *evidence[1:3], verdicts.ruling
+        predictions = [
+            Prediction(
+                self.labels[label],
+                score,
+                matched,
+                familiarity if self.familiarity else None,
+                None if rule == NO_RULE else self.user_rules[rule].term,
+            )
+            for label, score, matched, familiarity, rule in zip(*map(np.ndarray.tolist, columns), strict=True)
+        ]
+        is_each = wanted.top or explainer or self.head.gives_sets
+        for row in range(len(best)) if is_each else (verdicts.decisions < 0).nonzero()[0].tolist():
+            labels = self.head.complete(predictions[row], verdicts, row, wanted)
+            if explainer and labels:
+                explainer.explain(predictions[row], row, *labels)
+        return predictions
+
+    def check(self, wanted: AnswerSettings) -> None:
+        """Before any document is read: refuse what cannot be done, and name the classes that will never be given."""
+        cautions = self.cuts(wanted).cautions
+        if (wanted.precision or wanted.recall) and self.user_rules and self.record and not self.record.documents:
+            raise ModelError(
+                "The model is from an earlier release, which learned --precision and --recall without its rules: "
+                "train it again, as with train --like."
+            )
+        for caution in cautions:
+            warnings.warn(caution, TextfsWarning, stacklevel=3)
+
+    def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
+        """For each class, the probability that decides whether it is given."""
+        least, recalled, _ = self.cuts(wanted)
+        lowest = least.copy()
+        for label, cut in recalled.items():
+            lowest[label] = min(cut, least[label] or cut)
+        return lowest
 
     def vocabulary(self) -> list[VocabularyEntry]:
         """The terms, best first."""
-        return vocabulary.entries(self)
+        return list(entries(self))
 
     def top_terms(self, count: int) -> dict[str, list[str]]:
         """For each label, the `count` terms that push it most, words and phrases first."""
-        best = vocabulary.best_terms(self.terms, vocabulary.pushes_of(self), self.text.features, count)
-        return dict(zip(self.labels, best, strict=True))
+        return top_terms(self, count)
+
+    def records(self, weights: bool = False, borrowed: bool = False) -> list[dict[str, Any]]:
+        """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""
+        return vocabulary_rows(self, weights, borrowed)
 
     def describe(self) -> dict[str, Any]:
         """What `info --json` prints."""
-        settings, sizes = self.training["settings"], self.training["class_sizes"]
-        text = {name: value for name, value in vars(self.text).items() if name not in _UNDESCRIBED}
+        training, text = self.training, self.text
+        settings, sizes, selector = training["settings"], training["class_sizes"], training["settings"].get("selector")
+        never_searched = len(training.get("stages", ())) == 2 and selector == TrainSettings.selector
+        layout = "text_columns", "label_columns", "delimiter", "level_separator"
+        recorded = "candidates", "stopped_early", "stages", "sizes", "near_copies", "teacher", "vectors"
         return {
-            "documents": 0 if "keywords" in self.training else self.training.get("documents", sum(sizes)),
-            "model_labelled": self.training.get("model_labelled", 0),
-            "teacher": self.training.get("teacher"),
+            "documents": 0 if "keywords" in training else training.get("documents", sum(sizes)),
             "labels": self.labels,
             "classes": dict(zip(self.labels, sizes, strict=True)),
             "terms": len(self.terms),
-            "candidates": self.training.get("candidates"),
-            **{name: settings.get(name) for name in ("selector", "classifier", "seed")},
-            **{name: len(value) if isinstance(value, tuple) else value for name, value in text.items()},
-            "strip": list(self.text.strip),
+            "selector": "none" if never_searched else selector,
+            "classifier": settings.get("classifier"),
+            "seed": settings.get("seed"),
             **{
-                name: getattr(self.layout, name) or None
-                for name in ("text_columns", "label_columns", "delimiter", "level_separator")
+                name: len(value) if isinstance(value, tuple) else value
+                for name, value in asdict(text).items()
+                if name not in _UNDESCRIBED
             },
-            "multi_label": isinstance(self.calibration, SetCalibration),
-            "stopped_early": self.training.get("stopped_early"),
+            "strip": list(text.strip),
+            **{name: getattr(self.layout, name) or None for name in layout},
+            "multi_label": self.head.gives_sets,
             "settings": settings,
-            **history.facts(self.training),
-            "spared_stopwords": sorted(set(self.text.doubted_stopwords) - set(self.text.stopwords)),
+            **{name: training.get(name) for name in recorded},
+            "spared_stopwords": sorted(set(text.doubted_stopwords).difference(text.stopwords)),
             "negation": self.negation,
             "user_rules": [rule._asdict() for rule in self.user_rules],
-            "vectors": self.training.get("vectors"),
             "borrowed": len(self.borrowed.words) if self.borrowed else 0,
-            "keywords": self.training.get("keywords", 0),
+            "keywords": training.get("keywords", 0),
+            "model_labelled": training.get("model_labelled", 0),
         }
 
     def headline(self) -> str:
         facts = self.describe()
-        return history.headline(facts) + (f" Also {self.taught_by()}." if facts["model_labelled"] else "")
+        given = plural(facts["keywords"], "keyword") if facts["keywords"] else plural(facts["documents"], "document")
+        also = f" Also {self.taught_by()}." if facts["model_labelled"] else ""
+        return f"{plural(len(self.terms), 'term')}, {plural(len(self.labels), 'class')}, {given}.{also}"
 
     def taught_by(self) -> str:
         teacher = self.training.get("teacher")
@@ -151,100 +203,20 @@ class Model(Result):
         return f"{labelled}, by textfs {f'with {teacher}' if teacher else 'alone'}"
 
     def class_table(self) -> Table:
-        top, sizes = self.top_terms(_SHOWN_TERMS), self.training["class_sizes"]
-        rows = [(label, f"{size:,}", ", ".join(top[label])) for label, size in zip(self.labels, sizes, strict=True)]
+        classes = zip(self.top_terms(_SHOWN_TERMS).items(), self.training["class_sizes"], strict=True)
+        rows = [(label, f"{size:,}", ", ".join(terms)) for (label, terms), size in classes]
         return Table(["class", "documents", "best terms"], rows)
 
     def blocks(self) -> Iterator[Block]:
-        yield from (f"A model with {self.headline()}", self.class_table())
+        yield f"A model with {self.headline()}"
+        yield self.class_table()
         yield from history.lines(self.training)
 
-    def records(self, weights: bool = False, borrowed: bool = False) -> list[dict[str, Any]]:
-        """The vocabulary. With `weights`, what each term adds to each class's score, centred over the classes."""
-        return vocabulary.records(self, weights, borrowed)
 
-    @cached_property
-    def _index(self) -> TermIndex:
-        return TermIndex(self.terms)
-
-    @cached_property
-    def class_shares(self) -> np.ndarray:
-        """The probabilities of a text with no term. Only those of label sets need not add up to 1."""
-        sizes, is_sets = np.array(self.training["class_sizes"]), isinstance(self.calibration, SetCalibration)
-        return sizes / (self.training.get("documents", sizes.sum()) if is_sets else sizes.sum())
-
-    @cached_property
-    def rule_table(self) -> RuleTable:
-        return RuleTable(self.user_rules, self.labels)
-
-    def _negating(self, terms: list[str]) -> Negation:
-        return Negation(self.negation, terms, dict(zip(self.terms, self.document_frequency.tolist(), strict=True)))
-
-    @cached_property
-    def negating(self) -> Negation | None:
-        return self._negating(self.terms) if self.negation else None
-
-    @cached_property
-    def negating_borrowed(self) -> Negation | None:
-        return self._negating(self.borrowed.words) if self.negation and self.borrowed else None
-
-    @cached_property
-    def is_only_borrowed(self) -> np.ndarray:
-        """For each borrowed word, whether it is no term as well."""
-        assert self.borrowed
-        places = self.borrowed.index.find(Terms.of(self.terms))
-        return np.bincount(places[places >= 0], minlength=len(self.borrowed.words)) == 0
-
-    def _counted(self, texts: Iterable[str]) -> Iterator[tuple[TermCounts, list[Any]]]:
-        for run in runs(documents_from_texts(texts, ReadSettings(like=self.layout))):
-            contents = [document.content for document in run]
-            yield count_contents(contents, self.text, None)[0], contents
-
-    def vectors(self, counted: TermCounts) -> tuple[SparseRows, SparseRows]:
-        """A counted batch as TF-IDF rows over the model's terms, before and after negation."""
-        # In double precision, the order of a sum cannot show in a score. KNN must weigh as it did its own rows.
-        idf = self.idf.astype(float) if isinstance(self.scorer, LinearScorer) else self.idf
-        return _weighed(counted, self._index, idf, self.negating)
-
-    def borrowed_vectors(self, counted: TermCounts) -> tuple[SparseRows, SparseRows] | None:
-        """The same over the borrowed words."""
-        if not (borrowed := self.borrowed):
-            return None
-        return _weighed(counted, borrowed.index, borrowed.rarity.astype(float), self.negating_borrowed)
-
-    @cached_property
-    def levels(self) -> list[Level]:
-        return levels_of(self.labels, self.layout.level_separator)
-
-    @cached_property
-    def _cuts(self) -> dict[str, Cuts]:
-        return {}
-
-    def cuts(self, wanted: AnswerSettings) -> Cuts:
-        if (found := self._cuts.get(key := repr(wanted))) is None:
-            if len(self._cuts) >= _REMEMBERED_CUTS:
-                self._cuts.clear()
-            found = self._cuts[key] = cuts_for(self, wanted)
-        return found
-
-    def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
-        """The least probability for each class. It raises if the model lacks what `wanted` needs."""
-        return self.cuts(wanted).lowest
-
-    def check(self, wanted: AnswerSettings) -> None:
-        """Before any document is read: refuse what cannot be done, and name the classes that will never be given."""
-        check_promises(self, wanted, self.cuts(wanted))
-
-    def answer(self, counted: TermCounts, wanted: AnswerSettings, texts: Sequence[str] = ()) -> list[Prediction]:
-        """Without the `texts`, an explanation has terms and no words."""
-        return predictions(self, counted, wanted, texts)
+def _is_short(text: object) -> bool:
+    return isinstance(text, str) and len(text) <= _SHORT_TEXT
 
 
-def _weighed(
-    counted: TermCounts, index: TermIndex, idf: np.ndarray, negation: Negation | None
-) -> tuple[SparseRows, SparseRows]:
-    columns = index.find(counted.terms)[counted.indices]
-    known = np.flatnonzero(columns >= 0)
-    counts = SparseRows(counted.data[known], columns[known], np.searchsorted(known, counted.indptr))
-    rows = tfidf(counts, idf)
-    return rows, negation.turned(rows, counts.data, counted) if negation else rows
+def load(path: str | Path) -> Model:
+    """Open a model file. Whatever is wrong with it raises a `TextfsError` that says what."""
+    return Model(**read_model(Path(path)))

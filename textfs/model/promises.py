@@ -1,137 +1,170 @@
-"""`--threshold`, `--precision` and `--recall` as probabilities for each class, and what a model cannot promise."""
-
-from __future__ import annotations
+"""`--threshold`, `--precision` and `--recall` as probabilities for each class, learned on held-out documents."""
 
 import math
 import re
-import warnings
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Meta
 
-from textfs.errors import ModelError, SettingsError, TextfsWarning, listing
-from textfs.model.calibration import SetCalibration
-from textfs.model.rules import ALWAYS, HINT
-from textfs.model.trust import TrackRecord
+from textfs.errors import SettingsError, listing
+from textfs.model.rules import ALWAYS, HINT, Rule
 from textfs.settings import AnswerSettings
 
-if TYPE_CHECKING:
-    from textfs.model.model import Model
+_LEVELS_PER_NAT = 10
+_FAR_BELOW = 0.25
+_STANDARD_ERRORS = 2
+_FEWEST = 5
 
-_FAR_BELOW, _STANDARD_ERRORS, _FEWEST = 0.25, 2, 5
+
+def odds_bytes(probabilities: Any) -> np.ndarray:
+    """Their log odds in a byte each, from 1 up. A negative one, which stands for no chance at all, is 0."""
+    inside = np.clip(probabilities, 1e-9, 1 - 1e-9, dtype=float)
+    found = np.clip(np.rint(_LEVELS_PER_NAT * np.log(inside / (1 - inside))) + 128, 1, 255)
+    return np.where(probabilities < 0, 0, found).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The documents of a track record, for promises that depend on each other.
+
+    `answer_rows` and `truth_rows` say whose each of its entries is. `open_levels` (documents, classes) are the
+    `odds_bytes` at which `--recall` could give each class, and a rule's answer has a `held_familiarity` of 1.
+    """
+
+    answer_rows: np.ndarray
+    truth_rows: np.ndarray
+    held_familiarity: np.ndarray
+    open_levels: np.ndarray
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """For each label given to a held-out training document: its class, its probability, and whether it was right.
+
+    For each label that such a document has: its class, `truth`, and its `chance`, the probability that it got, or -1
+    if it could not be given. An earlier release's model may have none of these two. If it lacks the `documents`, its
+    record took no account of its rules. `margin` is in standard errors.
+    """
+
+    given: np.ndarray
+    confidence: np.ndarray
+    right: np.ndarray
+    truth: np.ndarray
+    chance: np.ndarray
+    documents: HeldOut | None = None
+    margin: Annotated[float, Meta(ge=0, le=10)] = 1.28
+
+    def without(self, is_out: np.ndarray) -> Self:
+        """With no answer for these of the `documents`."""
+        documents: Any = self.documents
+        kept = ~is_out[documents.answer_rows]
+        return replace(
+            self,
+            given=self.given[kept],
+            confidence=self.confidence[kept],
+            right=self.right[kept],
+            chance=np.where(is_out[documents.truth_rows], -1, self.chance),
+            documents=replace(documents, answer_rows=documents.answer_rows[kept]),
+        )
+
+    def recall_cut(self, label: int, share: float) -> tuple[float, float]:
+        """The probability that `share` of the class's new documents should reach, and the most that can be promised.
+
+        A new document is as likely to fall in any of the n + 1 gaps between the n that were held out.
+        """
+        chances = self.chance[self.truth == label]
+        known, gaps = np.sort(chances[chances >= 0]), len(chances) + 1
+        if not len(known):
+            return np.inf, 0.0
+        needed = np.clip(math.ceil(round(share * gaps, 9)), 1, len(known))
+        return float(np.nextafter(known[-needed], -1)), len(known) / gaps
+
+    def thresholds(self, precision: float, classes: int) -> np.ndarray:
+        """For each class, the lowest probability above which it is that precise; infinite if there is none.
+
+        Precision is taken at the low end of its Wilson interval, so a class with few answers must do better.
+        """
+        found, order = np.full(classes, np.inf), np.argsort(-self.confidence, stable=True)
+        given = self.given[order]
+        for label in np.unique(given):
+            rows = order[given == label]
+            confidence, answers = self.confidence[rows], np.arange(1, len(rows) + 1)
+            spare = np.cumsum(self.right[rows]) / answers - precision
+            is_precise = spare >= self.margin * np.sqrt(precision * (1 - precision) / answers)
+            cuts = confidence[is_precise & (np.diff(confidence, append=-1) < 0)]
+            if len(cuts):
+                found[label] = np.nextafter(cuts[-1], 0)
+        return found
 
 
 class Cuts(NamedTuple):
     """A class is held back under its entry of `least`. One of `recalled` is given from its probability on.
 
-    `shortfalls` say which promises these cuts do not keep.
+    `cautions` say what these cuts will not do.
     """
 
     least: np.ndarray
     recalled: dict[int, float]
-    shortfalls: list[str]
-
-    @property
-    def lowest(self) -> np.ndarray:
-        """For each class, the cut that decides whether it is given."""
-        lowest = self.least.astype(float)
-        for label, cut in self.recalled.items():
-            lowest[label] = min(cut, lowest[label] or cut)
-        return lowest
+    cautions: list[str]
 
 
-def cuts_for(model: Model, wanted: AnswerSettings) -> Cuts:
-    """It raises if the model lacks what `wanted` needs, or cannot keep it."""
-    record, classes = model.record, len(model.labels)
-    needs = {
-        "--precision": (wanted.precision, record),
-        "--recall": (wanted.recall, record and len(record.truth)),
-        "--min-familiarity": (wanted.min_familiarity, model.familiarity),
-    }
-    for flag in (flag for flag, (asked, learned) in needs.items() if asked and not learned):
-        if "keywords" in model.training:
-            raise ModelError(f"The model rests on no labelled text, so it cannot keep {flag}: train with some labels.")
-        cause = "has no words, or too few documents" if "stages" in model.training else "is from an earlier release"
-        raise ModelError(f"The model {cause}, so for {flag} it must be retrained, as with train --like.")
-    if unknown := [label for label in wanted.recall if label not in model.labels]:
-        raise SettingsError(
-            f"--recall names {unknown[0]!r}, which is no class: choose from {listing(model.labels, 30)}."
-        )
-    least, recalled, shortfalls = np.full(classes, wanted.threshold), dict[int, float](), list[str]()
+def cuts_for(
+    wanted: AnswerSettings, record: TrackRecord | None, labels: list[str], rules: Sequence[Rule], label_sets: bool
+) -> Cuts:
+    """It raises if a promise cannot be kept. A record without its documents keeps the answers that it always gave."""
+    cuts = least, recalled, cautions = Cuts(np.full(len(labels), wanted.threshold, float), {}, [])
     if not record:
-        return Cuts(least, recalled, shortfalls)
-    record = record.if_familiar(wanted.min_familiarity)
+        return cuts
+    held_out = record.documents
+    if held_out:
+        record = record.without(held_out.held_familiarity < wanted.min_familiarity)
     for label, share in wanted.recall.items():
-        number = model.labels.index(label)
-        recalled[number], most = record.recall_cut(number, share)
+        if label not in labels:
+            raise SettingsError(f"--recall names {label!r}, which is no class: choose from {listing(labels, 30)}.")
+        number = labels.index(label)
+        cut, most = record.recall_cut(number, share)
         if most < share:
-            shortfalls.append(_recall_shortfall(model, wanted, label, most))
-        if not isinstance(model.calibration, SetCalibration):
-            record = record.after_recall(number, recalled[number])
+            causes = {
+                "it has too few documents with a known term": True,
+                "the rules keep it from too many": any(rule.rule != HINT for rule in rules),
+                "an earlier --recall takes too many": recalled,
+                "--min-familiarity holds back too many": wanted.min_familiarity,
+            }
+            remedy = f"ask for at most {math.floor(100 * most) / 100:g}" if most >= 0.01 else "drop it"
+            cautions.append(
+                f"--recall {share:g} cannot be promised for {label}, as {', or '.join(filter(causes.get, causes))}: "
+                f"{remedy}, or train with more of its documents."
+            )
+        recalled[number] = cut
+        if held_out and not label_sets:
+            record = record.without(held_out.open_levels[:, number] >= odds_bytes(max(cut, 0)))
     if wanted.precision:
-        least = np.maximum(record.thresholds(wanted.precision, classes), least)
-        shortfalls += _precision_shortfalls(model, record, wanted, least)
-    if shortfalls and record.documents:
-        raise SettingsError(shortfalls[0])
-    return Cuts(least, recalled, shortfalls)
-
-
-def _recall_shortfall(model: Model, wanted: AnswerSettings, label: str, most: float) -> str:
-    causes = {
-        "the rules keep it from too many": any(rule.rule != HINT for rule in model.user_rules),
-        "an earlier --recall takes too many": label != next(iter(wanted.recall)),
-        "--min-familiarity holds back too many": wanted.min_familiarity,
-    }
-    cause = ", or ".join(["it has too few documents with a known term", *filter(causes.get, causes)])
-    remedy = f"ask for at most {math.floor(100 * most) / 100:g}" if most >= 0.01 else "drop it"
-    return (
-        f"--recall {wanted.recall[label]:g} cannot be promised for {label}, as {cause}: "
-        f"{remedy}, or train with more of its documents."
-    )
-
-
-def _precision_shortfalls(
-    model: Model, record: TrackRecord, wanted: AnswerSettings, least: np.ndarray
-) -> Iterator[str]:
-    """No cut holds back the answer of an `always` rule."""
-    for label in sorted({rule.label for rule in model.user_rules if rule.rule == ALWAYS} - wanted.recall.keys()):
-        number = model.labels.index(label)
-        right = record.right[(record.given == number) & (record.confidence == 1)]
-        if np.isinf(least[number]) and len(right) and right.mean() < (wanted.precision or 0):
-            yield (
+        np.maximum(record.thresholds(wanted.precision, len(labels)), least, out=least)
+    never = {labels[number]: number for number in np.flatnonzero(np.isinf(least)) if number not in recalled}
+    for label in sorted(never.keys() & {rule.label for rule in rules if rule.rule == ALWAYS}):
+        right = record.right[(record.given == never[label]) & (record.confidence == 1)]  # which no cut holds back
+        if len(right) and right.mean() < wanted.precision:
+            cautions.append(
                 f"--precision {wanted.precision} cannot be promised, as the always rules for {label} are right for "
                 f"{right.mean():.0%} of their documents: make them hints, or ask for less."
             )
-
-
-def check_promises(model: Model, wanted: AnswerSettings, cuts: Cuts) -> None:
-    """A model from before format 4 keeps the answers that it gave, so what they lack is only named."""
-    messages = list(cuts.shortfalls)
-    if model.record and not model.record.documents:
-        if model.user_rules and (wanted.precision or wanted.recall):
-            raise ModelError(
-                "The model is from an earlier release, which learned --precision and --recall without its rules: "
-                "train it again, as with train --like."
-            )
-        if len(wanted.recall) > 1 and not isinstance(model.calibration, SetCalibration):
-            first, *later = wanted.recall
-            messages.append(
-                f"A text gets one label, and --recall gives {first} first, so {listing(later)} may fall far short: "
-                "train the model again, and it will allow for that."
-            )
-    never = [
-        label
-        for label, cut in zip(model.labels, cuts.least, strict=True)
-        if np.isinf(cut) and label not in wanted.recall
-    ]
-    if never:
-        messages.append(
-            f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given: "
-            f"{listing(never, 30)}."
+    if held_out and cautions:
+        raise SettingsError(cautions[0])
+    if not held_out and not label_sets and len(recalled) > 1:
+        first, *later = wanted.recall
+        cautions.append(
+            f"A text gets one label, and --recall gives {first} first, so {listing(later)} may fall far short: "
+            "train the model again, and it will allow for that."
         )
-    for message in messages:
-        warnings.warn(message, TextfsWarning, stacklevel=4)
+    if never:
+        cautions.append(
+            f"These classes cannot be shown to reach --precision {wanted.precision}, and are never given: "
+            f"{listing(list(never), 30)}."
+        )
+    return cuts
 
 
 def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray) -> str | None:
@@ -139,12 +172,14 @@ def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray) -> s
     recall = found / np.maximum(sizes, 1)
     others = (recall.sum() - recall) / max(np.count_nonzero(sizes) - 1, 1)
     doubt = _STANDARD_ERRORS * np.sqrt(others * (1 - others) / np.maximum(sizes, 1))
-    low = np.flatnonzero((sizes >= _FEWEST) & (others - recall > np.maximum(_FAR_BELOW, doubt)))
-    if not len(low := low[np.argsort(recall[low], kind="stable")]):
+    is_low = (sizes >= _FEWEST) & (others - recall > np.maximum(_FAR_BELOW, doubt))
+    low = sorted(np.flatnonzero(is_low), key=recall.__getitem__)
+    if not low:
         return None
-    flag = ("{}=0.9" if re.fullmatch(r"[\w./-]+", labels[low[0]]) else '"{}=0.9"').format(labels[low[0]])
+    worst = labels[low[0]]
+    quote = "" if re.fullmatch(r"[\w./-]+", worst) else '"'
     named = listing([f"{labels[number]} {recall[number]:.0%}" for number in low])
     return (
         f"Held-out recall is far below the other classes' {others[low[0]]:.0%} for {named}. "
-        f"To find more of a class, classify with --recall {flag}."
+        f"To find more of a class, classify with --recall {quote}{worst}=0.9{quote}."
     )

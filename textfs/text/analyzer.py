@@ -1,58 +1,74 @@
-"""One text to its terms: words, phrases of two words with a space between them, and characters."""
+"""One text to its terms, in plain Python. `counter` finds the same terms in many texts at once.
+
+A negated word is a term of its own, such as `不 满意`. It counts neither as itself nor as its characters.
+"""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, compress, filterfalse
 
 import numpy as np
 
 from textfs.settings import TextSettings
-from textfs.text.cleaning import blanked, cleaned
-from textfs.text.identifiers import IDENTIFIER, without_identifiers
-from textfs.text.kinds import (
-    ASCII,
-    DEGREE,
-    DENIES,
-    HEADS,
-    HIDDEN,
-    JOINED,
-    NEGATED,
-    NEGATES,
-    PAIRS,
-    SKIPPED,
-    SPACE,
-    SPLITS,
-    TERM,
+from textfs.text.cleaning import IDENTIFIER, blanked, cleaned, field_names, without_identifiers
+from textfs.text.normalization import code_points, normalize, simplifier, word_characters
+from textfs.text.segmentation import (
+    RARE_IDEOGRAPH,
+    TEXT_END,
+    Matcher,
+    Segmenter,
+    Span,
+    is_dictionary_word,
+    rule_pattern,
+    word_pattern,
 )
-from textfs.text.negation import DEGREES, DENIALS, DENYING_INITIALS, NEGATORS, negate
-from textfs.text.normalizing import code_points, is_word_character, normalize, normalize_all
-from textfs.text.packing import TermIndex, Terms
-from textfs.text.repeated_lines import field_names
-from textfs.text.seeking import SOUGHT_PREFIX, Seeker
-from textfs.text.segmenting import RARE_IDEOGRAPH, TEXT_END, Segmenter, is_dictionary_word, make_segmenter
-from textfs.text.simplifying import simplifier
+from textfs.text.terms import CHARACTER_PREFIX, IDEOGRAPH, SOUGHT_PREFIX, TermIndex, Terms, spelling, unprefixed
+from textfs.text.terms import are_words  # noqa: F401  SHIM
+from textfs.text.terms import described  # noqa: F401  SHIM
+from textfs.text.terms import is_word  # noqa: F401  SHIM
 
-# Text is lower-cased, so no word can start like this.
-CHARACTER_PREFIX = "CHAR:"
 # In a longer text, phrases say no more than its words do, and are slow to count. Negated ones are always counted.
 LONGEST_PHRASED_TEXT = 500
 
-_NEGATION = re.compile(r"[不没沒无無未]")
-_LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
-_IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
-# Marks that people type inside a negated word, as in 不.好吃, often to get past a filter.
-_STRAY = r"[ .*·]"
-_BROKEN_NEGATION = re.compile(
-    f"{_NEGATION.pattern}(?:{_STRAY}{{0,2}}{_IDEOGRAPH.pattern}(?<!{_NEGATION.pattern})){{1,2}}"
+DENIALS = frozenset(
+    "不 没 沒 没有 沒有 不是 不太 不够 不算 不怎么 没什么 并不 并非 毫无 毫不 从不 绝不 很不".split()  # noqa: SIM905
 )
-_HAS_STRAY = re.compile(f"{_NEGATION.pattern}.?{_STRAY}")
-_POINT_BITS = np.uint64(21)
+"""These hide the word after them."""
+NEGATORS = DENIALS.union(
+    "无 無 未 别 別 非 莫 勿 不会 不能 不要 不再 不用 没法 无法 从未 not no never".split()  # noqa: SIM905
+)
+"""These make a phrase with the next word in a text of any length. After 无法 or 未, that word still names the topic."""
+DEGREES = frozenset("很 太 是 够 算 怎么 那么 这么 特别 非常 十分".split())  # noqa: SIM905
+MOST_DEGREES = 2
+DENYING_INITIALS = "不没沒"
+"""A word such as 不好 counts as itself, and of its characters only the first counts."""
+
+# The kind of a token is a sum of these bits, so that arrays can hold it.
+TERM = 0x1
+PAIRS = 0x2  # fit for a phrase
+NEGATES = 0x4  # starts a phrase even in a long text
+HEADS = 0x8  # starts a forced phrase
+ASCII = 0x10
+SPACE = 0x20
+DEGREE = 0x40  # may stand between a denial and its word
+DENIES = 0x80  # hides the next word
+JOINED = 0x100  # a denial and its word in one, whose later characters do not count
+HIDDEN = 0x200  # none of its characters count
+NEGATED = 0x400  # fit only to end a phrase
+SPLITS = 0x800  # to be cut up
+SKIPPED = HIDDEN | DEGREE
+
+_NEGATION = "[不没沒无無未]"
+_STRAY = "[ .*·]"  # marks that people type inside a negated word, as in 不.好吃, often to get past a filter
+_HAS_STRAY = re.compile(f"{_NEGATION}.?{_STRAY}")
+_BROKEN_NEGATION = re.compile(f"{_NEGATION}(?:{_STRAY}{{0,2}}{IDEOGRAPH.pattern}(?<!{_NEGATION})){{1,2}}")
+_LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
 _MOST_REMEMBERED = 2**18
 
 
-class _Remembered(dict[str, int]):
+class _Memo(dict[str, int]):
     """A function's results. Through `map`, looking them up is several times faster than an `lru_cache`."""
 
     def __init__(self, function: Callable[[str], int]) -> None:
@@ -65,35 +81,6 @@ class _Remembered(dict[str, int]):
         return value
 
 
-def is_word(term: str) -> bool:
-    """Single characters and phrases say little about where a text is from."""
-    return len(term) > 1 and " " not in term and not term.startswith(CHARACTER_PREFIX)
-
-
-def are_ordered(terms: Terms) -> np.ndarray:
-    """Which are phrases or grams with the prefix."""
-    found = terms.initials == ord(CHARACTER_PREFIX[0])
-    found[np.searchsorted(terms.bounds, np.flatnonzero(terms.points == ord(" ")), "right") - 1] = True
-    return found
-
-
-def are_words(terms: Terms) -> np.ndarray:
-    """`is_word` for each."""
-    return (terms.lengths > 1) & ~are_ordered(terms)
-
-
-def spelling(term: str) -> str:
-    """The characters of a term, as they stand in a Chinese text."""
-    return term.removeprefix(CHARACTER_PREFIX).replace(" ", "")
-
-
-def described(term: str, features: str) -> dict[str, str]:
-    """Among readable terms, a single ideograph counts wherever it stands, and needs no prefix: it is never a word."""
-    is_gram = term.startswith(CHARACTER_PREFIX) or (features == "readable" and _IDEOGRAPH.fullmatch(term))
-    kind = "chars" if is_gram else "phrase" if " " in term else "word"
-    return {"term": term.removeprefix(CHARACTER_PREFIX), "kind": kind}
-
-
 class Analyzer:
     """Applies text settings. Get one from `analyzer_for`, since building it can take a second.
 
@@ -103,274 +90,245 @@ class Analyzer:
 
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
+        legacy = settings.legacy
         self._simplified = simplifier(settings)
         self._is_readable = settings.features == "readable"
-        self.hides_negated = self._is_readable and settings.rules > 3
-        self.hides_identifiers = settings.rules > 3
-        self._stopwords = {
-            self.spelled(word).strip() for word in (*settings.stopwords, *field_names(settings.boilerplate))
-        }
-        if self._is_readable:
-            self._stopwords = {word for word in self._stopwords - NEGATORS if not _NEGATION.match(word)}
-        self._takes_any = settings.rules > 1 and settings.segmenter == "whitespace"
-        if self._takes_any:  # numbers may stand for words there
-            self._stopwords = set(filterfalse(str.isdecimal, self._stopwords))
-        spelled = self.spelled if settings.rules > 3 else str
-        self._own_words = {spelled(word) for word, _ in settings.user_words if settings.rules > 1}
-        self.kind_of = _Remembered(self._kind).__getitem__
-        self.is_gram_term = _Remembered(self._is_gram_term).__getitem__
-        self._mends_negations = settings.rules > 2 and settings.segmenter != "whitespace"
-        self.seeker = Seeker(settings.sought_terms)
-        self.forced = frozenset(settings.forced_terms)
-        self._phrase_heads = {term.partition(" ")[0] for term in self.forced if " " in term}
-        self._banned = frozenset(map(spelling, settings.banned_terms))
+        self._is_cut = settings.segmenter != "whitespace"
+        self.hides_negated = self._is_readable and "negated_words" not in legacy
+        self.hides_identifiers = "identifiers" not in legacy
+        self.mends_negations = self._is_cut and "stray_marks" not in legacy
+        self.takes_any_token = not self._is_cut and "letters_only" not in legacy
+        self._user_words = tuple((self.spelled(word), frequency) for word, frequency in settings.user_words)
+        self.own_words = {word for word, _ in self._user_words if "letters_only" not in legacy}
+        listed = (self.spelled(word).strip() for word in (*settings.stopwords, *field_names(settings.boilerplate)))
+        self.stopwords = set(filterfalse(self._is_spared, listed))
+        self.forced = set(settings.forced_terms)
+        self._phrase_heads = {term.split(" ")[0] for term in self.forced if " " in term}
+        self._banned = set(map(spelling, settings.banned_terms))
         self.is_steered = bool(self.forced or self._banned)
-        longer = [term.removeprefix(CHARACTER_PREFIX) for term in settings.banned_terms if len(spelling(term)) > 1]
-        patterns = map(_as_pattern, sorted(longer, key=len, reverse=True))
-        self._banned_text = re.compile("|".join(patterns)) if longer else None
+        longer = (unprefixed(term) for term in settings.banned_terms if len(spelling(term)) > 1)
+        pattern = "|".join(map(_literal_pattern, sorted(longer, key=len, reverse=True)))
+        self._banned_text = re.compile(pattern) if pattern else None
+        self._kind_of = _Memo(self._kind).__getitem__
+        self.is_gram_term = _Memo(self._is_gram_term).__getitem__
+
+    def _is_spared(self, stopword: str) -> bool:
+        """Negations turn the next word, and in segmented text numbers may stand for words."""
+        is_negation = stopword in NEGATORS or bool(re.match(_NEGATION, stopword))
+        return (self._is_readable and is_negation) or (self.takes_any_token and stopword.isdecimal())
 
     @cached_property
     def segmenter(self) -> Segmenter:
         if self.settings.features == "chars":
-            return Segmenter(lambda text: [TEXT_END] * text.count(TEXT_END), lambda _: None)
-        words = tuple((self.spelled(word), frequency) for word, frequency in self.settings.user_words)
-        return make_segmenter(self.settings.segmenter, words, self.settings.rules)
+            return Segmenter("none")
+        if not self._is_cut:
+            return Segmenter("whitespace")
+        return Segmenter(self.settings.segmenter, self._user_words, "plain_jieba" not in self.settings.legacy)
 
     @cached_property
-    def _literals(self) -> dict[str, list[tuple[str, re.Pattern[str]]]]:
-        """By first character, the forced terms that nothing else would find. They count wherever they stand."""
-        found = defaultdict(list)
-        for term in filterfalse(self._comes_by_itself, self.settings.forced_terms):
-            text = term.removeprefix(CHARACTER_PREFIX)
-            found[text[0]].append((term, re.compile(_as_pattern(text))))
-        return found
+    def literal_terms(self) -> set[str]:
+        """The forced terms that nothing else would find. They count wherever they stand."""
+        return set(filterfalse(self._comes_by_itself, self.forced))
 
     def _comes_by_itself(self, term: str) -> bool:
-        text, features = term.removeprefix(CHARACTER_PREFIX), self.settings.features
+        text, features = unprefixed(term), self.settings.features
         if self.hides_identifiers and IDENTIFIER.search(text):
             return False
-        if text == term:
-            is_whole = bool if self.settings.segmenter == "whitespace" else is_dictionary_word
-            return features != "chars" and len(words := term.split(" ")) <= 2 and all(map(is_whole, words))
-        return features in ("chars", "both") and len(text) <= 2
+        if text != term:
+            return features in ("chars", "both") and len(text) <= 2
+        words = term.split(" ")
+        return features != "chars" and len(words) <= 2 and all(map(is_dictionary_word if self._is_cut else bool, words))
+
+    @cached_property
+    def matcher(self) -> Matcher | None:
+        """Of the literal terms and those of the rules, if there are any. It reads the whole body."""
+        patterns = {term: _literal_pattern(term) for term in filter(self._is_token_term, sorted(self.literal_terms))}
+        patterns |= {SOUGHT_PREFIX + term: rule_pattern(term) for term in self.settings.sought_terms}
+        return Matcher(patterns) if patterns else None
 
     def spelled(self, text: str) -> str:
         """Normalised, and simplified if the settings say so."""
         return self._simplified(normalize(text))
 
+    def mended(self, text: str) -> str:
+        """Without stray marks before the two ideographs that follow a negation."""
+        if self.mends_negations and _HAS_STRAY.search(text):
+            return _BROKEN_NEGATION.sub(lambda match: re.sub(_STRAY, "", match[0]), text)
+        return text
+
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
         return self.mended(self.spelled(cleaned(text, self.settings)))
 
-    def bodies(self, texts: Sequence[str]) -> list[str]:
-        """`body` of each, with fewer calls where nothing is cleaned."""
-        settings = self.settings
-        if settings.strip or settings.boilerplate or settings.drop_lines is not None:
-            return list(map(self.body, texts))
-        spelled = map(self._simplified, normalize_all(texts))
-        return [self.mended(text) if _HAS_STRAY.search(text) else text for text in spelled]
-
     def anonymous(self, body: str) -> str:
-        """The text that is cut into terms. Rules and forced terms are sought in the whole body."""
-        return without_identifiers(body, self._own_words) if self.hides_identifiers else body
+        """The text that is cut into terms."""
+        return without_identifiers(body, self.own_words) if self.hides_identifiers else body
 
-    def mended(self, text: str) -> str:
-        """Without stray marks before the two ideographs that follow a negation."""
-        if self._mends_negations and _HAS_STRAY.search(text):
-            return _BROKEN_NEGATION.sub(lambda match: re.sub(_STRAY, "", match[0]), text)
-        return text
-
-    @cached_property
-    def _literal_terms(self) -> set[str]:
-        return {term for terms in self._literals.values() for term, _ in terms}
-
-    def literals(self, body: str) -> Iterator[tuple[str, re.Pattern[str]]]:
-        """Those that the text may hold, with their patterns."""
-        candidates = (each for first in sorted(self._literals.keys() & body) for each in self._literals[first])
-        return (each for each in candidates if self._is_token_term(each[0]))
-
-    def literal_counts(self, body: str) -> dict[str, int]:
-        counts = {term: len(pattern.findall(body)) for term, pattern in self.literals(body)}
-        return {term: count for term, count in counts.items() if count}
-
-    @cached_property
-    def _exceptions(self) -> TermIndex:
-        own = (self.spelled(word) for word, _ in self.settings.user_words)
-        steering = (*self._phrase_heads, *self._banned, *self._literal_terms)
-        return TermIndex({*self._stopwords, *NEGATORS, *DEGREES, *steering, *own})
-
-    def kinds(self, tokens: Terms) -> np.ndarray:
-        """`kind_of` each. Most are plain Chinese or English words, which need no asking."""
-        is_chinese = (tokens.initials >= 0x4E00) & (tokens.initials <= 0x9FD5)
-        is_letter = (tokens.points >= ord("a")) & (tokens.points <= ord("z"))
-        is_english = np.logical_and.reduceat(is_letter, tokens.bounds[:-1])
-        is_gram = is_chinese & (tokens.lengths == 1) & self._is_readable
-        kinds = (PAIRS | TERM * ~is_gram | ASCII * is_english).astype(np.uint16)
-        is_joined = np.isin(tokens.initials, code_points(DENYING_INITIALS))
-        others = np.flatnonzero(~(is_chinese | is_english) | is_joined | (self._exceptions.find(tokens) >= 0))
-        kinds[others] = list(map(self.kind_of, tokens.take(others).strings()))
-        return kinds
-
-    def _kind(self, token: str) -> int:
-        if token == TEXT_END:
-            return 0
-        if self.segmenter.pieces(token):
-            return SPLITS
-        return (
-            TERM * (token != " " and token not in self._literal_terms and self._is_token_term(token))
-            | PAIRS * self._is_plain_word(token)
-            | NEGATES * (self._is_readable and token in NEGATORS)
-            | HEADS * (token in self._phrase_heads)
-            | ASCII * token.isascii()
-            | SPACE * (token == " ")
-            | self._negation_kind(token)
-        )
-
-    def _negation_kind(self, token: str) -> int:
-        if not self.hides_negated:
-            return 0
-        if token in DENIALS:
-            return DENIES
-        if token in DEGREES:
-            return DEGREE
-        return JOINED if token[0] in DENYING_INITIALS and token not in NEGATORS else 0
-
-    def takes_every_phrase(self, body: str) -> bool:
-        return self._is_readable and len(body) <= LONGEST_PHRASED_TEXT
-
-    def is_phrase_term(self, phrase: str) -> bool:
-        """Unless the vocabulary `is_steered`, every phrase is."""
-        return phrase not in self._literal_terms and self.is_term(phrase)
-
-    def phrases(self, words: list[str], kinds: list[int], body: str) -> list[tuple[str, int, int]]:
-        """Each with the places of its two words."""
-        phrases, starts = [], PAIRS if self.takes_every_phrase(body) else PAIRS | NEGATES
-        for place, kind in enumerate(kinds[:-1]):
-            if (is_start := kind & starts == starts) or kind & HEADS:
-                second = place + 1
-                if kind & ASCII and words[second] == " " and second + 1 < len(words) and kinds[second + 1] & ASCII:
-                    second += 1  # in English a space parts words, and in Chinese clauses
-                while kinds[second] == SKIPPED and second + 1 < len(words):
-                    second += 1
-                if (is_start and kinds[second] & (PAIRS | NEGATED)) or (
-                    kind & HEADS and kinds[second] != SKIPPED and f"{words[place]} {words[second]}" in self.forced
-                ):
-                    phrases.append((f"{words[place]} {words[second]}", place, second))
-        return [each for each in phrases if self.is_phrase_term(each[0])] if self.is_steered else phrases
-
-    def _is_word(self, token: str) -> bool:
-        return token not in self._stopwords and (
-            self._takes_any or token in self._own_words or bool(_LETTER.search(token))
-        )
-
-    def _is_plain_word(self, token: str) -> bool:
-        return self._is_word(token) and not RARE_IDEOGRAPH.match(token)  # the fast engine sets those apart
+    def without_banned(self, text: str) -> str:
+        return self._banned_text.sub(blanked, text) if self._banned_text else text
 
     def is_allowed(self, term: str) -> bool:
         """Whether it is clear of the banned terms. A longer word that holds one is another word."""
         if not self._banned:
             return True
-        text = term.removeprefix(CHARACTER_PREFIX)
-        if not self._banned.isdisjoint([spelling(term), *(text.split(" ") if text == term else text)]):
+        text = unprefixed(term)
+        if self._banned.intersection([spelling(term), *(text.split(" ") if text == term else text)]):
             return False
-        # Two words that spell a banned term between them.
-        return " " not in text or not self._banned_text or not any(
-            match.start() < text.index(" ") < match.end() for match in self._banned_text.finditer(spelling(term))
-        )  # fmt: skip
+        # Two words can spell a banned term between them.
+        found = self._banned_text.finditer(spelling(term)) if self._banned_text else ()
+        return not any(match.start() < text.find(" ") < match.end() for match in found)
 
-    def is_term(self, token: str) -> bool:
-        if token in self.forced:
-            return True
-        is_gram = token.startswith(CHARACTER_PREFIX)
-        is_plain = " " in token or (is_gram and not self._is_readable)
-        return (is_plain or self._is_word(token.removeprefix(CHARACTER_PREFIX))) and self.is_allowed(token)
+    def is_term(self, term: str) -> bool:
+        is_plain = " " in term or (term.startswith(CHARACTER_PREFIX) and not self._is_readable)
+        return term in self.forced or ((is_plain or self._is_word(unprefixed(term))) and self.is_allowed(term))
 
-    def without_banned(self, body: str) -> str:
-        return body if self._banned_text is None else self._banned_text.sub(blanked, body)
+    def is_phrase_term(self, phrase: str) -> bool:
+        """Unless the vocabulary `is_steered`, every phrase is."""
+        return phrase not in self.literal_terms and self.is_term(phrase)
+
+    def _is_gram_term(self, gram: str) -> bool:
+        return bool(not self._is_readable or IDEOGRAPH.match(gram)) and self.is_term(gram)
+
+    def _is_token_term(self, token: str) -> bool:
+        return not (self._is_readable and IDEOGRAPH.fullmatch(token)) and self.is_term(token)
+
+    def _is_word(self, token: str) -> bool:
+        return token not in self.stopwords and (
+            self.takes_any_token or token in self.own_words or bool(_LETTER.search(token))
+        )
+
+    def _kind(self, token: str) -> int:
+        if token == TEXT_END:
+            return 0
+        if len(self.segmenter.pieces(token)) > 1:
+            return SPLITS
+        holds = {
+            TERM: token != " " and token not in self.literal_terms and self._is_token_term(token),
+            PAIRS: self._is_word(token) and not RARE_IDEOGRAPH.match(token),  # the fast engine sets those apart
+            NEGATES: self._is_readable and token in NEGATORS,
+            HEADS: token in self._phrase_heads,
+            ASCII: token.isascii(),
+            SPACE: token == " ",
+            DEGREE: self.hides_negated and token in DEGREES,
+            DENIES: self.hides_negated and token in DENIALS,
+            JOINED: self.hides_negated and token[0] in DENYING_INITIALS and token not in NEGATORS,
+        }
+        return sum(filter(holds.get, holds))
+
+    @cached_property
+    def _exceptions(self) -> TermIndex:
+        lists = NEGATORS, DEGREES, self._phrase_heads, self._banned, self.literal_terms, dict(self._user_words)
+        return TermIndex(self.stopwords.union(*lists))
+
+    def kinds(self, tokens: Terms) -> np.ndarray:
+        """The kind of each. Most are plain Chinese or English words, which need no asking."""
+        initials, points = tokens.initials, tokens.points
+        is_chinese = (initials >= 0x4E00) & (initials <= 0x9FD5)
+        is_english = np.logical_and.reduceat((points >= ord("a")) & (points <= ord("z")), tokens.bounds[:-1])
+        is_gram = is_chinese & (tokens.lengths == 1) & self._is_readable
+        kinds = (PAIRS | TERM * ~is_gram | ASCII * is_english).astype(np.uint16)
+        is_joined = np.isin(initials, code_points(DENYING_INITIALS))
+        others = np.flatnonzero(~(is_chinese | is_english) | is_joined | (self._exceptions.find(tokens) >= 0))
+        kinds[others] = list(map(self._kind_of, tokens.take(others).strings()))
+        return kinds
+
+    def tokens(self, text: str) -> tuple[list[str], list[int]]:
+        """With their kinds, in which the tokens that follow a denial are marked."""
+        words = self.segmenter.cut(text)
+        kinds = list(map(self._kind_of, words))
+        if SPLITS in kinds:
+            words = list(chain.from_iterable(map(self.segmenter.pieces, words)))
+            kinds = list(map(self._kind_of, words))
+        kinds.append(0)  # as the end of a text is in a batch
+        for start, kind in enumerate(kinds):
+            if kind & DENIES:
+                place = start + 1
+                while kinds[place] & DEGREE and place - start <= MOST_DEGREES:
+                    kinds[place] = SKIPPED
+                    place += 1
+                if not kinds[place] & DENIES:
+                    kinds[place] = HIDDEN | NEGATED if kinds[place] & PAIRS else HIDDEN
+        return words, kinds[:-1]
+
+    def takes_every_phrase(self, text: str) -> bool:
+        return self._is_readable and len(text) <= LONGEST_PHRASED_TEXT
+
+    def phrases(self, text: str, words: list[str], kinds: list[int]) -> Iterator[tuple[str, int, int]]:
+        """Each with the places of its two words, in a text that was cut into these tokens."""
+        starts = PAIRS if self.takes_every_phrase(text) else PAIRS | NEGATES
+        last = len(words) - 1
+        for first, kind in enumerate(kinds[:-1]):
+            is_start = kind & starts == starts
+            if is_start or kind & HEADS:
+                second = first + 1
+                if words[second] == " " and second < last and kind & kinds[second + 1] & ASCII:
+                    second += 1  # in English a space parts words, and in Chinese clauses
+                while kinds[second] == SKIPPED and second < last:
+                    second += 1
+                phrase = f"{words[first]} {words[second]}"
+                is_forced = phrase in self.forced and kinds[second] != SKIPPED
+                is_phrase = is_forced or (is_start and kinds[second] & (PAIRS | NEGATED))
+                if is_phrase and (not self.is_steered or self.is_phrase_term(phrase)):
+                    yield phrase, first, second
 
     def gram_text(self, text: str, words: list[str], kinds: list[int]) -> str:
         """The text that characters are counted in, from one that was cut into these tokens."""
-        if max(kinds, default=0) < JOINED:
-            return self.without_banned(text)
-        characters = list(self.without_banned(text))
+        allowed = self.without_banned(text)
+        if not kinds or max(kinds) < JOINED:
+            return allowed
+        characters = list(allowed)
         for kind, (start, end) in zip(kinds, token_spans(text, words), strict=True):
-            if kind & (HIDDEN | JOINED):
+            if kind >= JOINED:
                 first = start + 1 if kind & JOINED else start
                 characters[first:end] = " " * (end - first)
         return "".join(characters)
 
-    def character_grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
-        """Where each ideograph, or each 1- and 2-gram, starts; and it as a number (see `gram_terms`)."""
+    def grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """Where each ideograph, or each 1- and 2-gram, starts; and its code points in one number."""
         points = code_points("" if self.settings.features == "words" else text)
-        inside = is_ideograph(points) if self._is_readable else is_word_character(points)
-        singles = np.flatnonzero(inside)
+        inside = is_ideograph(points) if self._is_readable else word_characters().take(points)
+        starts = np.flatnonzero(inside)
+        grams = points[starts].astype(np.uint64)
         if self._is_readable:
-            return singles, points[singles].astype(np.uint64)
-        pairs, points = np.flatnonzero(inside[1:] & inside[:-1]), points.astype(np.uint64)
-        return np.r_[singles, pairs], np.r_[points[singles], points[pairs + 1] << _POINT_BITS | points[pairs]]
+            return starts, grams
+        pairs = np.flatnonzero(inside[1:] & inside[:-1])
+        return np.r_[starts, pairs], np.r_[grams, points[pairs + 1].astype(np.uint64) << 32 | points[pairs]]
 
     def gram_terms(self, grams: np.ndarray) -> list[str]:
-        """The terms that gram numbers stand for."""
-        points = np.column_stack([grams & (np.uint64(1) << _POINT_BITS) - np.uint64(1), grams >> _POINT_BITS])
+        """The terms that those numbers stand for."""
         prefix = "" if self._is_readable else CHARACTER_PREFIX
-        return [prefix + gram for gram in np.ascontiguousarray(points, "<u4").view("<U2").ravel().tolist()]
-
-    def _is_gram_term(self, gram: str) -> bool:
-        return bool(not self._is_readable or _IDEOGRAPH.match(gram)) and self.is_term(gram)
-
-    def _is_token_term(self, token: str) -> bool:
-        return not (self._is_readable and _IDEOGRAPH.fullmatch(token)) and self.is_term(token)
+        return [prefix + gram for gram in grams.astype("<u8").view("<U2").tolist()]
 
     def terms(self, text: str) -> Counter[str]:
-        """Every term of `text`, with its count. For many texts, `tallying.count_terms` finds the same sooner."""
-        words, phrases, grams = self.occurrences(text)
-        return Counter(chain(words, phrases, filter(self.is_gram_term, grams)))
-
-    def tokens(self, body: str) -> tuple[list[str], list[int]]:
-        """With their kinds."""
-        words = self.segmenter.cut(body)
-        if (kinds := list(map(self.kind_of, words))) and max(kinds) >= SPLITS:
-            words = [piece for word in words for piece in self.segmenter.pieces(word) or [word]]
-            kinds = list(map(self.kind_of, words))
-        if max(kinds, default=0) >= DENIES:
-            negate(kinds)
-        return words, kinds
-
-    def occurrences(self, text: str) -> tuple[list[str], list[str], Iterable[str]]:
-        """Each word and phrase as often as it occurs, and so each gram, of which `is_gram_term` picks the terms.
-
-        The sought terms follow the phrases, once each.
-        """
+        """Every term of `text`, with its count."""
         body = self.body(text)
         text = self.anonymous(body)
         words, kinds = self.tokens(text)
         found = list(compress(words, map(TERM.__and__, kinds)))
-        if self._literals:
-            found += Counter(self.literal_counts(body)).elements()
-        phrases, characters = [each[0] for each in self.phrases(words, kinds, body)], self.gram_text(text, words, kinds)
-        if self.seeker.terms:
-            phrases += [SOUGHT_PREFIX + term for term in self.seeker.in_text(body)]
-        return found, phrases, characters if self._is_readable else self.gram_terms(self.character_grams(characters)[1])
+        found += [phrase for phrase, _, _ in self.phrases(text, words, kinds)]
+        shown = self.gram_text(text, words, kinds)
+        found += filter(self.is_gram_term, shown if self._is_readable else self.gram_terms(self.grams(shown)[1]))
+        if self.matcher:
+            found += [term for term, _ in self.matcher.matches(body)]
+        return Counter(found)
 
 
-def token_spans(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
+def token_spans(text: str, tokens: Iterable[str]) -> Iterator[Span]:
     """Where each stands in the text that was cut into them."""
-    spans, end = [], 0
+    end = 0
     for token in tokens:
         start = end if token.isspace() else text.index(token, end)  # a segmenter adds spaces, and drops some
         end = start + len(token.strip())
-        spans.append((start, end))
-    return spans
+        yield start, end
 
 
 def is_ideograph(points: np.ndarray) -> np.ndarray:
     return ((points >= 0x3400) & (points < 0xA000)) | ((points >= 0x20000) & (points < 0x40000))
 
 
-def _as_pattern(text: str) -> str:
-    """Matches the text, with or without its spaces, but not inside a longer English word."""
-    before, after = (bool(re.match("[a-z]", end)) for end in (text[0], text[-1]))
-    return "(?<![a-z])" * before + " *".join(map(re.escape, text.split())) + "(?![a-z])" * after
+def _literal_pattern(term: str) -> str:
+    """Matches the term, with or without its spaces, but not inside a longer English word."""
+    return word_pattern(unprefixed(term), " *", "[a-z]")
 
 
 @lru_cache(maxsize=4)

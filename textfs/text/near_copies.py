@@ -65,8 +65,9 @@ def cluster(sketches: np.ndarray) -> np.ndarray:
     order = np.lexsort((sketches[rows, (places == 0).astype(int)], keys))  # by another key, the like come together
     rows, later = rows[order], np.flatnonzero(np.diff(keys[order]) == 0) + 1
     first, second = np.divmod(np.unique(rows[later - 1] * count + rows[later]), max(1, count))
-    near = np.zeros(len(first), dtype=bool)
-    for block in (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)):
+    near = np.zeros(len(first), bool)
+    for start in range(0, len(first), _BLOCK):
+        block = slice(start, start + _BLOCK)
         near[block] = _are_near(sketches[first[block]], sketches[second[block]])
     return linked_groups(first[near], second[near], count)
 

@@ -6,11 +6,13 @@ import tarfile
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from importlib.util import find_spec
-from itertools import islice
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +29,7 @@ _LONGEST_LINE = 2**18
 _MOST_BROKEN = 0.01  # published files have a few words with a line break in them
 
 
-class Table(NamedTuple):
+class VectorTable(NamedTuple):
     """`words` are the commonest first, and `rows` has each one's row of `vectors`. Words may share a row."""
 
     words: list[str]
@@ -35,15 +37,17 @@ class Table(NamedTuple):
     vectors: np.ndarray
 
 
-def read_table(source: str | Path, may_download: bool = True) -> Table:
+def read_table(source: str | Path, may_download: bool = True) -> VectorTable:
     """From a file or folder, or else an installed package, or else a model on huggingface.co."""
     path = _located(str(source), may_download)
     try:
         if not path.is_dir():
             return _read_text(path)
-        if found := sorted(path.glob("vocab/key2row")) or sorted(path.glob("*/vocab/key2row")):
+        found = sorted(path.glob("vocab/key2row")) or sorted(path.glob("*/vocab/key2row"))
+        if found:
             return _read_spacy(found[-1].parent)
-        if files := [each for each in sorted(path.iterdir()) if _TEXT_FILE.fullmatch(each.name)]:
+        files = [each for each in sorted(path.iterdir()) if _TEXT_FILE.fullmatch(each.name)]
+        if files:
             return _read_text(max(files, key=lambda each: each.stat().st_size))
     except (TextfsError, MemoryError):
         raise
@@ -55,8 +59,9 @@ def read_table(source: str | Path, may_download: bool = True) -> Table:
 def _located(name: str, may_download: bool) -> Path:
     if name and Path(name).exists():
         return Path(name)
-    if name.isidentifier() and (package := find_spec(name)) and package.submodule_search_locations:
-        return Path(next(iter(package.submodule_search_locations)))
+    package = name.isidentifier() and find_spec(name)
+    if package and package.submodule_search_locations:
+        return Path(package.submodule_search_locations[0])
     if not _HUB_NAME.fullmatch(name) or _TEXT_FILE.fullmatch(name) or Path(name).parent.is_dir():
         raise SettingsError(
             f"--vectors {name} is no file, folder or installed package: check the path, install the package, "
@@ -99,7 +104,7 @@ def spacy_keys(words: list[str]) -> np.ndarray:
     return keys
 
 
-def _read_spacy(folder: Path) -> Table:
+def _read_spacy(folder: Path) -> VectorTable:
     msgpack = import_extra("msgpack", "vectors", "Reading spaCy's vectors")
     row_of = msgpack.unpackb((folder / "key2row").read_bytes(), strict_map_key=False, object_pairs_hook=list)
     if not row_of:
@@ -113,29 +118,29 @@ def _read_spacy(folder: Path) -> Table:
     vectors = np.array(vectors[: rows[is_read].max() + 1], np.float32)
     if len(vectors) <= rows[is_read].max() or not np.isfinite(vectors).all():
         raise ValueError(folder)
-    return Table([strings[place] for place in places[is_read].tolist()], rows[is_read], vectors)
+    return VectorTable([strings[place] for place in places[is_read].tolist()], rows[is_read], vectors)
 
 
 def _lines(path: Path, stack: ExitStack) -> Iterator[bytes]:
     """Of the file, or of the vectors in an archive, read as a stream."""
     with reading(path):
         file: Any = stack.enter_context(path.open("rb"))
-    if compression := ".gz" if path.suffix.lower() == ".tgz" else compression_of(path):
+    compression = ".gz" if path.suffix.lower() == ".tgz" else compression_of(path)
+    if compression:
         file = stack.enter_context(open_compressed(file, compression, "rb"))
     if format_suffix(path) == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(file))
         file = stack.enter_context(archive.open(max(archive.infolist(), key=lambda each: each.file_size)))
-    text: IO[bytes] | None = file
     if format_suffix(path) in (".tar", ".tgz"):
         tar = stack.enter_context(tarfile.open(fileobj=file, mode="r|"))  # noqa: SIM115
         members = (
             each for each in tar if each.isfile() and not re.search(r"(?i)readme|licen[cs]e|(^|/)\._", each.name)
         )
-        text = next(map(tar.extractfile, members), None)
-    return filter(bytes.strip, iter(lambda: text.readline(_LONGEST_LINE) if text else b"", b""))
+        file = next(map(tar.extractfile, members), BytesIO())
+    return filter(bytes.strip, iter(partial(file.readline, _LONGEST_LINE), b""))
 
 
-def _read_text(path: Path) -> Table:
+def _read_text(path: Path) -> VectorTable:
     """A word and its numbers on each line, after an optional line with the counts of both."""
     remedy = "give word2vec text, in which each line is a word and its numbers, or a spaCy model"
     with ExitStack() as stack:
@@ -147,16 +152,15 @@ def _read_text(path: Path) -> Table:
             raise ModelError(f"{path} {'holds no word vectors' if first else 'is empty'}: {remedy}.")
         most = min(MAX_VECTOR_WORDS, MAX_VECTOR_CELLS // width)
         words, vectors, broken = list[bytes](), np.empty((most, width), np.float32), 0
-        for line in islice((line for part in ([] if header else [first], lines) for line in part), most):
+        for line in islice(lines if header else chain([first], lines), most):
             word, *numbers = line.rsplit(None, width)
-            try:
-                with np.errstate(over="ignore"):
-                    vectors[len(words)] = numbers if len(numbers) == width else np.nan
-            except ValueError:
-                vectors[len(words)] = np.nan
-            if np.isfinite(vectors[len(words)]).all():
-                words.append(word.strip())
-            elif (broken := broken + 1) > _MOST_BROKEN * most:
+            with suppress(ValueError), np.errstate(over="ignore"):
+                vectors[len(words)] = numbers
+                if len(numbers) == width and np.isfinite(vectors[len(words)]).all():
+                    words.append(word.strip())
+                    continue
+            broken += 1
+            if broken > _MOST_BROKEN * most:
                 break
     if not words or broken > _MOST_BROKEN * len(words):
         raise ModelError(f"{path} is damaged or binary, as {broken:,} of its lines lack {width} numbers: {remedy}.")
@@ -166,4 +170,4 @@ def _read_text(path: Path) -> Table:
         warnings.warn(
             f"Lines of {path} that lack {width} numbers are left out: {broken:,}.", TextfsWarning, stacklevel=2
         )
-    return Table(decode(b"\n".join(words)).text.split("\n"), np.arange(len(words)), vectors[: len(words)])
+    return VectorTable(decode(b"\n".join(words)).text.split("\n"), np.arange(len(words)), vectors[: len(words)])

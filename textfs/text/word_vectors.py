@@ -13,14 +13,13 @@ from scipy import sparse
 from textfs.errors import ModelError
 from textfs.runtime.progress import stage
 from textfs.settings import TextSettings
-from textfs.text.analyzer import analyzer_for, are_words
-from textfs.text.counting import CountedCorpus
-from textfs.text.identifiers import IDENTIFIER
-from textfs.text.kinds import TERM
-from textfs.text.packing import TermIndex, Terms
-from textfs.text.segmenting import dictionary_words
+from textfs.text.analyzer import TERM, analyzer_for
+from textfs.text.cleaning import IDENTIFIER
+from textfs.text.counts import CountedCorpus
+from textfs.text.segmentation import dictionary_counts
+from textfs.text.terms import TermIndex, Terms, are_words
+from textfs.text.tfidf import tfidf
 from textfs.text.vector_files import read_table
-from textfs.text.weighting import tfidf
 
 _COMMON = 200_000  # a rarer word is kept only if it is in jieba's dictionary, or it would seldom be cut out whole
 _RARE = 30_000  # the rank from which words count as equally rare
@@ -73,7 +72,7 @@ def load_vectors(source: str | Path, text: TextSettings, may_download: bool = Tr
     with stage("Reading the vectors"):
         words, rows, table = read_table(source, may_download)
         spelled = analyzer_for(text).spelled("\n".join(word.replace("\n", " ") for word in words)).split("\n")
-        is_word, dictionary, rank_of = re.compile(r"\w\w+").fullmatch, dictionary_words(), dict[str, int]()
+        is_word, dictionary, rank_of = re.compile(r"\w\w+").fullmatch, dictionary_counts(), dict[str, int]()
         for rank, word in enumerate(spelled):
             if (rank < _COMMON or word in dictionary) and is_word(word) and not IDENTIFIER.search(word):
                 rank_of.setdefault(word, rank)
