@@ -122,7 +122,7 @@ Scorer = LinearScorer | NeighborScorer
 class BorrowedWords:
     """What word vectors lent. Each word has a `rarity`, which serves as its IDF, and a row of `shared_weights`."""
 
-    words: list[str]
+    words: Annotated[list[Annotated[str, Meta(min_length=2)]], Meta(min_length=1)]
     rarity: np.ndarray
     word_rows: np.ndarray
     shared_weights: np.ndarray
@@ -162,8 +162,13 @@ class Bag:
         return TermIndex(self.terms)
 
     @cached_property
-    def _columns(self) -> dict[str, int]:
+    def columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """A linear scorer's, in the precision of one text's values."""
+        return self.scorer.weights.astype(float)
 
     def vectors(self, counted: TermCounts, columns: np.ndarray) -> SparseRows:
         """A batch as the scorer takes it. `columns` is what `index` finds for the batch's terms."""
@@ -173,27 +178,32 @@ class Bag:
         values = tfidf(SparseRows(counts, columns, indptr), self.idf).data
         if self.negation:
             turns = self._turns(counted.starting_with(_NEGATOR_INITIALS))
-            keys = np.repeat(np.arange(len(indptr) - 1), np.diff(indptr)) * len(self.terms) + columns
-            hit = np.isin(keys, list(turns))
-            values[hit] *= 1 - list(map(turns.get, keys[hit].tolist())) / counts[hit]
+            cells = np.repeat(np.arange(len(indptr) - 1), np.diff(indptr)) * len(self.terms) + columns
+            hit = np.isin(cells, list(turns))
+            values[hit] *= 1 - list(map(turns.get, cells[hit].tolist())) / counts[hit]
         return SparseRows(values, self.rows.take(columns), indptr)
 
-    def vector(self, counts: Mapping[str, int]) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-        """The same for one text: the known terms, their rows, and their values before and after negation."""
-        known = list(filter(self._columns.__contains__, counts))
-        columns = np.fromiter(map(self._columns.get, known), np.intp)
-        values = self.idf[columns] * np.fromiter(map(_sublinear, map(counts.get, known)), float)
-        turned = values = values / (math.hypot(*values.tolist()) or 1)
+    def vector(self, occurrences: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """The same for one text: its columns, their values before and after negation, and what to divide those by."""
+        counts: dict[Any, int] = {None: 0}
+        for column in map(self.columns.get, occurrences):
+            counts[column] = counts.get(column, 0) + 1
+        unknown = counts.pop(None)
+        columns = np.fromiter(counts, np.intp)
+        values = self.idf[columns]
+        if len(counts) + unknown < len(occurrences):
+            values *= np.fromiter(map(_sublinear, counts.values()), float)
+        turned = values
         if self.negation:
-            turns = self._turns((0, term, count) for term, count in counts.items() if term[0] in _NEGATOR_INITIALS)
-            turned = values * [1 - turns[self._columns[term]] / counts[term] for term in known]
-        return known, self.rows[columns], values, turned
+            turns = self._turns((0, term, 1) for term in occurrences if term[0] in _NEGATOR_INITIALS)
+            turned = values * [1 - turns[column] / count for column, count in counts.items()]
+        return columns, values, turned, math.hypot(*values.tolist()) or 1
 
     def _turns(self, entries: Iterable[tuple[int, str, int]]) -> dict[int, float]:
         """How many occurrences each cell of the counts loses, by its place in the flattened matrix."""
         turns: dict[int, float] = defaultdict(float)
         for row, term, count in entries:
             turn = count * self.negation / (1 + self.frequencies.get(term, 0) / _HALVING_DOCUMENTS)
-            for part in filter(self._columns.__contains__, negated_parts(term)):
-                turns[row * len(self.terms) + self._columns[part]] += turn
+            for part in filter(self.columns.__contains__, negated_parts(term)):
+                turns[row * len(self.terms) + self.columns[part]] += turn
         return turns

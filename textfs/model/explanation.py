@@ -70,15 +70,16 @@ class Explainer:
         if rival is not None:
             signs[rival] = -1
         for bag in model.bags:  # a borrowed word may be a term as well
-            known, rows, plain, turned = bag.vector(counts)
+            columns, plain, turned, length = bag.vector(list(Counter(counts).elements()))
             if knn:
-                weights = knn.mean_row([voter for voter in self._votes[row] if knn.targets[voter] == label])[rows]
+                weights = knn.mean_row([voter for voter in self._votes[row] if knn.targets[voter] == label])[columns]
             else:
-                weights = bag.scorer.weights[rows] @ signs
-            for place in np.argsort(rows):  # the better term wins a tie
-                if weights[place] > 0 or not knn:
-                    pushes[known[place]] += float(plain[place] * weights[place])
-                    turns[known[place]] += float((turned[place] - plain[place]) * weights[place])
+                weights = bag.weights[bag.rows[columns]] @ signs
+            each = zip(columns, plain * weights / length, (turned - plain) * weights / length, strict=True)
+            for column, push, turn in sorted(each):  # the better term wins a tie
+                if push or not knn:
+                    pushes[bag.terms[column]] += float(push)
+                    turns[bag.terms[column]] += float(turn)
         for term, name, kind, weight in rules:
             push = weight * float(signs[model.labels.index(name)])
             if kind == HINT and push:

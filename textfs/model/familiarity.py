@@ -1,7 +1,7 @@
 """How much a text is like the training documents, and how sure an answer to a strange one may be."""
 
 import math
-from collections.abc import Mapping
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from textfs.text.counter import TermCounts
-from textfs.text.terms import TermIndex, are_words, code_of, is_word
+from textfs.text.terms import Memo, TermIndex, are_words, code_of, is_word
 
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
@@ -29,10 +29,10 @@ class Lengths(NamedTuple):
     longest: Annotated[float, Meta(gt=0, le=1e18)]
     prior: Annotated[float, Meta(ge=0, le=1e18)]
 
-    def mean(self, steps: Any, words: Any) -> Any:
+    def mean(self, steps: Any, words: Any, larger: Any = np.maximum) -> Any:
         """From the sum of a text's steps and its number of words."""
         mean = (steps + self.prior) / (words + self.padded)
-        return np.float32(mean * (self.longest / np.maximum(words, self.longest)))
+        return np.float32(mean * (self.longest / larger(words, self.longest)))
 
 
 class Ceiling(NamedTuple):
@@ -74,6 +74,13 @@ class Familiarity:
     def _rows(self) -> dict[str | int, bytes]:
         return dict(zip([*self.words, *self.codes.tolist()], map(bytes, self.steps), strict=True))
 
+    @cached_property
+    def _steps(self) -> Memo:
+        return Memo(self._steps_of)
+
+    def _steps_of(self, term: str) -> bytes | bool:
+        return is_word(term) and (self._rows.get(term) or self._rows.get(code_of(term), bytes(self.steps.shape[1])))
+
     def of_batch(self, counted: TermCounts, classes: np.ndarray) -> np.ndarray:
         """For each text, the share of usual documents that are less like their class than it is."""
         entries, rows = counted.among(are_words(counted.terms))
@@ -81,14 +88,9 @@ class Familiarity:
         steps = np.bincount(rows, times * self.steps[places, classes[rows]] * (places >= 0), len(classes))
         return self.share_below(self.lengths.mean(steps, np.bincount(rows, times, len(classes))))
 
-    def of_text(self, counts: Mapping[str, int], label: int) -> float:
-        steps = words = 0
-        for word in filter(is_word, counts):
-            row = self._rows.get(word) or self._rows.get(code_of(word))
-            words += counts[word]
-            if row:
-                steps += counts[word] * row[label]
-        return float(self.share_below(self.lengths.mean(steps, words)))
+    def of_text(self, occurrences: list[str], label: int) -> float:
+        steps = [row[label] for row in map(self._steps.__getitem__, occurrences) if row]
+        return bisect_left(self.usual.data, float(self.lengths.mean(sum(steps), len(steps), max))) / len(self.usual)
 
     def share_below(self, means: np.ndarray) -> np.ndarray:
         return self.usual.searchsorted(means) / len(self.usual)

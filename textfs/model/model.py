@@ -1,7 +1,7 @@
 """The trained model."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
@@ -83,25 +83,26 @@ class Model(ModelParts, Result):
 
     def _answer_text(self, text: str, wanted: AnswerSettings) -> Prediction:
         """It finds the evidence that a batch would, without the milliseconds that starting one takes."""
-        counts, known = self.analyzer.terms(text), set()
-        scores: Any = self.bags[0].scorer.bias
+        words, others = self.analyzer.occurrences(text)
+        head, scores, terms = self.head, self.bags[0].scorer.bias.tolist(), words + others
         for bag in self.bags:
-            terms, rows, _, values = bag.vector(counts)
-            scores = scores + values.dot(bag.scorer.weights.take(rows, 0))
-            known.update(terms)
-        head, best = self.head, scores.argmax()
-        familiarity = self.familiarity.of_text(counts, best) if self.familiarity else 1.0
-        sought = [(0, term, 1) for term in filter(self.rule_table.numbers.get, counts)] if self.user_rules else []
-        if wanted is _PLAIN and known and not sought and not head.gives_sets:  # the head's arrays would double the time
-            score = head.calibration.best_probability(scores.tolist())
+            columns, _, values, length = bag.vector(terms)
+            sums = values.dot(bag.weights.take(bag.rows[columns], 0)).tolist()
+            scores = [score + each / length for score, each in zip(scores, sums, strict=True)]
+        known: Sized = {term for bag in self.bags for term in bag.columns.keys() & terms} if self.borrowed else columns
+        best = scores.index(max(scores))
+        familiarity = self.familiarity.of_text(words, best) if self.familiarity else 1.0
+        sought = [(0, term, 1) for term in sorted(self.rule_table.numbers.keys() & words)] if self.user_rules else []
+        if (
+            wanted is _PLAIN and len(known) and not sought and not head.gives_sets
+        ):  # the head's arrays would double the time
+            score = head.calibration.best_probability(scores)
             if familiarity < head.ceiling.familiarities[-1]:
                 score = min(score, float(head.ceiling.at(familiarity)))
             score = round(score * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # as NumPy rounds
             return Prediction(self.labels[best], score, len(known), familiarity if self.familiarity else None)
-        fired = self.rule_table.fired_by(sought)
-        return self._predictions(
-            Evidence(scores[None], np.array([len(known)]), np.array([familiarity]), fired), wanted
-        )[0]
+        arrays = np.array([scores]), np.array([len(known)]), np.array([familiarity])
+        return self._predictions(Evidence(*arrays, self.rule_table.fired_by(sought)), wanted)[0]
 
     def _predictions(
         self, evidence: Evidence, wanted: AnswerSettings, explainer: Explainer | None = None

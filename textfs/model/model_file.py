@@ -8,6 +8,7 @@ import json
 import math
 import zipfile
 from dataclasses import fields, is_dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,7 +19,7 @@ from textfs import __version__
 from textfs.errors import LimitError, ModelError, SettingsError, TextfsError
 from textfs.model import history
 from textfs.model.blocks import BorrowedWords, LinearScorer, NeighborScorer
-from textfs.model.familiarity import Ceiling, Familiarity
+from textfs.model.familiarity import Familiarity, Lengths
 from textfs.model.heads import Calibration, SetCalibration
 from textfs.model.parts import ModelParts
 from textfs.model.promises import HeldOut, TrackRecord
@@ -30,35 +31,36 @@ FORMAT_VERSION = 4
 
 _HEADER = "textfs.json"
 _ZIP_START = b"PK\x03\x04"
-# Each array's type and the names of its axes. Axes of one name have one length.
-_ARRAYS = {
-    "idf": ("<f4", "terms"),
+# Each array's type, the names of its axes, and any range of its values, whose end may be the length of an earlier axis.
+# Axes of one name have one length. An IDF outside the formula's range would overflow the weights.
+_ARRAYS: dict[str, tuple[Any, ...]] = {
+    "idf": ("<f4", "terms", 1, 100),
     "term_scores": ("<f4", "terms"),
     "document_frequency": ("<i4", "terms"),
-    "term_classes": ("<i4", "terms"),
+    "term_classes": ("<i4", "terms", 0, "labels"),
     "fingerprints": ("<u8", "texts"),
     "pile_fingerprints": ("<u8", "pile"),
     "weights": ("<f4", "terms labels"),
     "bias": ("<f4", "labels"),
-    "data": ("<f4", "entries"),
-    "indices": ("<i4", "entries"),
+    "data": ("<f4", "entries", 0, 2),
+    "indices": ("<i4", "entries", 0, "terms"),
     "indptr": ("<i8", "bounds"),
-    "targets": ("<i4", "neighbors"),
-    "given": ("<i4", "answers"),
-    "confidence": ("<f4", "answers"),
-    "right": ("|u1", "answers"),
-    "truth": ("<i4", "truths"),
+    "targets": ("<i4", "neighbors", 0, "targets"),
+    "given": ("<i4", "answers", 0, "labels"),
+    "confidence": ("<f4", "answers", 0, 2),
+    "right": ("|u1", "answers", 0, 2),
+    "truth": ("<i4", "truths", 0, "labels"),
     "chance": ("<f4", "truths"),
-    "answer_rows": ("<i4", "answers"),
-    "truth_rows": ("<i4", "truths"),
     "held_familiarity": ("<f4", "held"),
     "open_levels": ("|u1", "held rivals"),
+    "answer_rows": ("<i4", "answers", 0, "held"),
+    "truth_rows": ("<i4", "truths", 0, "held"),
     "codes": ("<u8", "codes"),
     "steps": ("|u1", "words labels"),
     "usual": ("<f4", "usual"),
-    "rarity": ("<f4", "borrowed"),
-    "word_rows": ("<i4", "borrowed"),
     "shared_weights": ("<f4", "rows labels"),
+    "rarity": ("<f4", "borrowed", 1, 100),
+    "word_rows": ("<i4", "borrowed", 0, "rows"),
 }
 # By the last format that had them.
 _LEGACY = {
@@ -72,24 +74,24 @@ class _Disagreement(Exception):
     """Parts of the file that do not fit together."""
 
 
-def migrate(header: dict[str, Any]) -> dict[str, np.ndarray]:
-    """Turn an earlier format's header into today's. It returns the arrays that such a file may lack."""
+def migrate(header: dict[str, Any]) -> list[str]:
+    """Turn an earlier format's header into today's. It returns the arrays that the file lacks, which are empty."""
     if header["version"] == FORMAT_VERSION:
-        return {}
-    text, training, familiarity = header["text"], header["training"], header.get("familiarity")
+        return []
+    text, training = header["text"], header["training"]
     made_by = text.get("rules", 1)  # a model that was saved again kept its own format's way of making terms
+    rules = header["user_rules"] = [Rule(**rule) for rule in header.get("user_rules", ())]
     text["legacy"] = [name for last, names in _LEGACY.items() if made_by <= last for name in names]
+    text.update(character_pairs="", sought_terms=sought_terms(rules))
     text["rules"] = 3  # SHIM: as for `TextSettings.rules`
-    header["user_rules"] = [Rule(**rule) for rule in header.get("user_rules", ())]
-    text.update(character_pairs="", sought_terms=sought_terms(header["user_rules"]))
     if header.get("record") is not None:
-        header["record"] = {} if header.get("held_out_labels") else {"margin": 1.96}
-    if familiarity:
-        familiarity.update(lengths=[3.0, 1e18, 0.0], is_commonest_first=made_by > 2)
-    for each, key in ((training["settings"], "classifier"), (training.get("stages", [{}])[-1], "method")):
-        if each.get(key) == "weighted-nb-2":
-            each[key] = "weighted-nb"
-    return {name: np.empty(0, _ARRAYS[name][0]) for name in ("pile_fingerprints", "truth", "chance", "codes")}
+        header["record"] = {"margin": 1.28 if header.get("held_out_labels") else 1.96}
+    if header.get("familiarity"):
+        header["familiarity"].update(lengths=Lengths(3.0, 1e18, 0.0), is_commonest_first=made_by > 2)
+    if training["settings"].get("classifier") == "weighted-nb-2":
+        training["settings"]["classifier"] = training["stages"][-1]["method"] = "weighted-nb"
+    lacking = ["codes"] if header.get("pile_fingerprints") else ["codes", "pile_fingerprints"]
+    return lacking if header.get("held_out_labels") else [*lacking, "truth", "chance"]
 
 
 def write_model(model: ModelParts, path: Path) -> None:
@@ -136,7 +138,7 @@ def read_model(path: Path) -> dict[str, Any]:
     try:
         with file:
             return _read(path, file)
-    except (_Disagreement, SettingsError) as error:
+    except (_Disagreement, SettingsError, msgspec.ValidationError) as error:
         raise ModelError(f"The parts of {path} disagree ({error}): restore it, or train again.") from error
     except TextfsError:
         raise
@@ -166,7 +168,7 @@ def _read(path: Path, file: BinaryIO) -> dict[str, Any]:
                 f"{path} has model format {header['version']}, and this textfs reads up to {FORMAT_VERSION}: "
                 "upgrade textfs."
             )
-        return _parts(header, _Arrays(archive, header))
+        return _parts(header, archive)
 
 
 def _require(holds: object, part: str) -> None:
@@ -174,88 +176,69 @@ def _require(holds: object, part: str) -> None:
         raise _Disagreement(part)
 
 
-class _Arrays(dict[str, np.ndarray]):
-    """Each is unpacked when it is first asked for, once its shape is known to fit the header and the others."""
-
-    def __init__(self, archive: zipfile.ZipFile, header: dict[str, Any]) -> None:
-        self._archive, self._absent = archive, migrate(header)
-        self.lengths = {name: len(header[name]) for name in ("terms", "labels")}
-
-    def __missing__(self, name: str) -> np.ndarray:
-        if f"{name}.npy" not in self._archive.namelist():
-            _require(name in self._absent, f"no {name}")
-            return self._absent[name]
-        kind, axes = _ARRAYS[name]
-        with self._archive.open(f"{name}.npy") as member:
-            np.lib.format.read_magic(member)
-            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(member)
-            expected = tuple(map(self.lengths.setdefault, axes.split(), (*shape, 0, 0)))
-            _require(shape == expected and dtype == kind and not is_fortran, f"shape or type of {name}")
-            # One byte more reaches the end, where zipfile verifies the checksum.
-            self[name] = np.ndarray(shape, dtype, member.read(math.prod(shape) * dtype.itemsize + 1))
-        _require(np.isfinite(self[name]).all(), f"values of {name}")
-        return self[name]
+def _array(archive: zipfile.ZipFile, name: str, lengths: dict[str, int]) -> np.ndarray:
+    """It is unpacked only once its shape is known to fit the `lengths` of the axes so far, which it adds to."""
+    kind, axes, *bounds = _ARRAYS[name]
+    _require(f"{name}.npy" in archive.namelist(), f"no {name}")
+    with archive.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(member)
+        expected = tuple(map(lengths.setdefault, axes.split(), (*shape, 0, 0)))
+        _require((shape, is_fortran, dtype) == (expected, False, kind), f"shape or type of {name}")
+        # One byte more reaches the end, where zipfile verifies the checksum.
+        array = np.ndarray(shape, dtype, member.read(math.prod(shape) * dtype.itemsize + 1))
+    is_valid = (array >= bounds[0]) & (array < lengths.get(bounds[1], bounds[1])) if bounds else np.isfinite(array)
+    _require(is_valid.all(), f"values of {name}")
+    return array
 
 
-def _checked(value: Any, kind: Any, name: str) -> Any:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise _Disagreement(f"{name}: {error}") from error
-
-
-def _parts(header: dict[str, Any], arrays: _Arrays) -> dict[str, Any]:
-    def filled(stored: Any, kind: Any) -> Any:
-        """With its arrays."""
-        if stored is None:
-            return None
-        return stored | {each.name: arrays[each.name] for each in fields(kind) if each.name in _ARRAYS}
-
-    kinds = {each.name: each.type for each in fields(ModelParts)}
-    kinds["scorer"] = NeighborScorer if "ids" in header["scorer"] else LinearScorer
-    kinds["calibration"] = SetCalibration if "slope" in header["calibration"] else Calibration
-    is_sets = kinds["calibration"] is SetCalibration
-    header = filled(header, ModelParts)
-    header["scorer"].update(terms=len(header["terms"]), classes=len(header["labels"]), label_sets=is_sets)
-    nested = {"scorer": kinds["scorer"], "record": TrackRecord, "familiarity": Familiarity, "borrowed": BorrowedWords}
-    header |= {name: filled(header.get(name), kind) for name, kind in nested.items()}
-    if header["record"]:
-        header["record"]["documents"] = filled(header["record"].get("documents"), HeldOut)
-    parts = {name: _checked(header[name], kind, name) for name, kind in kinds.items() if name in header}
-    _checked(header["training"], history.TrainingRecord, "training")
-    _check_agreement(ModelParts(**parts), arrays)
+def _parts(header: dict[str, Any], archive: zipfile.ZipFile) -> dict[str, Any]:
+    lacking = migrate(header)
+    terms, labels, is_sets = len(header["terms"]), len(header["labels"]), "slope" in header["calibration"]
+    lengths = {"terms": terms, "labels": labels, "targets": labels + is_sets, "rivals": 0 if is_sets else labels}
+    header["scorer"].update(terms=terms, classes=labels, label_sets=is_sets)
+    kinds: dict[str, Any] = ModelParts.__annotations__ | {
+        "scorer": NeighborScorer if "ids" in header["scorer"] else LinearScorer,
+        "calibration": SetCalibration if is_sets else Calibration,
+    }
+    record = header.get("record")
+    holders = {
+        ModelParts: header,
+        kinds["scorer"]: header["scorer"],
+        TrackRecord: record,
+        HeldOut: record and record.get("documents"),
+        Familiarity: header.get("familiarity"),
+        BorrowedWords: header.get("borrowed"),
+    }
+    for (kind, stored), name in product(holders.items(), _ARRAYS):
+        if stored is not None and name in kind.__annotations__:
+            stored[name] = np.empty(0, _ARRAYS[name][0]) if name in lacking else _array(archive, name, lengths)
+    msgspec.convert(header["training"], history.TrainingRecord)
+    parts = {name: msgspec.convert(header[name], kinds[name]) for name in kinds if name in header}
+    _check_agreement(ModelParts(**parts), is_sets)
     return parts
 
 
-def _check_agreement(model: ModelParts, arrays: _Arrays) -> None:
+def _check_agreement(model: ModelParts, is_sets: bool) -> None:
     """What no annotation can say."""
-    labels, lengths, is_sets = len(model.labels), arrays.lengths, isinstance(model.calibration, SetCalibration)
-    # An IDF outside the formula's range would overflow the weights.
-    ranges = dict.fromkeys(["idf", "rarity"], (1, 100)) | dict.fromkeys(["data", "confidence", "right"], (0, 2))
-    ranges |= dict.fromkeys(["term_classes", "given", "truth"], (0, labels))
-    ranges |= dict.fromkeys(["answer_rows", "truth_rows"], (0, lengths.get("held", 0)))
-    ranges.update(indices=(0, len(model.terms)), targets=(0, labels + is_sets), word_rows=(0, lengths.get("rows", 0)))
-    for name in sorted(ranges.keys() & arrays):
-        low, high = ranges[name]
-        _require(((arrays[name] >= low) & (arrays[name] < high)).all(), f"values of {name}")
+    labels, text, scorer, familiarity = len(model.labels), model.text, model.scorer, model.familiarity
     _require(len(set(model.labels)) == labels == len(model.training["class_sizes"]) > (not is_sets), "labels")
     _require(len(set(model.terms)) == len(model.terms), "terms")
-    _require(model.text.character_pairs or "opencc_phrases" in model.text.legacy, "character pairs")
-    _require(lengths.get("rivals") in (None, 0 if is_sets else labels), "held-out documents")
-    _require(model.text.sought_terms == sought_terms(model.user_rules), "rules")
+    _require(text.character_pairs or "opencc_phrases" in text.legacy, "character pairs")
+    _require(text.sought_terms == sought_terms(model.user_rules), "rules")
     check_rules(model.user_rules, model.labels, is_sets)
     list(history.lines(model.training))
-    calibration, scorer, familiarity, borrowed = model.calibration, model.scorer, model.familiarity, model.borrowed
-    if isinstance(calibration, SetCalibration):
-        _require({len(calibration.offsets), len(calibration.thresholds)} <= {1, labels}, "calibration")
+    if isinstance(model.calibration, SetCalibration):
+        _require({len(model.calibration.offsets), len(model.calibration.thresholds)} <= {1, labels}, "calibration")
     if isinstance(scorer, NeighborScorer):
-        _require(len(scorer.ids) == len(scorer.targets) == len(scorer.indptr) - 1 and not borrowed, "scorer")
-        bounds = scorer.indptr
-        _require(bounds[0] == 0 and bounds[-1] == len(scorer.data) and np.diff(bounds).min() >= 0, "values of indptr")
+        sizes = np.diff(scorer.indptr)
+        _require(len(scorer.ids) == len(scorer.targets) == len(sizes) and not model.borrowed, "scorer")
+        _require(scorer.indptr[0] == 0 <= sizes.min() and sizes.sum() == len(scorer.data), "values of indptr")
     if familiarity:
         words = len(familiarity.words) + len(familiarity.codes)
         _require(words == len(familiarity.steps) > 0 and len(familiarity.usual), "familiarity")
-        _require(len(set(map(len, familiarity.ceiling or Ceiling()))) == 1, "ceiling")
-    if borrowed:
-        words = len({word for word in borrowed.words if len(word) > 1})
-        _require(words == len(borrowed.words) == len(borrowed.rarity) > 0, "borrowed words")
+        _require(len(set(map(len, familiarity.ceiling or ()))) <= 1, "ceiling")
+    if model.borrowed:
+        _require(
+            len(set(model.borrowed.words)) == len(model.borrowed.words) == len(model.borrowed.rarity), "borrowed words"
+        )

@@ -5,7 +5,7 @@ A negated word is a term of its own, such as `不 满意`. It counts neither as 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, compress, filterfalse
 
@@ -24,7 +24,7 @@ from textfs.text.segmentation import (
     rule_pattern,
     word_pattern,
 )
-from textfs.text.terms import CHARACTER_PREFIX, IDEOGRAPH, SOUGHT_PREFIX, TermIndex, Terms, spelling, unprefixed
+from textfs.text.terms import CHARACTER_PREFIX, IDEOGRAPH, SOUGHT_PREFIX, Memo, TermIndex, Terms, spelling, unprefixed
 from textfs.text.terms import are_words  # noqa: F401  SHIM
 from textfs.text.terms import described  # noqa: F401  SHIM
 from textfs.text.terms import is_word  # noqa: F401  SHIM
@@ -65,20 +65,6 @@ _STRAY = "[ .*·]"  # marks that people type inside a negated word, as in 不.�
 _HAS_STRAY = re.compile(f"{_NEGATION}.?{_STRAY}")
 _BROKEN_NEGATION = re.compile(f"{_NEGATION}(?:{_STRAY}{{0,2}}{IDEOGRAPH.pattern}(?<!{_NEGATION})){{1,2}}")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
-_MOST_REMEMBERED = 2**18
-
-
-class _Memo(dict[str, int]):
-    """A function's results. Through `map`, looking them up is several times faster than an `lru_cache`."""
-
-    def __init__(self, function: Callable[[str], int]) -> None:
-        self._function = function
-
-    def __missing__(self, key: str) -> int:
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        self[key] = value = self._function(key)
-        return value
 
 
 class Analyzer:
@@ -92,6 +78,7 @@ class Analyzer:
         self.settings = settings
         legacy = settings.legacy
         self._simplified = simplifier(settings)
+        self._cleans = settings.strip or settings.boilerplate or settings.drop_lines is not None
         self._is_readable = settings.features == "readable"
         self._is_cut = settings.segmenter != "whitespace"
         self.hides_negated = self._is_readable and "negated_words" not in legacy
@@ -109,8 +96,8 @@ class Analyzer:
         longer = (unprefixed(term) for term in settings.banned_terms if len(spelling(term)) > 1)
         pattern = "|".join(map(_literal_pattern, sorted(longer, key=len, reverse=True)))
         self._banned_text = re.compile(pattern) if pattern else None
-        self._kind_of = _Memo(self._kind).__getitem__
-        self.is_gram_term = _Memo(self._is_gram_term).__getitem__
+        self._kind_of = Memo(self._kind).__getitem__
+        self.is_gram_term = Memo(self._is_gram_term).__getitem__
 
     def _is_spared(self, stopword: str) -> bool:
         """Negations turn the next word, and in segmented text numbers may stand for words."""
@@ -158,7 +145,7 @@ class Analyzer:
 
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
-        return self.mended(self.spelled(cleaned(text, self.settings)))
+        return self.mended(self._simplified(normalize(cleaned(text, self.settings) if self._cleans else text)))
 
     def anonymous(self, body: str) -> str:
         """The text that is cut into terms."""
@@ -299,18 +286,22 @@ class Analyzer:
         prefix = "" if self._is_readable else CHARACTER_PREFIX
         return [prefix + gram for gram in grams.astype("<u8").view("<U2").tolist()]
 
-    def terms(self, text: str) -> Counter[str]:
-        """Every term of `text`, with its count."""
+    def occurrences(self, text: str) -> tuple[list[str], list[str]]:
+        """Each term as often as it occurs: the words with what the matcher finds, and the phrases with the grams."""
         body = self.body(text)
         text = self.anonymous(body)
-        words, kinds = self.tokens(text)
-        found = list(compress(words, map(TERM.__and__, kinds)))
-        found += [phrase for phrase, _, _ in self.phrases(text, words, kinds)]
-        shown = self.gram_text(text, words, kinds)
-        found += filter(self.is_gram_term, shown if self._is_readable else self.gram_terms(self.grams(shown)[1]))
+        tokens, kinds = self.tokens(text)
+        words = list(compress(tokens, map(TERM.__and__, kinds)))
         if self.matcher:
-            found += [term for term, _ in self.matcher.matches(body)]
-        return Counter(found)
+            words += [term for term, _ in self.matcher.matches(body)]
+        others = [phrase for phrase, _, _ in self.phrases(text, tokens, kinds)]
+        shown = self.gram_text(text, tokens, kinds)
+        others += filter(self.is_gram_term, shown if self._is_readable else self.gram_terms(self.grams(shown)[1]))
+        return words, others
+
+    def terms(self, text: str) -> Counter[str]:
+        """Every term of `text`, with its count."""
+        return Counter(chain(*self.occurrences(text)))
 
 
 def token_spans(text: str, tokens: Iterable[str]) -> Iterator[Span]:

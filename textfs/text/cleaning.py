@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from textfs.corpus.formats.extracting import MARKUP, html_text
 from textfs.settings import TextSettings
@@ -31,7 +31,8 @@ _ACCOUNT = (
 IDENTIFIER = re.compile(f"{EMAIL}|{_PATH}|{_ACCOUNT}")
 """For normalised text. Its matches never become terms, so no model holds them. The export hands it on as it is."""
 
-_ASCII_RUN = re.compile("[!-~][!-~]{4,}")  # much quicker to find, and every identifier is inside one
+# Every identifier is inside a run of five ASCII characters or more with one of 0-9@/\, which is much quicker to find.
+_SUSPECT = re.compile(r"[!-~](?<![!-~]{2})(?=[!-~]{4})(?:(?<=[0-9])|(?=[!-~]*?[0-9@/\\]))[!-~]*")
 _EDGE_LINES = 25
 _LONGEST_LINE = 120
 
@@ -69,11 +70,10 @@ def without_identifiers(body: str, spared: Collection[str] = ()) -> str:
     >>> without_identifiers("iphone15的账号是ab123456,发到li@example.org")
     'iphone15的账号是        ,发到              '
     """
-
-    def hidden(match: re.Match[str]) -> str:
-        return match[0] if match[0] in spared else blanked(match)
-
-    return _ASCII_RUN.sub(lambda run: run[0] if run[0].isalpha() else IDENTIFIER.sub(hidden, run[0]), body)
+    if not _SUSPECT.search(body):
+        return body
+    hidden = partial(IDENTIFIER.sub, lambda match: match[0] if match[0] in spared else blanked(match))
+    return _SUSPECT.sub(lambda run: hidden(run[0]), body)
 
 
 def _edge_lines(lines: list[str]) -> list[int]:

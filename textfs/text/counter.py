@@ -4,7 +4,7 @@ Tokens become numbers as soon as they are cut, and arrays do the rest.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +69,8 @@ class _Occurrences(NamedTuple):
 
 def count_terms(bodies: Sequence[str], analyzer: Analyzer) -> TermCounts:
     """Of a batch of texts that `Analyzer.body` gave."""
-    passages = [_passages(analyzer.anonymous(body)) for body in bodies]
-    texts = [text for some in passages for text in some]
+    passages = list(map(_passages, map(analyzer.anonymous, bodies)))
+    texts = list(chain.from_iterable(passages))
     rows = np.repeat(np.arange(len(bodies), dtype=np.int32), list(map(len, passages)))
     takes_every = np.fromiter(map(analyzer.takes_every_phrase, bodies), bool)[rows]
     turns = np.cumsum(list(map(len, texts))) // (_PASSAGES_AT_ONCE * PASSAGE_CHARACTERS)

@@ -9,14 +9,9 @@ SKETCH_SIZE = 64
 _MOST_OWN, _LEAST_SHARED = 10, 4  # runs of two short texts
 _KEYS = 8  # if half of a text's runs are shared, one of this many is, more than 99 times in 100
 _VACANT = np.uint32(2**32 - 1)
-_MIXER = np.uint32(0x9E3779B1)
+_BLANK = np.full(SKETCH_SIZE, _VACANT)
+_MIXER = 0x9E3779B1
 _BLOCK = 2**14
-
-
-def _mixed(values: np.ndarray) -> np.ndarray:
-    values = values * _MIXER
-    values ^= values >> np.uint32(15)
-    return values * _MIXER
 
 
 def sketch(points: np.ndarray) -> np.ndarray:
@@ -26,23 +21,16 @@ def sketch(points: np.ndarray) -> np.ndarray:
     for offset in range(SHINGLE):
         hashes += points[offset : offset + count]
         hashes *= _MIXER
-    hashes = _mixed(hashes)
-    # Sorting only the hashes that can be among the smallest is several times faster.
-    smallest = _distinct(hashes[hashes < min(int(_VACANT), 2**32 * 4 * SKETCH_SIZE // max(1, count))])
-    smallest = (smallest if len(smallest) >= SKETCH_SIZE else _distinct(hashes))[:SKETCH_SIZE]
-    return np.concatenate([smallest, np.full(SKETCH_SIZE - len(smallest), _VACANT)])
-
-
-def _distinct(values: np.ndarray) -> np.ndarray:
-    values = np.sort(values)
-    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+    hashes *= _MIXER
+    hashes = np.sort((hashes ^ hashes >> 15) * _MIXER)
+    distinct = hashes[1:][hashes[1:] != hashes[:-1]]  # `np.unique` takes several times as long
+    return np.concatenate([hashes[:1], distinct, _BLANK])[:SKETCH_SIZE].copy()
 
 
 def similarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The Jaccard similarity of each pair of sketches (pairs, SKETCH_SIZE), judged on the smallest of their union."""
     merged = np.sort(np.hstack([first, second]), axis=1)
-    shared = np.zeros(merged.shape, dtype=bool)
-    shared[:, 1:] = merged[:, 1:] == merged[:, :-1]
+    shared = np.diff(merged, prepend=_VACANT) == 0
     sampled = (np.cumsum(~shared, axis=1, dtype=np.int16) <= SKETCH_SIZE) & (merged != _VACANT)
     return (shared & sampled).sum(axis=1) / np.maximum(1, (~shared & sampled).sum(axis=1))
 

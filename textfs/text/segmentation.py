@@ -32,6 +32,8 @@ _LONGEST_RUN = 1000
 _RUN_REST = re.compile(rf"[\u4e00-\u9fd5a-z0-9+#&._%\-]{{{_LONGEST_RUN}}}")
 # rjieba keeps runs such as www.example.org whole, and jieba cuts them into pieces.
 _JOINED_ASCII = re.compile(r"[a-z0-9]+[._-]")
+_ASCII_PIECE = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?|.")
+_INSIDE = re.compile("(?<=[a-z])[a-z]|(?<=[0-9])[0-9]")
 
 
 class Segmenter:
@@ -49,12 +51,22 @@ class Segmenter:
             odd = {word for word, frequency in user_words if frequency != 0 and re.search(r"[^\u4e00-\u9fd5]", word)}
             self.whole_words = odd | _capitalised_words().difference(self._frequencies)
         self.taught_words = tuple(entry for entry in user_words if entry[0] not in self.whole_words)
-        self.cut = _keeping_whole(_ENGINES[name](self.taught_words), self.whole_words)
+        self._engine, self._whole = _ENGINES[name](self.taught_words), AhoCorasick(self.whole_words)
+
+    def cut(self, text: str) -> list[str]:
+        """The longest of the whole words wins, and none starts or ends inside a Latin word or a number."""
+        tokens, done = list[str](), 0
+        found = self._whole.find_matches_as_indexes(text, overlapping=True)
+        for _, start, end in sorted(found, key=lambda each: (each[1], -each[2])):
+            if start >= done and not (_INSIDE.match(text, start) or _INSIDE.match(text, end)):
+                tokens += *self._engine(text[done:start]), text[start:end]
+                done = end
+        return tokens + self._engine(text[done:])
 
     def pieces(self, token: str) -> list[str]:
         split = [token]
         if self._is_fast and token.isascii() and _JOINED_ASCII.match(token) and self._frequencies.get(token, 0) == 0:
-            split = re.findall(r"[a-z0-9]+(?:\.[0-9]+)?%?|.", token)
+            split = _ASCII_PIECE.findall(token)
         return [part for piece in split for part in (piece if piece in self.split_words else [piece])]
 
     def cut_all(self, texts: Iterable[str]) -> str:
@@ -67,28 +79,6 @@ def _with_ends(texts: Iterable[str]) -> Iterator[str]:
     for is_short, run in groupby(texts, lambda text: len(text) < _LONGEST_RUN):
         while some := list(islice(run, _TEXTS_AT_ONCE if is_short else 1)):
             yield TEXT_END.join(some) + TEXT_END
-
-
-def _keeping_whole(cut: _Engine, words: set[str]) -> _Engine:
-    """The longest of `words` wins, and none starts or ends inside a Latin word or a number."""
-    if not words:
-        return cut
-    endings = defaultdict(list)
-    for word in sorted(words, key=len, reverse=True):
-        endings[word[0]].append(re.escape(word[1:]))
-    # With a set of characters first, the search skips quickly through other text.
-    start = f"[{re.escape(''.join(endings))}](?<![a-z]{{2}})(?<![0-9]{{2}})"
-    branches = "|".join(f"(?<={re.escape(first)})(?:{'|'.join(rest)})" for first, rest in endings.items())
-    pattern = re.compile(f"({start}(?:{branches})(?!(?<=[a-z])[a-z]|(?<=[0-9])[0-9]))")
-
-    def cut_around(text: str) -> list[str]:
-        first, *others = pattern.split(text)
-        tokens = cut(first)
-        for place, piece in enumerate(others):
-            tokens += cut(piece) if place % 2 else [piece]
-        return tokens
-
-    return cut_around
 
 
 def _break_long_runs(text: str) -> str:

@@ -4,9 +4,9 @@ Many terms are packed into a few arrays, since strings and dictionaries would ta
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,21 @@ TERM_END = "\u3000"  # which no normalised text holds
 IDEOGRAPH = re.compile(r"[\u3400-\u9fff\U00020000-\U0003ffff]")
 
 _BASE = 0x9E3779B97F4A7C15
-_BLOCK = 2**13  # terms
+_MOST_REMEMBERED = 2**18
 _MOST_SLOT_BITS = 18  # a table that stays in the processor's cache
+
+
+class Memo(dict[str, Any]):
+    """A function's results for terms. Through `map`, looking them up is several times faster than an `lru_cache`."""
+
+    def __init__(self, function: Callable[[str], Any]) -> None:
+        self._function = function
+
+    def __missing__(self, term: str) -> Any:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        self[term] = value = self._function(term)
+        return value
 
 
 def unprefixed(term: str) -> str:
@@ -60,16 +73,11 @@ def code_of(term: str) -> int:
     return code
 
 
-@cache
-def _powers(base: int, bits: int) -> np.ndarray:
-    return np.cumulative_prod(np.full(2**bits, base, np.uint64), include_initial=True)
-
-
 def _bounds(lengths: np.ndarray) -> np.ndarray:
     return np.cumulative_sum(lengths, include_initial=True)
 
 
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def ranges(starts: np.ndarray | int, lengths: np.ndarray) -> np.ndarray:
     """The numbers of all these ranges, in one array.
 
     >>> ranges(np.array([7, 2]), np.array([2, 3]))
@@ -154,15 +162,10 @@ class Terms:
 
 
 def _coded(points: np.ndarray, bounds: np.ndarray) -> Terms:
-    """A code is a polynomial in the term's code points, so one running sum gives them all."""
-    codes = np.empty(len(bounds) - 1, np.uint64)
-    for start in range(0, len(codes), _BLOCK):
-        own = bounds[start : start + _BLOCK + 1] - bounds[start]
-        size = int(own[-1])
-        powers, inverses = (_powers(base, size.bit_length()) for base in (_BASE, pow(_BASE, -1, 2**64)))
-        sums = _bounds(points[bounds[start] :][:size] * powers[:size])
-        codes[start : start + _BLOCK] = np.diff(sums.take(own)) * inverses.take(own[:-1])
-    return Terms(points, bounds, codes)
+    """A code is a polynomial in the term's code points."""
+    lengths = np.diff(bounds)
+    powers = np.uint64(_BASE) ** np.arange(lengths.max(initial=0), dtype=np.uint64)
+    return Terms(points, bounds, np.diff(_bounds(powers.take(ranges(0, lengths)) * points).take(bounds)))
 
 
 def are_ordered(terms: Terms) -> np.ndarray:

@@ -183,12 +183,11 @@ def _familiarity(familiarity: Familiarity | None) -> dict[str, Any] | None:
 def _fixture_texts(model: Model) -> list[str]:
     """Texts that ports get wrong, and some made of this model's own terms and lists."""
     text = model.text
-    terms = list(map(spelling, _spread(model.terms)))
-    lists: list[Sequence[str]] = [bag.terms for bag in model.bags[1:]]
-    lists += text.sought_terms, list(dict(text.user_words)), list(map(spelling, text.forced_terms + text.banned_terms))
-    texts = [*_AWKWARD, *terms, "，".join(terms * 2), "不" + "，不".join(terms)]
-    texts += [each for words in lists for word in _spread(words) for each in (word, f"{word}，{terms[0]}")]
-    texts += [f"{line}\n{'，'.join(terms)}" for line in _spread(text.boilerplate)]
+    lists = [bag.terms for bag in model.bags]
+    lists += map(list, (text.sought_terms, dict(text.user_words), text.forced_terms, text.banned_terms))
+    words = [spelling(word) for each in lists for word in _spread(each)]
+    texts = [*_AWKWARD, *words, *(f"{word}，{words[0]}" for word in words), "，不".join(words * 2)]
+    texts += [f"{line}\n{'，'.join(words)}" for line in _spread(text.boilerplate)]
     # A user's list can hold an identifier, and the two words of a phrase can spell one.
     return [each for each in dict.fromkeys(texts) if not IDENTIFIER.search(normalize(each))]
 
