@@ -16,7 +16,7 @@ from scipy.stats import binomtest, norm
 
 import textfs
 from textfs.errors import ModelError
-from textfs.experiments.difference import mcnemar
+from textfs.experiments.significance import mcnemar
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN
 from textfs.model.trust import TrackRecord
 from textfs.text.analyzer import analyzer_for, is_word

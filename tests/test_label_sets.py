@@ -22,7 +22,7 @@ from textfs.learners.table import fit_scorer
 from textfs.selection import make_selector
 from textfs.settings import ReadSettings, TrainSettings
 from textfs.training import metrics
-from textfs.training.calibrating import fit_set_calibration
+from textfs.training.calibration import fit_set_calibration
 
 CASES = Path(__file__).parent / "corpus" / "cases"
 WORDS = {

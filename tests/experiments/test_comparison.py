@@ -9,6 +9,7 @@ from textfs import TextClassifier, evaluate
 from textfs.errors import CorpusError, SettingsError, TextfsWarning
 from textfs.experiments import cells
 from textfs.experiments.comparison import compare, with_baselines
+from textfs.experiments.grid import listed, selector_names
 from textfs.selection.registry import SELECTORS
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 
@@ -42,9 +43,9 @@ def selections(monkeypatch):
     """The settings that each selection of this process served."""
     served, real = [], cells.run_trials
 
-    def spy(task, counts, y):
-        served.append(task.variants)
-        return real(task, counts, y)
+    def spy(fold, counts, y):
+        served.append(fold.fit.variants)
+        return real(fold, counts, y)
 
     monkeypatch.setattr(cells, "run_trials", spy)
     return served
@@ -117,7 +118,7 @@ def test_a_corpus_with_nothing_to_hold_out_is_refused(write_corpus):
 
 def test_baselines_come_once_and_stay_plain():
     def rows(selectors, terms, **shared):
-        grid = with_baselines(selectors, terms, "nb", TrainSettings(**shared))
+        grid = with_baselines(selector_names(selectors), listed("terms", terms), "nb", TrainSettings(**shared))
         return [(one.selector, one.terms, one.pool, one.ensemble) for one in grid]
 
     none = ("none", None, None, None)
@@ -130,7 +131,7 @@ def test_baselines_come_once_and_stay_plain():
 
 def test_a_parameter_reaches_every_selector_that_has_it_unless_one_is_named():
     shared = TrainSettings(selector_params={"igisca_paper.iterations": 2, "iterations": 5})
-    grid = with_baselines(["chi2", "igisca", "igisca-paper"], 5, "nb", shared)[2:]
+    grid = with_baselines(["chi2", "igisca", "igisca-paper"], [5], "nb", shared)[2:]
     assert [one.selector_params for one in grid] == [{}, {"iterations": 5}, {"iterations": 2}]
 
 
@@ -192,7 +193,7 @@ def test_no_stale_cell_is_reused(topics, monkeypatch):
     assert reused() == 0
     (topics / "甲" / "1.txt").rename(topics / "乙" / "moved.txt")
     assert (reused(), reused()) == (0, 6)
-    monkeypatch.setattr(cells, "_CODE", "another release")
+    monkeypatch.setattr(cells, "CODE", "another release")
     assert reused() == 0
 
 

@@ -137,7 +137,7 @@ def several(sample, tmp_path_factory):
 def test_several_corpora_get_mean_ranks_and_a_panel_each(several):
     folder, result = several
     assert [row["corpus"] for row in result.rows] == ["新闻_1%"] * 4 + ["a&b"] * 4
-    assert list(result.rows[0])[-4:] == ["best", "mean_rank", "verdict", "smallest_tie"]
+    assert list(result.rows[0])[-4:] == ["best", "verdict", "smallest_tie", "mean_rank"]
     assert result.mean_ranks[-1] == 4 and sum(result.mean_ranks) == 10
     assert "新闻_1%, nb" in (folder / "figure.svg").read_text(encoding="utf-8")
     lines = (folder / "table.tex").read_text(encoding="utf-8").splitlines()

@@ -6,13 +6,14 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 import textfs
-from textfs.experiments.comparison import compare_on
+from textfs.experiments.cells import run_cells
+from textfs.experiments.comparison import Comparison
+from textfs.experiments.corpora import ScoredDataset
 from textfs.experiments.significance import corrected_t_test, mcnemar
-from textfs.experiments.splitting import HeldOut
 from textfs.runtime.workers import Workers
 from textfs.selection.registry import selector_name
 from textfs.settings import RunSettings, TrainSettings
-from textfs.training.folds import Split
+from textfs.training.dataset import Split
 
 
 def test_worked_examples():
@@ -31,11 +32,12 @@ def test_equally_good_random_selectors_are_seldom_called_different(folds):
         counts = rng.poisson(np.where(np.arange(60) % 2 == y[:, None], 0.45, 0.25)).astype(np.float32)
         splits = [Split(*each) for each in StratifiedKFold(max(folds, 2)).split(y, y)][:folds]
         scored = [np.arange(len(split.test)) for split in splits]
-        data = HeldOut(np.arange(60), ["a", "b"], sparse.csr_array(counts), y, splits, scored, scored, "folds")
+        data = ScoredDataset(np.arange(60), ["a", "b"], sparse.csr_array(counts), y, splits, scored=scored, far=scored)
         names = [selector_name(lambda X, y, rng=rng: rng.random(X.shape[1]), name) for name in ("one", "other")]
         with Workers(RunSettings(jobs=1, cache=False)) as workers:
-            result = compare_on(data, [TrainSettings(name, 20, classifier="nb") for name in names], workers)
-        called += min(result._against_best()[1]) < 0.05  # `rows` would spend most of the time on its bootstrap
+            rows = [[(split, TrainSettings(name, 20, classifier="nb")) for split in range(folds)] for name in names]
+            result = Comparison(data, *run_cells(data, rows, workers))
+        called += min(result.against_best()[1]) < 0.05  # `rows` would spend most of the time on its bootstrap
     assert called <= 10
 
 

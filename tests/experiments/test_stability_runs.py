@@ -7,7 +7,7 @@ import pytest
 from textfs.errors import SettingsError
 from textfs.experiments.stability_runs import measure_stability, ranking
 from textfs.settings import RunSettings, TrainSettings
-from textfs.training.held_out import Outcome
+from textfs.training.cross_validation import Outcome
 
 HERE = RunSettings(jobs=1, cache=False)
 
@@ -37,7 +37,7 @@ def test_measures_are_over_one_vocabulary_and_scores_over_other_documents(study)
     shared = fmean(len(set(one.selected) & set(other.selected)) for one, other in combinations(trials, 2))
     chance = 40 * 40 / row["vocabulary"]
     assert row["nogueira"] == pytest.approx((shared - chance) / (40 - chance))
-    for train, test in study.data.splits:
+    for train, test, _ in study.data.splits:
         assert (len(train), len(test), len({*train, *test})) == (144, 36, 180)
 
 

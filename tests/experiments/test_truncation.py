@@ -2,8 +2,7 @@ import pytest
 
 from textfs import TextClassifier, evaluate, load
 from textfs.corpus import open_corpus
-from textfs.experiments.evaluation import evaluate_counts
-from textfs.experiments.truncation import truncation_curve
+from textfs.experiments.evaluation import evaluate_counts, truncation_curve
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings
 from textfs.text.counting import count_corpus

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from textfs.experiments.cells import Series
 from textfs.experiments.comparison import Comparison
-from textfs.experiments.series import Series
-from textfs.experiments.splitting import HeldOut
+from textfs.experiments.corpora import ScoredDataset
 from textfs.settings import TrainSettings
-from textfs.training.folds import Split
-from textfs.training.held_out import Outcome
+from textfs.training.cross_validation import Outcome
+from textfs.training.dataset import Split
 
 Y = np.arange(400) % 2
 
@@ -16,8 +16,15 @@ Y = np.arange(400) % 2
 def comparison(rows):
     """From (selector, terms, which of the documents it gets right), on one test corpus."""
     every = np.arange(len(Y))
-    data = HeldOut(
-        np.arange(1), ["a", "b"], sparse.csr_array((1, 1)), Y, [Split(every, every)], [every], [every], "unseen"
+    data = ScoredDataset(
+        np.arange(1),
+        ["a", "b"],
+        sparse.csr_array((1, 1)),
+        Y,
+        [Split(every, every)],
+        scored=[every],
+        far=[every],
+        scored_on="unseen",
     )
     series = []
     for name, terms, right in rows:
@@ -59,4 +66,4 @@ def test_the_luckiest_of_many_equal_rows_is_seldom_said_to_beat_any():
     rng = np.random.default_rng(0)
     trials = (comparison(("ig", 1, right) for right in rng.random((20, len(Y))) < 0.7) for _ in range(100))
     # A correction for the 19 tests alone calls a difference in 19 of these.
-    assert sum(min(each._against_best()[1]) < 0.05 for each in trials) <= 6
+    assert sum(min(each.against_best()[1]) < 0.05 for each in trials) <= 6

@@ -13,9 +13,11 @@ from sklearn.svm import LinearSVC
 
 from textfs.learners.descent import lbfgs_steps
 from textfs.learners.examples import Examples
-from textfs.learners.products import using_cores
-from textfs.learners.quick_svm import quick_svm
+from textfs.learners.products import for_products, using_cores
+from textfs.learners.svm import quick_svm
 from textfs.learners.weighted_bayes import Objective, dealt_folds, fit, log_ratios
+from textfs.progress import Observer, observing
+from textfs.runtime.deadline import Deadline
 from textfs.selection import IGISCA
 from textfs.selection.sine_cosine import sizing
 from textfs.settings import TrainSettings
@@ -53,7 +55,7 @@ def test_ratios_are_those_of_one_naive_bayes_for_each_class(seed, classes):
 @pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize("most_pairs", [0, 100])
 def test_the_loss_and_its_slope_equal_a_plain_version(most_pairs, monkeypatch):
-    monkeypatch.setattr("textfs.learners.weighted_bayes._MOST_PAIRS", most_pairs)
+    monkeypatch.setattr("textfs.learners.weighted_bayes.MOST_PAIRS", most_pairs)
     X, y = bags(0)
     objective, folds = Objective(Examples.of(X, y), 2.0), dealt_folds(y)
     ratios = [plain_ratios(X[folds != fold], y[folds != fold], 3, 2 * X.data.mean()) for fold in range(5)]
@@ -62,13 +64,13 @@ def test_the_loss_and_its_slope_equal_a_plain_version(most_pairs, monkeypatch):
     def plain_loss(point):
         bias, s, u, w, v = (part.astype(float) for part in objective.parameters(point))
         scores = [
-            row @ (ratios[fold] * (np.exp(s + u + w) + v)) + bias[0]
+            row @ (ratios[fold] * (np.exp(s + u + w) + (v if most_pairs else 0))) + bias
             for row, fold in zip(X.toarray(), folds, strict=True)
         ]
         loss = -(shares / shares.mean()) @ log_softmax(scores, axis=1)[np.arange(len(y)), y]
         return loss + 0.1 * (s**2).sum() + (u**2).sum() + 5 * (w**2).sum() + 40 * len(y) / X.nnz * (v**2).sum()
 
-    point = np.random.default_rng(0).normal(0, 0.3, objective.size)
+    point = np.random.default_rng(0).normal(0, 0.3, len(objective.start))
     loss, slope = objective(point)
     assert loss == pytest.approx(plain_loss(point), rel=1e-4)
     steps = 0.01 * np.eye(len(point))
@@ -109,18 +111,18 @@ def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
 @pytest.mark.parametrize(
     ("enough", "size", "tried"), [(1000, 3000, [3000, 1000, 300]), (10_000, 10_000, [30_000, 10_000, 3000, 1000, 300])]
 )
-def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, size, tried, monkeypatch):
-    monkeypatch.setattr(sizing, "SLOW_FIT", 0)
-    judge = lambda size: (1 / min(size, enough) ** 0.1, 0.5)  # noqa: E731
-    chosen, accuracies = sizing.choose_size(topics(60)[0], 2, judge, 50_000, 1, 0.995, lambda: False)
+def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, size, tried):
+    def judge(sizes):
+        return [(each, 1 / min(each, enough) ** 0.1, 0.5) for each in sizes]
+
+    chosen, accuracies = sizing.best_size(judge, sizing.SLOW_FIT, 2, 50_000, 1, 0.995, Deadline())
     assert (chosen, list(accuracies)) == (size, tried)
 
 
-def test_long_rows_give_the_same_weights_in_either_layout(monkeypatch):
-    X, y = topics(60)
-    by_row = fit_weighted_bayes(X, y)[0]
-    monkeypatch.setattr("textfs.learners.products._LONG_ROW", 0)
-    assert fit_weighted_bayes(X, y)[0] == pytest.approx(by_row, abs=1e-4)
+def test_long_rows_multiply_the_same_in_either_layout():
+    X, weights = bags(0, terms=600)[0], np.random.default_rng(0).random((600, 3))
+    assert for_products(X).format == "csc"
+    assert for_products(X) @ weights == pytest.approx(X @ weights)
 
 
 def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
@@ -130,31 +132,48 @@ def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
 
 
 @pytest.mark.parametrize("classes", [2, 3, 70])
-def test_the_quick_svm_nears_scikit_learns_at_any_number_of_threads(classes, monkeypatch):
-    monkeypatch.setattr("textfs.learners.products._WORTH_THREADS", 0)
+def test_the_quick_svm_nears_scikit_learns(classes):
     X, y = bags(0, 300, 40, classes)
     expected = LinearSVC(class_weight="balanced", tol=1e-6).fit(X, y).decision_function(X)
     for steps, tolerance in ((10, 0.15), (60, 0.002)):
-        weights, bias = quick_svm(Examples.of(X, y), 1.0, steps)
-        scores = X @ weights + bias
+        scores = quick_svm(Examples.of(X, y), 1.0, steps).scores(X)
         assert (scores[:, 1] if classes == 2 else scores) == pytest.approx(expected, abs=tolerance)
+
+
+def test_threads_change_no_weight():
+    X, y = bags(0, 400, 200, 70)
     with using_cores(3):
         threaded = fit_weighted_bayes(X, y)
     assert np.array_equal(threaded[0], fit_weighted_bayes(X, y)[0])
 
 
-def test_a_time_limit_ends_the_choice_of_size_inside_a_fit(monkeypatch):
-    evaluations, call = [], Objective.__call__
-    monkeypatch.setattr(Objective, "__call__", lambda *given: evaluations.append(1) or call(*given))
-    monkeypatch.setattr(IGISCA, "_must_stop", lambda _: len(evaluations) >= 3)
-    assert IGISCA(k=None).fit(*topics(900)).stopped_early_
-    assert len(evaluations) < 8
+class Steps(Observer):
+    def __init__(self, stop_after=np.inf):
+        self.count, self.stop_after = 0, stop_after
+
+    def advance(self, steps=1):
+        self.count += steps
+        self.stop_requested = self.count >= self.stop_after
+
+
+def test_a_request_to_stop_ends_the_choice_of_size_inside_a_fit():
+    with observing(steps := Steps(stop_after=3)):
+        assert IGISCA(k=None).fit(*topics(900)).stopped_early_
+    assert steps.count < 8
+
+
+def test_a_late_fit_settles_for_two_steps():
+    deadline = Deadline(0)
+    with observing(steps := Steps()), deadline.applied():
+        weights, _ = fit_weighted_bayes(*bags(0))
+    assert deadline.has_cut and weights.any()
+    assert steps.count == 2 + 1  # and the SVM's one block
 
 
 @given(st.integers(0, 1000))
 def test_twenty_steps_get_about_as_far_as_scipys(seed):
     objective = Objective(Examples.of(*bags(seed)), 2.0)
-    start = np.zeros(objective.size, np.float32)
+    start = objective.start
     *_, ours = islice(lbfgs_steps(objective, start), 20)
     theirs = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 20, "maxcor": 4})
     assert objective(ours)[0] == pytest.approx(theirs.fun, rel=0.01)

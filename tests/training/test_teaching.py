@@ -15,8 +15,7 @@ from textfs.errors import ModelError, SettingsError
 from textfs.learners.soft_labels import ridge, spread_labels
 from textfs.runtime.cache import Cache
 from textfs.training import pile as pile_module
-from textfs.training import teaching
-from textfs.training.encoding import embed, excerpt, fitted_excerpt, load_encoder
+from textfs.training.teacher import embed, excerpt, fitted_excerpt, load_encoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Classes with under")
 WORDS = {"segmenter": "whitespace", "features": "words", "stopwords": "none"}
@@ -95,7 +94,7 @@ def test_labelled_and_test_documents_leave_the_pile(scoring):
 @pytest.mark.parametrize("options", [{}, {"auto": True, "terms": 180, "selector": "df"}])
 def test_a_held_out_label_never_teaches(options, monkeypatch):
     """Each labelled text has kin in the pile, which would hand its random label back to it."""
-    monkeypatch.setattr("textfs.training.pile.clearly_hurts", lambda *_: False)
+    monkeypatch.setattr("textfs.training.checks.teaching_hurts", lambda *_: False)
     labels = random.Random(0).choices("ab", k=60)
     few = [f"k{n}a k{n}b k{n}c x{n % 7}" for n in range(60)]
     pile = [f"k{n}a k{n}b k{n}c y{n}{copy}{'z' * 20} x{copy}" for n in range(60) for copy in range(3)]
@@ -109,7 +108,7 @@ def test_teaching_that_hurts_is_left_out(monkeypatch):
     def contrary(X, y, embeddings):
         return np.roll(spread_labels(X, y, embeddings), 1, axis=1)
 
-    monkeypatch.setattr(teaching, "spread_labels", contrary)
+    monkeypatch.setattr(pile_module, "spread_labels", contrary)
     few = texts_of(ASKED, 5)
     with pytest.warns(textfs.TextfsWarning, match="Teaching hurts"):
         model = textfs.train(few, ASKED, unlabelled=texts_of("abc" * 1500, 1), **WORDS)

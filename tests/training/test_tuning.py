@@ -1,6 +1,4 @@
-import json
 import shlex
-import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -8,25 +6,16 @@ import numpy as np
 import pytest
 
 import textfs
-from textfs.corpus import Document
-from textfs.runtime import progress
-from textfs.runtime.workers import Workers
-from textfs.settings import RunSettings, TextSettings, TrainSettings
-from textfs.text.counting import count_documents
+from textfs.progress import Observer, observing
+from textfs.selection import RFE
+from textfs.settings import TrainSettings
 from textfs.training import tuning as tuning_module
-from textfs.training import validating
-from textfs.training.folds import learnable
-from textfs.training.held_out import Folds
-from textfs.training.tuning import tune
+from textfs.training.tuning import Trial, preferred
 
 
-def tuned(texts, labels, time=None, **fixed):
-    documents = [Document(str(row), text, label) for row, (text, label) in enumerate(zip(texts, labels, strict=True))]
-    with Workers(RunSettings(jobs=1, cache=False)) as workers:
-        text = TextSettings(features=fixed.get("features", "both"), segmenter="whitespace")
-        corpus, _ = count_documents(documents, text, workers)
-        settings = TrainSettings(**{name: fixed[name] for name in fixed.keys() - {"features"}}, max_time=time)
-        return tune(Folds(learnable(corpus), 0), settings, fixed, workers)
+def tuned(texts, labels, time=None, selector_params=None, **fixed):
+    options = {"features": "both", "segmenter": "whitespace", "param": selector_params, "max_time": time} | fixed
+    return textfs.train(texts, labels, auto=True, jobs=1, **options).tuning
 
 
 def noise(rng, words):
@@ -47,25 +36,23 @@ def test_where_nothing_beats_the_default_auto_trains_the_plain_model(easy, tmp_p
     assert (tmp_path / "auto").read_bytes() == (tmp_path / "plain").read_bytes()
 
 
-@pytest.mark.parametrize("mended, winner", [(25, "weighted-nb"), (150, "svm")])
-def test_the_default_stays_unless_it_is_clearly_beaten(easy, monkeypatch, mended, winner):
-    def record(self, choice, outcomes):
-        rows = np.arange(1000)
-        right = (rows >= 15) & (rows < 800 + mended) if choice.classifier == "svm" else rows < 800
-        self.trials[repr(choice)] = validating.Trial(choice, right.mean(), right.mean(), 5, right)
+def trial(classifier, right, macro_f1=None):
+    return Trial(TrainSettings(classifier=classifier), right.mean(), macro_f1 or right.mean(), 5, right)
 
-    monkeypatch.setattr(validating.CrossValidation, "_record", record)
-    assert tuned(*easy, features="words", terms=5, selector="chi2").choice.classifier == winner
+
+ROWS = np.arange(1000)
+
+
+@pytest.mark.parametrize("mended, winner", [(25, "weighted-nb"), (150, "svm")])
+def test_the_default_stays_unless_it_is_clearly_beaten(mended, winner):
+    trials = [trial("weighted-nb", ROWS < 800), trial("svm", (ROWS >= 15) & (800 + mended > ROWS))]
+    assert preferred(trials, "weighted-nb", len(ROWS)).classifier == winner
 
 
 @pytest.mark.parametrize("macro_f1, winner", [(0.78, "nb-svm"), (0.5, "weighted-nb")])
-def test_another_classifier_may_not_lose_more_macro_f1_than_it_gains_in_accuracy(easy, monkeypatch, macro_f1, winner):
-    def record(self, choice, outcomes):
-        scores = {"weighted-nb": (0.7, 0.8), "nb-svm": (0.95, macro_f1)}.get(choice.classifier, (0.5, 0.5))
-        self.trials[repr(choice)] = validating.Trial(choice, *scores, 5, np.arange(1000) < 1000 * scores[0])
-
-    monkeypatch.setattr(validating.CrossValidation, "_record", record)
-    assert tuned(*easy, features="words", terms=5, selector="chi2").choice.classifier == winner
+def test_another_classifier_may_not_lose_more_macro_f1_than_it_gains_in_accuracy(macro_f1, winner):
+    trials = [trial("weighted-nb", ROWS < 700, 0.8), trial("nb-svm", ROWS < 950, macro_f1)]
+    assert preferred(trials, "weighted-nb", len(ROWS)).classifier == winner
 
 
 def unrepeated_words(documents):
@@ -83,25 +70,25 @@ def test_auto_keeps_to_readable_terms_unless_grams_are_asked_for(sample):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """A clock that only folds move, by `fold` seconds each."""
-    clock = SimpleNamespace(now=0, fold=0, tasks=[], monotonic=lambda: clock.now)
-    run_trials = validating.run_trials
+    """A clock that only the folds of the trials move, by `fold` seconds each."""
+    clock = SimpleNamespace(now=0, fold=0, splits=[], monotonic=lambda: clock.now)
+    cross_validate = tuning_module.cross_validate
 
-    def timed_fold(task, counts, y):
-        clock.now += clock.fold
-        clock.tasks.append(task)
-        return [outcome._replace(seconds=clock.fold) for outcome in run_trials(task, counts, y)]
+    def timed(dataset, fits, workers):
+        for fit, outcomes in zip(fits, cross_validate(dataset, fits, workers), strict=True):
+            clock.now += clock.fold
+            clock.splits.append(dataset.splits[fit.split])
+            yield outcomes
 
-    monkeypatch.setattr(validating, "run_trials", timed_fold)
-    for module in (validating, progress, tuning_module):
-        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(tuning_module, "cross_validate", timed)
+    monkeypatch.setattr("textfs.runtime.deadline.time", clock)
     return clock
 
 
 def test_the_budget_decides_the_plan_and_the_clock_does_not(clock):
     def plan(time, fold):
         clock.fold = fold
-        tuning = tuned(*unrepeated_words(600), time=time, terms=5, selector="chi2")
+        tuning = tuned(*unrepeated_words(500), time=time, terms=5, selector="chi2")
         assert not tuning.stopped_early
         return [trial.choice.classifier for trial in tuning.trials], tuning.folds, tuning.left_out
 
@@ -118,20 +105,31 @@ def test_a_slow_machine_is_stopped_in_time_and_that_is_recorded(clock):
     assert clock.now <= 140
 
 
+def test_a_request_to_stop_keeps_the_trials_so_far(clock, easy):
+    class Impatient(Observer):
+        stop_requested = property(lambda _: len(clock.splits) > 11)
+
+    with observing(Impatient()):
+        tuning = tuned(*easy, terms=5, selector="chi2")
+    assert tuning.stopped_early and len(tuning.trials) == 2
+
+
 def test_a_budget_too_small_for_two_folds_trains_on_a_sample(clock):
     assert tuned(*unrepeated_words(2000), time=0.2, terms=5, selector="chi2").trials
-    assert all(len(task.split.train) < 1000 and len(task.split.test) == 400 for task in clock.tasks)
+    assert all(len(split.train) < 1000 and len(split.test) == 400 for split in clock.splits)
 
 
-def test_a_selection_is_made_once_for_each_fold(clock, easy):
+def test_a_selection_is_made_once_for_each_fold(easy, monkeypatch):
+    fits, fit = [], RFE.fit
+    monkeypatch.setattr(RFE, "fit", lambda *given: fits.append(1) or fit(*given))
     tuning = tuned(*easy, features="words", terms=20, selector="rfe")
     assert len(tuning.trials) > 4
-    assert [task.variants[0].selector for task in clock.tasks].count("rfe") == tuning.folds
+    assert len(fits) == tuning.folds + 1  # and once for the model
 
 
 @pytest.mark.parametrize("heavy_counts, parameters", [(0, {"keep": 0.5}), (10**9, {})])
 def test_only_on_a_heavy_corpus_rfe_halves_the_terms(easy, monkeypatch, heavy_counts, parameters):
-    monkeypatch.setattr(validating, "HEAVY_COUNTS", heavy_counts)
+    monkeypatch.setattr("textfs.training.folds.HEAVY_COUNTS", heavy_counts)
     choices = [trial.choice for trial in tuned(*easy, features="words", terms=20, classifier="nb").trials]
     found = {choice.selector: choice.selector_params for choice in choices}
     assert found == {"igisca": {}, "rfe": parameters, "ig-balanced": {}, "fsa-dfi": {}}
@@ -140,7 +138,7 @@ def test_only_on_a_heavy_corpus_rfe_halves_the_terms(easy, monkeypatch, heavy_co
 def test_auto_gives_the_same_model_at_any_number_of_jobs(sample, tmp_path):
     for jobs in (1, 2):
         model = textfs.train(
-            sample / "train", auto=True, terms=100, selector="rfe", jobs=jobs, output=tmp_path / str(jobs)
+            sample / "test", auto=True, terms=100, selector="rfe", jobs=jobs, output=tmp_path / str(jobs)
         )
         assert not model.tuning.stopped_early
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
@@ -175,25 +173,22 @@ def test_two_documents_are_enough():
     assert list(classifier.predict(["猫", "肉"])) == ["a", "b"]
 
 
-def test_the_printed_command_trains_the_same_model(sample, tmp_path):
-    def textfs_command(*words):
-        return subprocess.run([sys.executable, "-m", "textfs", *words], capture_output=True, check=True).stdout
-
+def test_the_printed_command_trains_the_same_model(cli, sample, tmp_path):
     model = tmp_path / "my model.textfs"
     options = ["--classes", "体育,财经,医疗", "--holdout", "0.2", "--seed", "3", "--stopwords", "cn", "--jobs", "1"]
     options += ["--classifier", "nb", "--terms", "200"]
-    result = json.loads(textfs_command("train", sample / "train", "-o", model, "--auto", "--json", *options))
+    result = cli("train", sample / "train", "-o", model, "--auto", "--json", *options).json()
     chosen = model.read_bytes()
     model.unlink()
     words = shlex.split(result["auto"]["command"], posix=sys.platform != "win32")
     assert "--auto" not in words
-    textfs_command(*(word.strip('"') for word in words[1:]))
+    assert cli(*(word.strip('"') for word in words[1:])).status == 0
     assert model.read_bytes() == chosen
 
 
 def test_the_printed_command_keeps_a_cost_that_only_steers_the_selector(easy, monkeypatch):
     choice = TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0)
-    monkeypatch.setattr("textfs.training.tuning.tune", lambda *_: tuning_module.Tuning(choice, [], False, 0))
+    monkeypatch.setattr("textfs.training.pipeline.tune", lambda *_, **__: tuning_module.Tuning(choice, [], False, 0, 0))
     assert "--svm-c 10.0" in textfs.train(*easy, auto=True).command
 
 

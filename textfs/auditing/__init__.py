@@ -1,7 +1,12 @@
-"""What is wrong with a corpus, and what to do about it."""
+# SHIM: import from textfs.experiments.audit, then delete this folder and its layer in pyproject.toml.
+# The names are looked up late only because this layer lies below `experiments`.
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from textfs.auditing.advice import Advice, advise
-from textfs.auditing.findings import Audit, Part
-from textfs.auditing.run import audit_corpus
+if TYPE_CHECKING:
+    from textfs.experiments.audit import Audit as Audit  # SHIM
+    from textfs.experiments.audit import audit_corpus as audit_corpus  # SHIM
 
-__all__ = ["Advice", "Audit", "Part", "advise", "audit_corpus"]
+
+def __getattr__(name: str) -> Any:
+    return getattr(import_module("textfs.experiments.audit"), name)

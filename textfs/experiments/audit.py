@@ -1,5 +1,406 @@
-"""The first release's path for `textfs.auditing`."""
+"""What is wrong with a corpus, and what to do about it. Documents are given by id."""
 
-from textfs.auditing import Advice, Audit, Part, advise, audit_corpus
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any, NamedTuple
 
-__all__ = ["Advice", "Audit", "Part", "advise", "audit_corpus"]
+import numpy as np
+
+from textfs.corpus import Corpus
+from textfs.corpus.checks import check_labels, check_texts
+from textfs.corpus.document import Disagreement
+from textfs.corpus.labels.cells import names_in
+from textfs.corpus.labels.corrections import text_cell
+from textfs.experiments.evaluation import texts_of
+from textfs.experiments.survey import ClassSize, Entry, Part, groups
+from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.runtime.progress import stage
+from textfs.runtime.workers import Workers
+from textfs.settings import RunSettings, TextSettings, TrainSettings
+from textfs.text.boilerplate import with_boilerplate
+from textfs.text.counting import CountedCorpus, count_documents
+from textfs.text.near_copies import SKETCH_SIZE, cluster
+from textfs.text.repeated_lines import RepeatedLine, drop_pattern
+from textfs.text.stopwords import with_stopwords
+from textfs.training.folds import Folds
+
+_TINY_CLASS = 10
+_RARE_CLASS_RATIO = 20
+_FOLDS = 3
+# The SVM aims at +1 for the right class and -1 for the others, so this is half of a complete reversal.
+_LEAST_MARGIN = 1.0
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Leak:
+    """A test document, and a training document that gives it away."""
+
+    test: str
+    train: str
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """`documents` test documents occur in training, and `unseen` distinct test texts do not."""
+
+    documents: int
+    unseen: int
+    copies: list[Leak]
+    near_copies: list[Leak]
+    unknown_labels: list[str]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """`margin` is how far the score of `predicted` is above that of `label`."""
+
+    id: str
+    label: str
+    predicted: str
+    margin: float
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How far cross-validation agrees with the labels. It puts the `suspects` firmly in another class."""
+
+    documents: int
+    accuracy: float
+    suspects: list[Suspect]
+
+
+class Advice(NamedTuple):
+    """`topic` is a fixed key for programs; `finding` and `action` are for people."""
+
+    topic: str
+    finding: str
+    action: str
+
+
+_NO_OVERLAP = Overlap(0, 0, [], [], [])
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Result):
+    train: Part
+    test: Part | None
+    near_duplicates: list[list[Member]]
+    label_conflicts: list[list[Member]]
+    overlap: Overlap | None
+    repeated_lines: list[RepeatedLine]
+    cross_validation: Agreement | None
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        return {"training": self.train, "test": self.test} if self.test else {"training": self.train}
+
+    @property
+    def tiny_classes(self) -> list[str]:
+        """Too few distinct training documents to learn from: outright, or beside the largest class."""
+        sizes = {label: size.distinct for label, size in self.train.classes.items()}
+        least = max(_TINY_CLASS, max(sizes.values(), default=0) / _RARE_CLASS_RATIO)
+        return [label for label in sizes if sizes[label] < least]
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        return self.cross_validation.suspects if self.cross_validation else []
+
+    @property
+    def disagreements(self) -> list[Disagreement]:
+        return [each for part in self.parts.values() for each in part.corpus.disagreements]
+
+    def faults(self, kind: str) -> list[Any]:
+        """What reading both parts found "damaged" or "empty", or "skipped"."""
+        return [each for part in self.parts.values() for each in getattr(part.summary, kind)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "train": self.train.to_dict(),
+            "test": self.test and self.test.to_dict(),
+            "tiny_classes": self.tiny_classes,
+            "near_duplicates": [list(map(asdict, group)) for group in self.near_duplicates],
+            "label_conflicts": [list(map(asdict, group)) for group in self.label_conflicts],
+            "overlap": self.overlap and asdict(self.overlap),
+            "repeated_lines": list(map(asdict, self.repeated_lines)),
+            "cross_validation": self.cross_validation and asdict(self.cross_validation),
+            "advice": self.records(),
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        return [each._asdict() for each in advise(self)]
+
+    def blocks(self, verbose: bool = False) -> Iterator[Block]:
+        def listed(title: str, header: list[str], rows: Sequence[Sequence], most: int = 10) -> list[Block]:
+            shown = rows if verbose else rows[:most]
+            note = f" (the first {most}; -v lists all)" if len(shown) < len(rows) else ""
+            return ["", f"{title}: {len(rows):,}{note}", Table(header, shown)] if rows else []
+
+        def grouped(title: str, found: list[list[str]]) -> list[Block]:
+            rows = [[len(ids), ", ".join(ids if verbose or len(ids) <= 3 else [*ids[:3], "..."])] for ids in found]
+            return listed(title, ["copies", "documents"], rows)
+
+        for role, part in self.parts.items():
+            summary = part.summary
+            encodings = ", ".join(f"{count:,} {name}" for name, count in summary.encodings.most_common())
+            yield (
+                f"{role.title()} corpus {part.corpus.name}: {plural(summary.documents, 'document')}, "
+                f"{part.distinct:,} distinct, {plural(len(part.classes), 'class')}{encodings and f' ({encodings})'}."
+            )
+            yield from (f"  {line}" for line in summary.notes)
+        overlap, rows = self.overlap or _NO_OVERLAP, []
+        remarks = dict.fromkeys(self.tiny_classes, "tiny") | dict.fromkeys(overlap.unknown_labels, "not in training")
+        for label in self.train.classes | (self.test.classes if self.test else {}):
+            size = self.train.classes.get(label, ClassSize(0, 0))
+            counts = [*astuple(size), self.test.labels[label]] if self.test else astuple(size)
+            rows.append([label, *map("{:,}".format, counts), remarks.get(label, "")])
+        yield from listed("Classes", ["class", "documents", "distinct", *list(self.parts)[1:], ""], rows, 50)
+
+        for kind in ("damaged", "empty"):
+            yield from listed(f"{kind.title()} documents", ["document"], [[name] for name in self.faults(kind)])
+        yield from listed("Skipped", ["reason", "item"], [[each.reason, each.id] for each in self.faults("skipped")])
+        for role, part in self.parts.items():
+            yield from grouped(f"Texts with duplicates in the {role} corpus", part.duplicates)
+        for title, found in (
+            ("Groups of near duplicates", self.near_duplicates),
+            ("Texts under more than one label", self.label_conflicts),
+        ):
+            yield from grouped(title, [[f"{each.id} ({each.label})" for each in group] for group in found])
+        rows = [[each.id, ", ".join(each.votes), each.label, "tie" if each.tied else ""] for each in self.disagreements]
+        yield from listed("Annotators' disagreements", ["document", "votes", "label", ""], rows)
+        for title, leaks in (("occur in", overlap.copies), ("nearly match one in", overlap.near_copies)):
+            yield from listed(f"Test documents that {title} training", ["test", "training"], list(map(astuple, leaks)))
+        rows = [[f"{each.documents:,}", each.line, each.label, percent(each.share)] for each in self.repeated_lines]
+        header = ["documents", "line (0 is any number)", "commonest class", "% in it"]
+        yield from listed("Lines repeated across training documents", header, rows, 20)
+
+        yield ""
+        if self.cross_validation:
+            agreed, documents = percent(self.cross_validation.accuracy), self.cross_validation.documents
+            yield f"Cross-validation agrees with {agreed}% of the labels of {plural(documents, 'document')}."
+        else:
+            yield "Labels were not cross-validated: that takes terms, and two classes of a few distinct documents each."
+        rows = [[f"{each.margin:.2f}", each.label, each.predicted, each.id] for each in self.suspects]
+        yield from listed("Possibly mislabelled", ["margin", "label", "looks like", "document"], rows)
+        advice = advise(self)
+        yield from ("", "What to do" if advice else "Nothing needs mending.")
+        yield from (f"{number:>2}. {each.finding}. {each.action}" for number, each in enumerate(advice, start=1))
+
+
+def advise(audit: Audit) -> list[Advice]:
+    """One entry for each kind of finding, the most harmful first."""
+    overlap, advice = audit.overlap or _NO_OVERLAP, []
+
+    def note(topic: str, found: Sequence | int, noun: str, finding: str, action: str) -> None:
+        """`finding` has a place for the number of things `found`, with their `noun`."""
+        if found:
+            count = plural(found if isinstance(found, int) else len(found), noun)
+            advice.append(Advice(topic, finding.format(count), action))
+
+    note(
+        "too_few_classes",
+        sum(size.distinct > 0 for size in audit.train.classes.values()) < 2,
+        "",
+        "Fewer than two classes hold any text",
+        "Training needs two. Check the folders, or --text-column and --label-column.",
+    )
+    note(
+        "unknown_labels",
+        overlap.unknown_labels,
+        "test label",
+        "{} missing from training",
+        "No model can give these. Mend their spelling, or add training documents for them.",
+    )
+    note(
+        "label_conflicts",
+        audit.label_conflicts,
+        "text",
+        "{} under more than one label",
+        "Choose one label for each and delete the other copies.",
+    )
+    note(
+        "disagreements",
+        audit.disagreements,
+        "document",
+        "{} on which annotators disagree, with " + plural(sum(each.tied for each in audit.disagreements), "tie"),
+        "The majority decides, and in a tie the later file, or else the first vote. "
+        "Read the ties, and mend or add a vote.",
+    )
+    note(
+        "suspects",
+        audit.suspects,
+        "document",
+        "{} possibly mislabelled",
+        "Read them from the top and relabel the wrong ones. If one pair of classes keeps coming up, merge the two.",
+    )
+    note(
+        "tiny_classes",
+        audit.tiny_classes,
+        "tiny class",
+        "{}",
+        "Add documents, merge the classes, or leave them out with --classes. Judge by macro-F1, not accuracy.",
+    )
+    note(
+        "overlap",
+        overlap.copies,
+        "test document",
+        "{} also in training",
+        'They flatter a model. Trust the "unseen" scores of evaluate, or remove them from the test corpus.',
+    )
+    note(
+        "near_overlap",
+        overlap.near_copies,
+        "test document",
+        "{} nearly the same as one in training",
+        'They still count as "unseen". For a stricter score, read "without near copies" in train --test.',
+    )
+    note(
+        "duplicates",
+        audit.train.extra_copies,
+        "duplicate",
+        "{} in training",
+        "Nothing is needed: train keeps one copy of a text for each label, unless given --keep-duplicates.",
+    )
+    note(
+        "test_duplicates",
+        audit.test.extra_copies if audit.test else 0,
+        "duplicate",
+        "{} in the test corpus",
+        "Each copy counts in the overall scores. Remove them to weigh every text alike.",
+    )
+    note(
+        "near_duplicates",
+        audit.near_duplicates,
+        "group",
+        "{} of near duplicates in training",
+        "Keep one of each group: train keeps them all, and they can fall on both sides of --holdout or a fold.",
+    )
+    note(
+        "repeated_lines",
+        audit.repeated_lines,
+        "line",
+        "{} repeated across many documents",
+        "A model can learn these in place of the subject. Drop them all with --strip boilerplate, or some as with "
+        f"--drop-lines '{drop_pattern(audit.repeated_lines)}'",
+    )
+    note(
+        "damaged",
+        audit.faults("damaged"),
+        "damaged document",
+        "{}",
+        "Their good text is used. If one is unreadable, fetch it again or name its encoding with --encoding.",
+    )
+    note(
+        "empty",
+        audit.faults("empty"),
+        "empty document",
+        "{}",
+        "Training ignores them. Restore their text, or delete them.",
+    )
+    note(
+        "skipped",
+        audit.faults("skipped"),
+        "item",
+        "{} skipped",
+        "Litter needs nothing. Save real documents as plain text in a class folder, and give each row one label.",
+    )
+    encodings = ({name.removesuffix("-sig") for name in part.summary.encodings} for part in audit.parts.values())
+    note(
+        "encodings",
+        any(len(names - {"ascii"}) > 1 for names in encodings),
+        "",
+        "Mixed encodings",
+        "Each file is read in its own. A very short one can be misjudged: if all share one, give --encoding.",
+    )
+    return advice
+
+
+def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: RunSettings, seed: int = 0) -> Audit:
+    """Examine a training corpus, and a test corpus if there is one. Each is read once."""
+    svm = TrainSettings(selector="none", classifier="svm", seed=seed)
+    training, testing = Part(train), None if test is None else Part(test)
+    with Workers(run) as workers:
+        text = with_boilerplate(text, train, workers, train.settings.encoding)
+        as_they_are = replace(text, drop_lines=None, simplify=False, strip=(), boilerplate=())
+        excerpts = count_documents(training.read(text, workers, for_training=True), as_they_are, workers)[0]
+        check_labels(train)
+        check_texts(train, text.strip)
+        entries, sketches = training.entries, training.sketches
+        if testing:
+            with stage("Reading test documents") as progress:
+                for _ in testing.read(text, workers, for_training=False):
+                    progress.advance()
+            entries, sketches = entries + testing.entries, sketches | testing.sketches
+
+    texts = sorted(sketches)
+    clusters = cluster(np.array([sketches[each] for each in texts], np.uint32).reshape(-1, SKETCH_SIZE))
+    cluster_of = dict(zip(texts, clusters.tolist(), strict=True))
+    near = groups((group[0] for group in groups(training.entries)), lambda entry: cluster_of[entry.fingerprint])
+    return Audit(
+        train=training,
+        test=testing,
+        near_duplicates=[_members(group) for group in near if len(group) > 1],
+        label_conflicts=[_members(group) for group in groups(entries) if _disagrees(group)],
+        overlap=_overlap(training, testing, cluster_of) if testing else None,
+        repeated_lines=training.lines.repeated(),
+        cross_validation=None if train.layout.label_sets else _agreement(excerpts, training.entries, svm),
+    )
+
+
+def suspects(corpus: Corpus, audit: Audit) -> list[dict[str, Any]]:
+    """With their texts. With their labels mended, they are a source of corrections."""
+    texts = texts_of(corpus, {each.id for each in audit.suspects})
+    return [{"id": each.id, "text": text_cell(texts[each.id])} | asdict(each) for each in audit.suspects]
+
+
+def _members(group: list[Entry]) -> list[Member]:
+    return [Member(entry.id, "|".join(names_in(entry.label))) for entry in group]
+
+
+def _disagrees(group: list[Entry]) -> bool:
+    return len({entry.label for entry in group}) > 1
+
+
+def _overlap(training: Part, testing: Part, cluster_of: dict[int, int]) -> Overlap:
+    same = {text: name for name, _, text in reversed(training.entries)}
+    similar = {cluster_of[text]: name for name, _, text in reversed(training.entries)}
+    copies, near_copies = [], []
+    for name, _, text in testing.entries:
+        if text in same:
+            copies.append(Leak(name, same[text]))
+        elif cluster_of[text] in similar:
+            near_copies.append(Leak(name, similar[cluster_of[text]]))
+    unknown = sorted(testing.labels.keys() - {label for label, size in training.classes.items() if size.distinct})
+    new_blank = bool(testing.summary.empty) and not training.summary.empty  # to `evaluate`, one more text
+    return Overlap(len(copies), len(testing.sketches.keys() - same) + new_blank, copies, near_copies, unknown)
+
+
+def _agreement(excerpts: CountedCorpus, entries: list[Entry], svm: TrainSettings) -> Agreement | None:
+    """On one copy of each text that has one label, in the classes that every fold can learn."""
+    texts = {group[0] for group in groups(entries) if not _disagrees(group)}
+    sizes = Counter(entry.label for entry in texts)
+    if sum(size >= _FOLDS for size in sizes.values()) < 2:
+        return None
+    rows = np.flatnonzero([entry in texts and sizes[entry.label] >= _FOLDS for entry in entries])
+    # A text is known by its whole, and that order does not depend on the files'.
+    fingerprints = np.array([entry.fingerprint for entry in entries], np.uint64)
+    corpus = replace(excerpts, fingerprints=fingerprints).take(rows[np.argsort(fingerprints[rows])]).grouped()
+    with stage("Cross-validating"):
+        folds = Folds(with_stopwords(corpus), svm.seed, count=_FOLDS)
+        rows, scores = next(folds.scores(svm, [0], np.inf)).answered()
+    if not len(rows):
+        return None
+    labels, y, predicted = folds.dataset.labels, folds.dataset.y[rows], scores.argmax(axis=1)
+    margins = scores.max(axis=1) - scores[np.arange(len(rows)), y]
+    found = [
+        Suspect(corpus.ids[rows[at]], labels[y[at]], labels[predicted[at]], round(float(margins[at]), 3))
+        for at in np.argsort(-margins, kind="stable")
+        if margins[at] >= _LEAST_MARGIN
+    ]
+    return Agreement(len(rows), float(np.mean(predicted == y)), found)

@@ -1,118 +1,173 @@
-"""Run many trials in parallel, and keep each finished one on disk so that a run can resume.
+"""Run many trials in parallel, keep each finished one on disk so that a run can resume, and sum them up.
 
 A cell is one selection on one split, with every classifier that can share it.
 """
 
-import hashlib
 import re
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
 
+import joblib
 import numpy as np
 from scipy import sparse
 
-from textfs.errors import TextfsWarning
-from textfs.experiments.splitting import HeldOut
-from textfs.recipe.selectors import build_selector, method_name
+from textfs.errors import TextfsError, TextfsWarning
+from textfs.experiments.corpora import ScoredDataset
+from textfs.learners.examples import Examples
+from textfs.recipe.selectors import bare_selector, build_selector, method_name
 from textfs.runtime.cache import Cache
+from textfs.runtime.display import percent
 from textfs.runtime.progress import stage
 from textfs.runtime.versions import versions
 from textfs.runtime.workers import Workers
-from textfs.selection import Selector
 from textfs.selection.registry import OwnSelector
 from textfs.settings import TrainSettings
-from textfs.training.held_out import Outcome, Task, run_trials
+from textfs.training.cross_validation import Fit, Fold, Outcome, classes_spoken_for, cross_validate, run_trials
+from textfs.training.metrics import accuracy, is_unanswered, measures
 
-Arrays = dict[str, np.ndarray]
+Answers = tuple[np.ndarray, np.ndarray]  # true and predicted classes
+Runs = Sequence[tuple[int, TrainSettings]]  # each with the number of its split
 
-_CODE = versions()  # on import, so that it is of the code that runs, though a notebook's user edits it later
-_SHARED = ("selected", "convergence", "candidates", "term_scores", "warnings")
-
-
-class Finished(NamedTuple):
-    outcomes: list[Outcome]
-    cells: int
-    reused: int
+CODE = versions()  # on import, so that it is of the code that runs, though a notebook's user edits it later
+_KEPT = ("predicted", "seconds", "selected", "convergence", "candidates", "term_scores")
+_BOOTSTRAPS = 200
 
 
-def run_cells(data: HeldOut, wanted: Sequence[tuple[int, TrainSettings]], workers: Workers, **asked: Any) -> Finished:
-    """An outcome, without class scores, for each (split number, settings) of `wanted`. `asked` goes to each `Task`.
+@dataclass(frozen=True)
+class Series:
+    """One setting's `trials`, on the splits with these numbers."""
+
+    settings: TrainSettings
+    data: ScoredDataset
+    splits: Sequence[int]
+    trials: list[Outcome]
+
+    @property
+    def name(self) -> str:
+        return method_name(self.settings)
+
+    def summary(self) -> dict[str, Any]:
+        """Means over the trials, with their standard deviation; for a single trial, that of a bootstrap."""
+        answers, scores = self._answers(self.data.scored), {}
+        for name, measure in measures(self.data.y).items():
+            values = [measure(*pair) for pair in answers]
+            scores[name] = fmean(values)
+            if len(answers) == 1:
+                (truth, predicted), rng = answers[0], np.random.default_rng(self.settings.seed)
+                draws = (rng.integers(len(truth), size=len(truth)) for _ in range(_BOOTSTRAPS))
+                values = [measure(truth[rows], predicted[rows]) for rows in draws]
+            scores[f"{name}_std"] = round(float(np.std(values, ddof=1)), 12)
+        return {
+            "selector": str(self.settings.selector),
+            "classifier": self.settings.classifier,
+            "terms": round(fmean(len(trial.selected) for trial in self.trials)),
+            "terms_asked": bare_selector(self.settings).k,
+            **scores,
+            "unanswered": int(is_unanswered(self.pooled()[1]).sum()),
+            "seconds": round(fmean(trial.seconds for trial in self.trials), 4),
+            "ensemble": self.settings.ensemble,
+            "sample_weights": self.settings.sample_weights,
+        }
+
+    def other_scores(self) -> dict[str, Any]:
+        """The mean scores on all documents, with training texts, repeats and empty ones; and without near copies."""
+        scores: dict[str, Any] = {}
+        for prefix, places in (("all", [slice(None)] * len(self.data.far)), ("without_near_copies", self.data.far)):
+            answers = [pair for pair in self._answers(places) if len(pair[0])]
+            scores[f"{prefix}_documents"] = sum(len(truth) for truth, _ in answers)
+            for name, measure in measures(self.data.y).items():
+                scores[f"{prefix}_{name}"] = fmean(measure(*pair) for pair in answers) if answers else None
+        return scores
+
+    def split_accuracies(self) -> list[float]:
+        return [accuracy(*pair) for pair in self._answers(self.data.scored)]
+
+    def pooled(self) -> Answers:
+        """The true and the predicted classes of the scored documents of all trials together."""
+        truth, predicted = map(np.concatenate, zip(*self._answers(self.data.scored), strict=True))
+        return truth, predicted
+
+    def top_terms(self, count: int) -> dict[str, list[str]]:
+        """For each class, the best `count` terms that speak for it in the first trial."""
+        data, selected = self.data, self.trials[0].selected
+        train = data.splits[self.splits[0]].train
+        y = data.y[train]
+        classes, y = np.unique(y, return_inverse=True) if y.ndim == 1 else (np.arange(y.shape[1]), y)
+        owners = classes[classes_spoken_for(Examples.of(data.counts[train][:, selected], y))]
+        return {data.labels[own]: data.terms[selected[owners == own][:count]].tolist() for own in classes}
+
+    def _answers(self, places: Sequence[Any]) -> list[Answers]:
+        return [
+            (self.data.y[self.data.splits[split].test][places[split]], trial.predicted[places[split]])
+            for split, trial in zip(self.splits, self.trials, strict=True)
+        ]
+
+
+def with_spread(row: dict[str, Any], key: str) -> str:
+    return f"{percent(row[key])} ± {percent(row[f'{key}_std'])}"
+
+
+def run_cells(
+    data: ScoredDataset, rows: Sequence[Runs], workers: Workers, **asked: bool
+) -> tuple[list[Series], int, int]:
+    """A series for each of `rows`, the number of cells, and how many of them were reused. `asked` goes to each `Fit`.
 
     Cells of a user's own selector are never kept: no key could cover all the code and files that it may use.
     """
-    groups: dict[tuple[int, str], list[TrainSettings]] = {}
-    places = []
-    for split, settings in wanted:
-        variants = groups.setdefault(group := (split, _selection_signature(settings)), [])
-        if settings not in variants:
-            variants.append(settings)
-        places.append((group, variants.index(settings)))
+    cells: dict[tuple[int, str], dict[str, TrainSettings]] = defaultdict(dict)
+    for runs in rows:
+        for split, settings in runs:
+            # The classifier shows in the selector only where it is a search's fitness.
+            selection = settings.selector, settings.min_df, build_selector(settings).get_params()
+            cells[split, repr(selection)][repr(settings)] = settings
+    fits = [Fit(split, list(variants.values()), **asked) for (split, _), variants in cells.items()]
 
-    store = Cache(workers.run.cache)
-    common = (_CODE, _digest(data.counts.data, data.counts.indices, data.counts.indptr, data.y), data.counts.shape)
-    barred = data.stopped or [np.empty(0, np.intp)] * len(data.splits)
-    rows = [_digest(*split, columns) for split, columns in zip(data.splits, barred, strict=True)]
-    keys = {group: store.key(common, asked, rows[group[0]], group[1], groups[group]) for group in groups}
-    lasting = {key for group, key in keys.items() if not isinstance(groups[group][0].selector, OwnSelector)}
-    results = {key: arrays for key in lasting if (arrays := store.get(key)) is not None}
-    reused = sum(key in results for key in keys.values())
-    tasks = {
-        key: Task(data.splits[group[0]], groups[group], barred=barred[group[0]], **asked)
-        for group, key in keys.items()
-        if key not in results
-    }
-    with stage("Running cells", len(groups)) as progress:
-        progress.advance(reused)
-        for key, arrays in workers.as_completed(_run_cell, list(tasks.items()), data.counts, data.y):
-            if key in lasting:
-                store.put(key, arrays)
-            results[key] = arrays
+    store, common = (
+        Cache(workers.run.cache),
+        joblib.hash((CODE, data.counts.indptr, data.counts.indices, data.counts.data, data.y)),
+    )
+    keys = [store.key(common, joblib.hash(data.splits[fit.split]), fit[1:]) for fit in fits]
+    results: list[Any] = list(map(store.get, keys))
+    missing = [place for place, arrays in enumerate(results) if arrays is None]
+    with stage("Running cells", len(fits)) as progress:
+        progress.advance(len(fits) - len(missing))
+        finished = cross_validate(data, [fits[place] for place in missing], workers, _run_cell)
+        for place, arrays in zip(missing, finished, strict=True):
+            results[place] = arrays
+            if not isinstance(fits[place].variants[0].selector, OwnSelector):
+                store.put(keys[place], arrays)
             progress.advance()
     store.trim()
 
-    _warn_once_each(
-        f"{method_name(groups[group][0])}: {text}" for group in groups for text in results[keys[group]]["warnings"]
-    )
-    return Finished([_outcome(results[keys[group]], variant) for group, variant in places], len(groups), reused)
-
-
-def _run_cell(cell: tuple[str, Task], counts: sparse.csr_array, y: np.ndarray) -> tuple[str, Arrays]:
-    key, task = cell
-    outcomes = run_trials(task, counts, y)
-    if failure := outcomes[0].failure:
-        raise type(failure)(f"{method_name(task.variants[0])}: {failure}") from failure
-    own = {name: np.array([getattr(each, name) for each in outcomes]) for name in ("predicted", "seconds")}
-    return key, own | {name: np.array(getattr(outcomes[0], name)) for name in _SHARED}
-
-
-def _outcome(arrays: Arrays, variant: int) -> Outcome:
-    shared: dict[str, Any] = {name: arrays[name] for name in _SHARED}
-    return Outcome(arrays["predicted"][variant], seconds=float(arrays["seconds"][variant]), **shared)
-
-
-def _warn_once_each(messages: Iterable[str]) -> None:
-    """Every fold tends to say the same thing with other numbers."""
-    kinds: dict[str, list[str]] = {}
-    for message in messages:
-        kinds.setdefault(re.sub(r"\d[\d,.]*", "", message), []).append(message)
+    kinds = defaultdict(list)  # every fold tends to say the same thing with other numbers
+    outcomes = {}
+    for fit, arrays in zip(fits, results, strict=True):
+        for message in arrays["warnings"]:
+            kinds[re.sub(r"\d[\d,.]*", "", message)].append(str(message))
+        for place, settings in enumerate(fit.variants):
+            outcomes[fit.split, repr(settings)] = Outcome(**{name: arrays[name][place] for name in _KEPT})
     for first, *others in kinds.values():
-        warnings.warn(first + f" (Likewise in {len(others):,} more.)" * bool(others), TextfsWarning, stacklevel=3)
+        warnings.warn(f"{first} (Likewise in {len(others):,} more.)" if others else first, TextfsWarning, stacklevel=2)
+    series = [
+        Series(runs[0][1], data, [split for split, _ in runs], [outcomes[split, repr(each)] for split, each in runs])
+        for runs in rows
+    ]
+    return series, len(fits), len(fits) - len(missing)
 
 
-def _selection_signature(settings: TrainSettings) -> str:
-    """Equal for settings that select alike: the classifier shows only where it is a search's fitness."""
-    selector = build_selector(settings)
-    parameters = {
-        name: type(value).__name__ if isinstance(value, Selector) else value
-        for name, value in sorted(selector.get_params().items())
-    }
-    return repr((settings.selector, type(selector).__name__, settings.min_df, parameters))
-
-
-def _digest(*arrays: np.ndarray) -> str:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(f"{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+def _run_cell(fold: Fold, counts: sparse.csr_array, y: np.ndarray) -> dict[str, np.ndarray]:
+    """Arrays with an entry for each variant. The warnings are returned, so that they cross from a worker to us."""
+    method = method_name(fold.fit.variants[0])
+    try:
+        with warnings.catch_warnings(record=True, action="always", category=TextfsWarning) as heard:
+            outcomes = run_trials(fold, counts, y)
+        if outcomes[0].failure:
+            raise outcomes[0].failure
+    except TextfsError as failure:
+        raise type(failure)(f"{method}: {failure}") from failure
+    arrays = {name: np.array([getattr(each, name) for each in outcomes]) for name in _KEPT}
+    return arrays | {"warnings": np.array([f"{method}: {each.message}" for each in heard])}

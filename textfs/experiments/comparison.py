@@ -1,22 +1,20 @@
 """Selectors x sizes x classifiers on identical splits, beside all terms and plain information gain."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import run_cells
-from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import selector_names, settings_grid
-from textfs.experiments.series import Series, with_spread
-from textfs.experiments.significance import corrected_t_test, holm, mcnemar
-from textfs.experiments.splitting import HeldOut, by_folds, by_test_corpus
-from textfs.experiments.verdict import verdict_keys, verdict_sentences
+from textfs.experiments.cells import Series, run_cells, with_spread
+from textfs.experiments.corpora import ReadListener, ScoredDataset, by_folds, by_test_corpus, count_corpora
+from textfs.experiments.grid import listed, selector_names, settings_grid
+from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.display import Block, Result, Table, percent
@@ -39,14 +37,14 @@ from textfs.training.metrics import NAMES, is_right, measures
 class Comparison(Result):
     """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
 
-    data: HeldOut
+    data: ScoredDataset
     series: list[Series]
     cells: int
     reused: int
     always_answer: bool = False
     repeats: int = 1
 
-    def _against_best(self) -> tuple[int, list[float]]:
+    def against_best(self) -> tuple[int, list[float]]:
         """The most accurate row, and for each row the p-value that it is as accurate."""
         accuracies = np.array([series.split_accuracies() for series in self.series])
         best = int(accuracies.mean(axis=1).round(12).argmax())
@@ -54,15 +52,16 @@ class Comparison(Result):
             rights = [is_right(*series.pooled()) for series in self.series]
             found = [mcnemar(right, rights[best]) for right in rights]
         else:
-            share = float(np.mean([len(test) / len(train) for train, test in self.data.splits]))
+            share = float(np.mean([len(test) / len(train) for train, test, _ in self.data.splits]))
             found = [corrected_t_test(row - accuracies[best], share) for row in accuracies]
-        corrected = holm(found[:best] + found[best + 1 :], all_pairs=True)
-        return best, [*corrected[:best], 1.0, *corrected[best:]]
+        corrected = holm(found[:best] + found[best + 1 :])
+        corrected.insert(best, 1.0)
+        return best, corrected
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """What `compare --json` prints, baselines first."""
-        best, p_values = self._against_best()
+        best, p_values = self.against_best()
         rows = [
             {
                 **series.summary(),
@@ -74,10 +73,12 @@ class Comparison(Result):
                 "split_accuracies": series.split_accuracies(),
                 "p_value": p_values[number],
                 "best": number == best,
+                "verdict": "best" if number == best else "tie" if p_values[number] >= SIGNIFICANT else "worse",
             }
             for number, series in enumerate(self.series)
         ]
-        return [row | verdict for row, verdict in zip(rows, verdict_keys(rows), strict=True)]
+        smallest = min(rows, key=lambda row: (row["verdict"] == "worse", row["terms"], -row["accuracy"]))
+        return [row | {"smallest_tie": row is smallest} for row in rows]
 
     def named_rows(self) -> list[dict[str, Any]]:
         return [{**row, "name": series.name} for series, row in zip(self.series, self.rows, strict=True)]
@@ -95,7 +96,7 @@ class Comparison(Result):
             line = {
                 "selector": row["name"],
                 "classifier": row["classifier"],
-                "asked": "-" if row["terms_asked"] is None else f"{row['terms_asked']:,}",
+                "asked": _asked(row),
                 "terms": f"{row['terms']:,}",
                 **{NAMES[key]: with_spread(row, key) for key in measures(self.data.y)},
                 "p": "best" if row["best"] else f"{row['p_value']:.3f}",
@@ -112,12 +113,12 @@ class Comparison(Result):
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
-        sets = " Accuracy is of exactly right label sets, and no threshold is tuned." * (self.data.y.ndim == 2)
+        sets = " Accuracy is of exactly right label sets, and no threshold is tuned." if self.data.y.ndim == 2 else ""
         silence = "is answered all the same" if self.always_answer else "gets no answer, which counts as wrong"
-        tested = (
+        return (
+            f"{self._scope()} A document with no selected term {silence}.{sets} "
             f"p is of the accuracy against the best row's, by {self.test_name} with Holm's correction for all pairs."
         )
-        return f"{self._scope()} A document with no selected term {silence}.{sets} {tested}"
 
     @property
     def test_name(self) -> str:
@@ -139,6 +140,63 @@ class Comparison(Result):
         )
 
 
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    """The same comparison on several corpora, and each row's mean rank over them."""
+
+    comparisons: dict[str, Comparison]
+
+    @property
+    def cells(self) -> int:
+        return sum(each.cells for each in self.comparisons.values())
+
+    @property
+    def reused(self) -> int:
+        return sum(each.reused for each in self.comparisons.values())
+
+    @cached_property
+    def _alike(self) -> list[tuple[dict[str, Any], ...]]:
+        """For each method, its row in every corpus."""
+        return list(zip(*(each.named_rows() for each in self.comparisons.values()), strict=True))
+
+    @cached_property
+    def mean_ranks(self) -> list[float]:
+        """By accuracy, from 1 for the best. Ties share their ranks."""
+        errors = np.round([[-row["accuracy"] for row in rows] for rows in self._alike], 12)
+        return rankdata(errors, axis=0).mean(axis=1).tolist()
+
+    def methods(self) -> list[list[str]]:
+        """For each row, its selector, classifier and size."""
+        return [
+            [rows[0]["name"], "/".join(dict.fromkeys(row["classifier"] for row in rows)), _asked(rows[0])]
+            for rows in self._alike
+        ]
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"corpus": name, **row, "mean_rank": rank}
+            for name, comparison in self.comparisons.items()
+            for row, rank in zip(comparison.rows, self.mean_ranks, strict=True)
+        ]
+
+    def records(self) -> list[dict[str, Any]]:
+        return self.rows
+
+    def blocks(self) -> Iterator[Block]:
+        for name, comparison in self.comparisons.items():
+            yield from (name, *comparison.blocks(), "")
+        lines = [
+            [*method, f"{rank:.2f}", f"{sum(row['verdict'] != 'worse' for row in rows)} of {len(rows)}"]
+            for method, rank, rows in zip(self.methods(), self.mean_ranks, self._alike, strict=True)
+        ]
+        yield Table(["selector", "classifier", "asked", "mean rank", "best or tie"], lines)
+
+
+def _asked(row: dict[str, Any]) -> str:
+    return f"{row['terms_asked']:,}" if row["terms_asked"] else "-"
+
+
 def compare(
     corpus: Any,
     selectors: Any = TrainSettings.selector,
@@ -153,11 +211,11 @@ def compare(
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
     run: RunSettings | None = None,
-    on_read: ReadListener | None = None,
+    on_read: ReadListener | None = None,  # SHIM: it goes
 ) -> Comparison:
     """Score on `test`, or on `folds` folds; given neither, on the corpus's own test part, or else on five folds.
 
-    `settings` holds what the rows share, as `settings_grid` describes. `on_read` hears of each corpus once it is read.
+    `settings` holds what the rows share, as `settings_grid` describes.
 
     >>> compare("corpora/sample", ["chi2", "rfe"], [50, 200], ["nb", "svm"]).rows[0]["selector"]  # doctest: +SKIP
     'none'
@@ -166,58 +224,39 @@ def compare(
         flag = "--repeats" if folds is None else "--folds"
         raise SettingsError(f"--test and {flag} are two ways to get a score: give one of them.")
     require_whole("--repeats", repeats)
-    selectors = selector_names(selectors)
     require_whole("--folds", folds, 2)
-    shared = settings or TrainSettings()
-    grid = with_baselines(selectors, terms, shared.classifier if classifiers is None else classifiers, shared)
-    read = read or ReadSettings()
-    train, test = open_parts(corpus, None, read, test, own_test=folds is None and repeats is None)
+    names, sizes, shared = selector_names(selectors), listed("terms", terms), settings or TrainSettings()
+    grid = with_baselines(names, sizes, shared.classifier if classifiers is None else classifiers, shared)
+    train, test = open_parts(corpus, None, read or ReadSettings(), test, own_test=not (folds or repeats))
     if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
-        grid = with_baselines(selectors, terms, LABEL_SET_CLASSIFIER, shared)
+        grid = with_baselines(names, sizes, LABEL_SET_CLASSIFIER, shared)
     refuse_unread(grid)
     if shared.voting != TrainSettings.voting and not shared.ensemble:  # the rows have dropped it
         raise SettingsError("--voting has no effect without an ensemble: drop it, or add --ensemble N.")
-    sources = [train] if test is None else [train, test]
+
     with Workers(run or RunSettings()) as workers:
-        corpora = count_corpora(sources, text or text_settings(), workers, on_read)
-        if test is not None:
-            data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
+        corpora = count_corpora([train] if test is None else [train, test], text or text_settings(), workers, on_read)
+        if test is None:
+            data = by_folds(corpora[0], folds or DEFAULT_FOLDS, repeats or 1, shared)
         else:
-            data = by_folds(corpora[0], folds or DEFAULT_FOLDS, shared.seed, shared.keep_duplicates, repeats or 1)
+            data = by_test_corpus(corpora[0], corpora[1], shared.keep_duplicates)
         del corpora  # `data` holds a second copy of the counts
-        return replace(compare_on(data, grid, workers, always_answer), repeats=repeats or 1)
+        rows = [[(split, one) for split in range(len(data.splits))] for one in grid]
+        return Comparison(
+            data, *run_cells(data, rows, workers, always_answer=always_answer), always_answer, repeats or 1
+        )
 
 
 def with_baselines(
-    selectors: str | Iterable[str],
-    terms: int | Iterable[int] | None,
-    classifiers: str | Iterable[str],
-    shared: TrainSettings,
+    names: list[str], sizes: list[int | None], classifiers: str | Iterable[str], shared: TrainSettings
 ) -> list[TrainSettings]:
     """`settings_grid`, after all terms and plain `ig` at each size and with each classifier."""
-    terms = list(terms) if isinstance(terms, Iterable) else terms
-    grid = settings_grid(selectors, terms, classifiers, shared)
-    kinds = list(dict.fromkeys(settings.classifier for settings in grid))
-    if terms is None:
-        # A search with no cap is set against a vocabulary as large as its pool.
-        sizes = [bare_selector(one).k or one.pool for one in grid if one.selector != "none"]
-        terms = [size or DEFAULT_TERMS for size in sizes] or shared.terms or DEFAULT_TERMS
-    baselines = settings_grid(["none", "ig"], terms, kinds, plain(shared, "ig", None))
-    return baselines + [settings for settings in grid if not _is_baseline(settings)]
-
-
-def compare_on(
-    data: HeldOut, grid: Sequence[TrainSettings], workers: Workers, always_answer: bool = False
-) -> Comparison:
-    """Compare any settings on documents that are already counted and split."""
-    splits = len(data.splits)
-    trials, cells, reused = run_cells(
-        data, [(split, one) for one in grid for split in range(splits)], workers, always_answer=always_answer
-    )
-    series = [
-        Series(one, data, range(splits), trials[row * splits : (row + 1) * splits]) for row, one in enumerate(grid)
-    ]
-    return Comparison(data, series, cells, reused, always_answer)
+    grid = settings_grid(names, sizes, classifiers, shared)
+    if sizes == [None]:  # a search with no cap is set against a vocabulary as large as its pool
+        found = [bare_selector(one).k or one.pool or DEFAULT_TERMS for one in grid if one.selector != "none"]
+        sizes = listed("terms", found or shared.terms or DEFAULT_TERMS)
+    baselines = settings_grid(["none", "ig"], sizes, [one.classifier for one in grid], plain(shared, "ig", None))
+    return baselines + [one for one in grid if not _is_baseline(one)]
 
 
 def _is_baseline(settings: TrainSettings) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from textfs.corpus import Corpus, Document
 from textfs.corpus.labels.corrections import text_cell
 from textfs.errors import CorpusError, listing
-from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels
+from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels, joined, percents
 from textfs.experiments.significance import SIGNIFICANT, mcnemar
 from textfs.model.judging import judge
 from textfs.model.model import Model
@@ -27,10 +28,9 @@ _MOST_MOVED = 15
 
 
 def _changes(old: list[str], new: list[str]) -> dict[str, list[str]]:
-    before, after = set(old), set(new)
     return {
-        "added": [each for each in new if each not in before],
-        "removed": [each for each in old if each not in after],
+        "added": list(filterfalse(set(old).__contains__, new)),
+        "removed": list(filterfalse(set(new).__contains__, old)),
     }
 
 
@@ -50,16 +50,14 @@ class Difference(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `diff --json` prints. Terms are best first."""
-        changes = {
-            "classes": _changes(self.old.labels, self.new.labels),
-            "terms": _changes(self.old.terms, self.new.terms),
-        }
-        answers = self.documents and {"documents": self.documents, "changed": len(self.changes) / self.documents}
-        return changes | {
+        old, new, documents = self.old, self.new, self.documents
+        return {
+            "classes": _changes(old.labels, new.labels),
+            "terms": _changes(old.terms, new.terms),
             "scores": self._scores() if self.evaluations else None,
-            "rules": _changes(*(list(map(str, model.user_rules)) for model in (self.old, self.new))),
+            "rules": _changes(list(map(str, old.user_rules)), list(map(str, new.user_rules))),
             "moved": self._moved(),
-            "answers": answers or None,
+            "answers": {"documents": documents, "changed": len(self.changes) / documents} if documents else None,
         }
 
     def errors(self) -> list[dict[str, Any]]:
@@ -69,39 +67,35 @@ class Difference(Result):
 
     def _moved(self) -> list[dict[str, Any]]:
         """Among the terms and classes of both, each term with the class for which its weight moved most."""
-        terms, *rows = np.intersect1d(self.old.terms, self.new.terms, return_indices=True)
-        labels, *columns = np.intersect1d(self.old.labels, self.new.labels, return_indices=True)
-        old, new = (pushes_of(each)[np.ix_(*at)] for each, *at in zip((self.old, self.new), rows, columns, strict=True))
-        moves = np.abs(new - old).round(5)
-        largest = moves.max(axis=1, initial=0)
-        return [
-            {"term": str(terms[row]), "class": str(labels[label])}
-            | {name: round(float(each[row, label]), 5) for name, each in (("old", old), ("new", new))}
-            for row in np.argsort(-largest, kind="stable")[:_MOST_MOVED]
-            if largest[row]
-            for label in [moves[row].argmax()]
-        ]
+        terms, old_rows, new_rows = np.intersect1d(self.old.terms, self.new.terms, return_indices=True)
+        labels, old_columns, new_columns = np.intersect1d(self.old.labels, self.new.labels, return_indices=True)
+        old, new = pushes_of(self.old)[old_rows][:, old_columns], pushes_of(self.new)[new_rows][:, new_columns]
+        moves, moved = np.abs(new - old).round(5), []
+        for row in np.argsort(-moves.max(axis=1, initial=0), kind="stable")[:_MOST_MOVED]:
+            if moves[row].any():
+                label = moves[row].argmax()
+                before, after = (round(float(each[row, label]), 5) for each in (old, new))
+                moved.append({"term": str(terms[row]), "class": str(labels[label]), "old": before, "new": after})
+        return moved
 
     def _scores(self) -> dict[str, Any]:
-        rows = np.intersect1d(self.evaluations[0].unseen, self.evaluations[1].unseen)
+        old, new = self.evaluations
+        rows = np.intersect1d(old.unseen, new.unseen)
         if not len(rows):
             raise CorpusError("One model or the other has seen every document: give documents that are new to both.")
-        old, new = (replace(each, truth=each.truth[rows], predicted=each.predicted[rows]) for each in self.evaluations)
-        was_right, is_right = (metrics.is_right(each.truth, each.predicted) for each in (old, new))
-        classes: dict[str, dict[str, Any]] = {}
-        for name, each in (("old_f1", old), ("new_f1", new)):
-            scores = metrics.class_scores(each.truth, each.predicted, len(each.labels))
-            for number in np.flatnonzero(scores.support):
-                row = classes.setdefault(each.labels[number], {"support": int(scores.support[number])})
-                row[name] = float(scores.f1[number])
+        was_right, is_right = (metrics.is_right(each.truth, each.predicted)[rows] for each in self.evaluations)
+        classes, now = {}, new.classes(rows)
+        for label, row in old.classes(rows).items():
+            before, after = row["f1"], now[label]["f1"]
+            classes[label] = {"support": row["support"], "old_f1": before, "new_f1": after, "change": after - before}
         return {
             "documents": len(rows),
-            "old": old.headline(),
-            "new": new.headline(),
-            "mended": int(np.count_nonzero(is_right > was_right)),
-            "broken": int(np.count_nonzero(is_right < was_right)),
+            "old": old.headline(rows),
+            "new": new.headline(rows),
+            "mended": int(np.sum(is_right > was_right)),
+            "broken": int(np.sum(is_right < was_right)),
             "p_value": mcnemar(was_right, is_right),
-            "classes": {label: row | {"change": row["new_f1"] - row["old_f1"]} for label, row in classes.items()},
+            "classes": classes,
         }
 
     def records(self) -> list[dict[str, Any]]:
@@ -113,27 +107,31 @@ class Difference(Result):
 
     def blocks(self) -> Iterator[Block]:
         facts = self.to_dict()
-        for kind in ("classes", "terms", *["rules"] * any(facts["rules"].values())):
+        for kind in ("classes", "terms", "rules") if any(facts["rules"].values()) else ("classes", "terms"):
             for change, names in facts[kind].items():
                 yield f"{kind.capitalize()} {change}: {listing(names, 15) or 'none'}"
-        if (lent := [len(each.borrowed.words) if each.borrowed else 0 for each in (self.old, self.new)]) != [0, 0]:
-            yield f"Borrowed words: {lent[0]:,} before, and {lent[1]:,} now. The weights below leave them out."
-        if moved := [[row["term"], row["class"], f"{row['old']:.2f}", f"{row['new']:.2f}"] for row in facts["moved"]]:
+        before, now = (each.describe()["borrowed"] for each in (self.old, self.new))
+        if before or now:
+            yield f"Borrowed words: {before:,} before, and {now:,} now. The weights below leave them out."
+        moved = [[row["term"], row["class"], f"{row['old']:.2f}", f"{row['new']:.2f}"] for row in facts["moved"]]
+        if moved:
             yield from ("", Table(["moved most", "class", "old weight", "new weight"], moved), "")
-        if answers := facts["answers"]:
-            share = percent(answers["changed"])
+        if self.documents:
+            share = percent(facts["answers"]["changed"])
             yield f"The answer changes for {share}% of the documents: {len(self.changes):,} of {self.documents:,}."
-        if not (scores := facts["scores"]):
+        scores = facts["scores"]
+        if not scores:
             yield f"For scores, give labelled documents that neither model has seen. {self.unscored}".strip()
             return
-        keys = metrics.measures(self.evaluations[0].truth)
-        lines = [[name, *(percent(scores[name][key]) for key in keys)] for name in ("old", "new")]
-        yield from ("", Table([f"{scores['documents']:,} new documents", *map(metrics.NAMES.__getitem__, keys)], lines))
+        both = {"old": scores["old"], "new": scores["new"]}
+        yield from ("", self.evaluations[0].table(f"{scores['documents']:,} new documents", both))
         verdict = "is more than chance" if scores["p_value"] < SIGNIFICANT else "may be chance"
-        verdict += f" (McNemar's p = {scores['p_value']:.2g})"
-        yield f"{scores['mended']:,} documents mended and {scores['broken']:,} broken, which {verdict}."
+        yield (
+            f"{scores['mended']:,} documents mended and {scores['broken']:,} broken, "
+            f"which {verdict} (McNemar's p = {scores['p_value']:.2g})."
+        )
         lines = [
-            [label, row["support"], percent(row["old_f1"]), percent(row["new_f1"]), f"{100 * row['change']:+.1f}"]
+            [label, row["support"], *percents(row, "old_f1", "new_f1"), f"{100 * row['change']:+.1f}"]
             for label, row in sorted(scores["classes"].items(), key=lambda item: item[1]["change"])
         ]
         yield from ("", Table(["class", "documents", "old F1", "new F1", "change"], lines))
@@ -143,31 +141,34 @@ def answer_with_both(
     old: Model, new: Model, source: Iterable[Document], workers: Workers, encoding: str | None
 ) -> Difference:
     """The documents are read once, and counted once if the models make terms alike. With labels, they are scored."""
-    if not (documents := list(source)):
+    documents = list(source)
+    if not documents:
         raise CorpusError("There are no documents to compare the models on: check the path.")
-    counts = {text: count_documents(documents, text, workers, encoding) for text in dict.fromkeys([old.text, new.text])}
-    summary = counts[new.text][1]
-    summary = replace(summary, skipped=source.skipped, notes=source.notes) if isinstance(source, Corpus) else summary
-    current_observer().read(source.name if isinstance(source, Corpus) else "the input", summary)
-    is_labelled, evaluations, answers, verdicts = isinstance(source, Corpus), [], [], {}
-    for model in (old, new):
-        if is_labelled:
-            evaluations.append(evaluate_counts(model, counts[model.text][0]))
-            labels, decisions = evaluations[-1].labels, evaluations[-1].predicted
-        else:
-            labels, decisions = (
-                model.labels,
-                judge(model, term_counts(counts[model.text][0]), AnswerSettings()).decisions,
-            )
-        answers.append([sorted(given_labels(labels, decision)) for decision in decisions])
-    if is_labelled:
+    for_new, summary = count_documents(documents, new.text, workers, encoding)
+    for_old = for_new if old.text == new.text else count_documents(documents, old.text, workers, encoding)[0]
+    both, evaluations, verdicts = ((old, for_old), (new, for_new)), [], {}
+    if isinstance(source, Corpus):
+        current_observer().read(source.name, replace(summary, skipped=source.skipped, notes=source.notes))
+        evaluations = [evaluate_counts(*pair) for pair in both]
+        answers = [given_labels(each.labels, each.predicted) for each in evaluations]
         was, now = (metrics.is_right(each.truth, each.predicted) for each in evaluations)
         unseen = np.intersect1d(evaluations[0].unseen, evaluations[1].unseen)
-        verdicts = {row: "mended" if now[row] else "broken" for row in unseen[(was != now)[unseen]].tolist()}
-    join = (new.layout.label_separator or "|").join
+        verdicts = {row: "mended" if now[row] else "broken" for row in unseen if was[row] != now[row]}
+    else:
+        current_observer().read("the input", summary)
+        answers = [
+            given_labels(model.labels, judge(model, term_counts(counted), AnswerSettings()).decisions)
+            for model, counted in both
+        ]
     changes = [
-        {"id": document.id, "text": text_cell(decoded(document, encoding)[0]), "label": join(document.labels)}
-        | {"old": join(before), "new": join(after), "change": verdicts.get(row, "changed")}
+        {
+            "id": document.id,
+            "text": text_cell(decoded(document, encoding)[0]),
+            "label": joined(new, document.labels),
+            "old": joined(new, before),
+            "new": joined(new, after),
+            "change": verdicts.get(row, "changed"),
+        }
         for row, (document, before, after) in enumerate(zip(documents, *answers, strict=True))
         if before != after
     ]

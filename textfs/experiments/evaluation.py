@@ -1,28 +1,43 @@
-"""Score a model on labelled documents, and again on those that it has never seen."""
+"""Score a model on labelled documents, and again on those that it has never seen; and list its mistakes."""
 
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from textfs.corpus import Corpus
+from textfs.corpus.labels.cells import names_in
+from textfs.corpus.labels.corrections import text_cell
 from textfs.errors import CorpusError, TextfsWarning, listing
+from textfs.experiments.corpora import new_rows
 from textfs.model.decision import NO_TERMS
 from textfs.model.judging import judge
-from textfs.model.levels import Level, levels_of
+from textfs.model.levels import levels_of
 from textfs.model.model import Model
 from textfs.model.promises import missed_classes
-from textfs.model.rules import NEVER, Fired
+from textfs.model.results import Prediction, best_words
+from textfs.model.rules import NEVER
+from textfs.model.scorers import LinearScorer
 from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.runtime.progress import stage
 from textfs.settings import AnswerSettings
+from textfs.text.batches import decoded
 from textfs.text.counting import CountedCorpus
 from textfs.text.tallying import term_counts
 from textfs.text.targets import encode
+from textfs.text.weighting import unit_weights
 from textfs.training import metrics
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _WIDEST_MATRIX = 30
+_MOST_SIZES = 8
+_PLAIN = AnswerSettings()
+_OF_EACH_TERM = ("terms", "idf", "term_scores", "document_frequency", "term_classes")
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,84 +79,73 @@ class Evaluation(Result):
 
     def headline(self, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
         """The number of documents, and their accuracy and macro-F1 (None if there are none)."""
-        truth, predicted = self.truth[rows], self.predicted[rows]
-        scores = {
-            name: measure(truth, predicted) if len(truth) else None for name, measure in metrics.measures(truth).items()
-        }
-        return {"documents": len(truth), **scores}
-
-    def _at(self, level: Level) -> "Evaluation":
-        truth, predicted = self.truth, self.predicted
-        if truth.ndim == 1:
-            return replace(
-                self, truth=level.places[truth], predicted=np.where(predicted < 0, -1, level.places[predicted])
-            )
-        return replace(self, truth=np.sign(level.summed(truth)), predicted=np.sign(level.summed(predicted)))
-
-    def _answers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each label given to a trusted document: the document, its probability, and whether it is right."""
-        truth, predicted, confidence = (each[self.trusted] for each in (self.truth, self.predicted, self.confidence))
-        given = predicted > 0 if truth.ndim == 2 else predicted >= 0
-        return np.nonzero(given)[0], confidence[given], (truth == predicted)[given]
-
-    def _held_back(self, thresholds: np.ndarray) -> dict[str, Any]:
-        """What is still answered among the trusted documents, and how well."""
-        predicted, (judged, _, right) = self.predicted[self.trusted], self._answers()
-        given = np.nonzero(predicted > 0)[1] if predicted.ndim == 2 else predicted[predicted >= 0]
-
-        def quality(rights: np.ndarray) -> dict[str, Any]:
-            return {"answers": len(rights), "precision": float(rights.mean()) if len(rights) else None}
-
-        scores = metrics.class_scores(self.truth[self.trusted], predicted, len(self.labels))
-        classes = {
-            label: {"threshold": None if np.isinf(least) else least, **quality(right[given == number])}
-            | {"recall": scores.recall[number].item() if scores.support[number] else None}
-            for number, (label, least) in enumerate(zip(self.labels, thresholds.tolist(), strict=False))
-        }
-        return {"answered": len(np.unique(judged)) / len(predicted), **quality(right), "classes": classes}
-
-    def _confusion(self, present: list[tuple[int, str]]) -> dict[str, dict[str, int]]:
-        if self.truth.ndim == 2:
-            return {}
-        answered, confusion = self.predicted >= 0, np.zeros((len(self.labels),) * 2, dtype=int)
-        np.add.at(confusion, (self.truth[answered], self.predicted[answered]), 1)
-        return {label: dict(zip(self.labels, confusion[number].tolist(), strict=True)) for number, label in present}
+        truth = self.truth[rows]
+        return {"documents": len(truth), **metrics.scores(truth, self.predicted[rows])}
 
     def headlines(self) -> dict[str, Any]:
         far = None if self.far is None else self.headline(self.far)
         return {**self.headline(), "unseen": self.headline(self.unseen), "without_near_copies": far}
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
-        scores = metrics.class_scores(self.truth, self.predicted, len(self.labels))
-        present = [(number, label) for number, label in enumerate(self.labels) if scores.support[number]]
-        judged, confidence, right = self._answers()
-        levels = [self._at(level).headline(self.trusted) for level in levels_of(self.labels, self.level_separator)]
+    def classes(self, rows: np.ndarray | slice = slice(None)) -> dict[str, dict[str, Any]]:
+        """The scores of each class that some of these documents have."""
+        scores = metrics.class_scores(self.truth[rows], self.predicted[rows], len(self.labels))._asdict()
         return {
-            **self.headlines(),
-            "unanswered": int(np.count_nonzero(metrics.is_unanswered(self.predicted))),
-            "classes": {
-                label: {name: column[number].item() for name, column in scores._asdict().items()}
-                for number, label in present
-            },
-            "confusion": self._confusion(present),
-            **({"levels": levels} if levels else {}),
-            **({} if self.thresholds is None else {"answers": self._held_back(self.thresholds)}),
-            "unknown_labels": self.unknown_labels,
-            "calibration_error": metrics.calibration_error(confidence, right) if len(judged) else None,
-            "coverage": [
-                {
-                    "threshold": threshold,
-                    "answered": len(np.unique(judged[kept := confidence >= threshold])) / len(self.trusted),
-                    "accuracy": float(right[kept].mean()) if kept.any() else None,
-                }
-                for threshold in THRESHOLDS
-            ],
-            **({"rules": list(self.rules)} if self.rules else {}),
+            self.labels[number]: {name: column[number].item() for name, column in scores.items()}
+            for number in np.flatnonzero(scores["support"])
         }
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
+        classes, truth, predicted = self.classes(), self.truth[self.trusted], self.predicted[self.trusted]
+        facts: dict[str, Any] = self.headlines() | {"unanswered": int(metrics.is_unanswered(self.predicted).sum())}
+        facts |= {"classes": classes, "confusion": {}}
+        for label in classes if truth.ndim == 1 else ():
+            said = self.predicted[(self.truth == self.labels.index(label)) & (self.predicted >= 0)]
+            counts = np.bincount(said, minlength=len(self.labels)).tolist()
+            facts["confusion"][label] = dict(zip(self.labels, counts, strict=True))
+        for level in levels_of(self.labels, self.level_separator):
+            merged = (
+                np.sign(level.summed(each)) if each.ndim == 2 else np.where(each < 0, -1, level.places[each])
+                for each in (truth, predicted)
+            )
+            facts.setdefault("levels", []).append({"documents": len(truth), **metrics.scores(*merged)})
+
+        # For each label given to a trusted document: the document, the label, its probability, and if it is right.
+        is_given = predicted > 0 if truth.ndim == 2 else predicted >= 0
+        documents, given = np.nonzero(metrics.label_matrix(predicted, len(self.labels)))
+        confidence, right = self.confidence[self.trusted][is_given], (truth == predicted)[is_given]
+
+        def answered(kept: np.ndarray | slice) -> float:
+            return len(np.unique(documents[kept])) / len(truth)
+
+        def quality(kept: np.ndarray | slice) -> dict[str, Any]:
+            return {"answers": len(right[kept]), "precision": float(right[kept].mean()) if len(right[kept]) else None}
+
+        if self.thresholds is not None:
+            trusted = self.classes(self.trusted)
+            held_back = {
+                label: {
+                    "threshold": None if np.isinf(least) else least,
+                    **quality(given == number),
+                    "recall": trusted.get(label, {}).get("recall"),
+                }
+                for number, (label, least) in enumerate(zip(self.labels, self.thresholds.tolist(), strict=False))
+            }
+            facts["answers"] = {"answered": answered(np.s_[:]), **quality(np.s_[:]), "classes": held_back}
+        facts["unknown_labels"] = self.unknown_labels
+        facts["calibration_error"] = metrics.calibration_error(confidence, right) if len(right) else None
+        facts["coverage"] = [
+            {
+                "threshold": least,
+                "answered": answered(confidence >= least),
+                "accuracy": quality(confidence >= least)["precision"],
+            }
+            for least in THRESHOLDS
+        ]
+        return facts | {"rules": list(self.rules)} if self.rules else facts
+
     def records(self) -> list[dict[str, Any]]:
-        return [{"class": label, **row} for label, row in self.to_dict()["classes"].items()]
+        return [{"class": label, **row} for label, row in self.classes().items()]
 
     def summary(self, baseline: "Evaluation | None" = None) -> Iterator[Block]:
         """Accuracy and macro-F1 on ever stricter choices of documents, with a baseline's beside them."""
@@ -150,11 +154,13 @@ class Evaluation(Result):
             parts["without near copies"] = self.far
         keys = metrics.measures(self.truth)
         names = ["exact sets" if self.truth.ndim == 2 and key == "accuracy" else metrics.NAMES[key] for key in keys]
-        sources = [self, baseline] if baseline else [self]
+        sources = [self]
+        if baseline:
+            sources, names = [self, baseline], [*names, f"baseline {names[0]}", *names[1:]]
         yield Table(
-            ["", "documents", *names, *[f"baseline {names[0]}", *names[1:]] * bool(baseline)],
+            ["", "documents", *names],
             [
-                [name, f"{len(rows):,}"] + [percent(each.headline(rows)[key]) for each in sources for key in keys]
+                [name, f"{len(rows):,}"] + [cell for each in sources for cell in percents(each.headline(rows), *keys)]
                 for name, rows in parts.items()
             ],
         )
@@ -162,20 +168,15 @@ class Evaluation(Result):
             yield "Every document was also in training, so these scores say nothing about new ones."
         elif len(self.unseen) < len(self.truth):
             yield '"unseen" leaves out training texts and repeats. Trust it over "all".'
-        if unanswered := int(np.count_nonzero(self.predicted.reshape(len(self.truth), -1)[:, 0] == NO_TERMS)):
+        unanswered = int(np.sum(self.predicted.reshape(len(self.truth), -1)[:, 0] == NO_TERMS))
+        if unanswered:
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
-
-    def _missed(self, classes: dict[str, dict[str, Any]]) -> str | None:
-        if self.thresholds is not None or not self.can_recall:  # the user has chosen what to miss, or cannot
-            return None
-        known = {label: row for label, row in classes.items() if label not in self.unknown_labels}
-        recall, sizes = (np.array([row[key] for row in known.values()]) for key in ("recall", "support"))
-        return missed_classes(list(known), recall * sizes, sizes)
 
     def blocks(self) -> Iterator[Block]:
         scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
         yield from (*self.summary(), "")
-        if answers := scores.get("answers"):
+        answers = scores.get("answers")
+        if answers:
             share, right = percent(answers["answered"]), percent(answers["precision"])
             yield f"Above, no answer counts as wrong. {share}% of the new documents are answered, {right}% rightly:"
             shown = [
@@ -183,24 +184,27 @@ class Evaluation(Result):
                     label,
                     "never" if row["threshold"] is None else f"{row['threshold']:.3f}",
                     row["answers"],
-                    percent(row["precision"]),
-                    percent(row["recall"]),
+                    *percents(row, "precision", "recall"),
                 ]
                 for label, row in answers["classes"].items()
             ]
             yield from (Table(["class", "threshold", "answers", "precision", "recall"], shown), "")
         if "levels" in scores:
-            keys = metrics.measures(self.truth)
-            lines = [[depth, *(percent(row[key]) for key in keys)] for depth, row in enumerate(scores["levels"], 1)]
-            yield from (Table(["level", *map(metrics.NAMES.__getitem__, keys)], lines), "")
+            yield from (self.table("level", dict(enumerate(scores["levels"], 1))), "")
         yield Table(
             ["", "class", "precision", "recall", "F1", "documents"],
             [
-                [numbers[label], label, *(percent(row[key]) for key in ("precision", "recall", "f1")), row["support"]]
+                [numbers[label], label, *percents(row, "precision", "recall", "f1"), row["support"]]
                 for label, row in scores["classes"].items()
             ],
         )
-        yield from (*filter(None, [self._missed(scores["classes"])]), "")
+        if self.can_recall and not answers:  # else the user has chosen what to miss, or cannot
+            known = len(self.labels) - len(self.unknown_labels)
+            _, recall, _, sizes = np.array(metrics.class_scores(self.truth, self.predicted, len(self.labels)))[
+                :, :known
+            ]
+            yield from filter(None, [missed_classes(self.labels, recall * sizes, sizes)])
+        yield ""
         confusion = scores["confusion"].items()
         if self.truth.ndim == 2:
             yield "Below, accuracy is the share of the labels given that are right."
@@ -211,60 +215,143 @@ class Evaluation(Result):
             pairs = [(n, true, said) for true, row in confusion for said, n in row.items() if n and said != true]
             yield "The commonest confusions (--json has the whole matrix):"
             yield Table(["documents", "true", "predicted"], sorted(pairs, reverse=True)[:20])
-        rows = [
-            [f"{row['threshold']:.2f}", percent(row["answered"]), percent(row["accuracy"])]
-            for row in scores["coverage"]
-        ]
         if not self.used_recall:  # no threshold holds a recalled label back
+            rows = [[f"{row['threshold']:.2f}", *percents(row, "answered", "accuracy")] for row in scores["coverage"]]
             yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
-        if (error := scores["calibration_error"]) is not None:
+        error = scores["calibration_error"]
+        if error is not None:
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
         if self.rules:
             yield from ("", Table(list(self.rules[0]), [list(rule.values()) for rule in self.rules]))
 
+    def table(self, corner: str, headlines: dict[Any, dict[str, Any]]) -> Table:
+        keys = metrics.measures(self.truth)
+        lines = [[name, *percents(row, *keys)] for name, row in headlines.items()]
+        return Table([corner, *(metrics.NAMES[key] for key in keys)], lines)
 
-def given_labels(labels: list[str], decision: np.ndarray) -> list[str]:
-    """From one document's entry of `predicted`."""
-    numbers = np.flatnonzero(decision > 0) if decision.ndim else [decision] * int(decision >= 0)
-    return [labels[number] for number in numbers]
+
+def percents(row: dict[str, Any], *keys: str) -> list[str]:
+    return [percent(row[key]) for key in keys]
 
 
-def _rule_records(model: Model, fired: Fired, truth: np.ndarray) -> tuple[dict[str, Any], ...]:
-    times, labelled = (
-        np.bincount(fired.numbers, each, len(model.user_rules)) for each in (None, fired.have_label(truth))
-    )
-    return tuple(
-        {"term": term, "label": label, "rule": kind, "fired": int(n), "right": int(n - own if kind == NEVER else own)}
-        for (term, label, kind, _), n, own in zip(model.user_rules, times, labelled, strict=True)
-    )
+def given_labels(labels: list[str], decisions: np.ndarray) -> list[list[str]]:
+    return [list(compress(labels, row)) for row in metrics.label_matrix(decisions, len(labels))]
+
+
+def joined(model: Model, labels: Iterable[str]) -> str:
+    """As one cell of a table that `model` could be trained on."""
+    return (model.layout.label_separator or "|").join(labels)
+
+
+def _widened(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For label sets, with columns for the labels that the documents have and the model lacks."""
+    return np.pad(values, ((0, 0), (0, truth.shape[1] - values.shape[1]))) if truth.ndim == 2 else values
 
 
 def evaluate_counts(
-    model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None, wanted: AnswerSettings | None = None
+    model: Model, corpus: CountedCorpus, training: CountedCorpus | None = None, wanted: AnswerSettings = _PLAIN
 ) -> Evaluation:
     """Evaluate on a corpus counted with the model's text settings. Near copies need its `training` texts."""
     labels, truth = encode(corpus.labels, model.labels)
-    if unknown := labels[len(model.labels) :]:
+    unknown = labels[len(model.labels) :]
+    if unknown:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warnings.warn(message, TextfsWarning, stacklevel=2)
-    judged = judge(model, term_counts(corpus), wanted := wanted or AnswerSettings())
-    predicted, confidence = judged.decisions, judged.probabilities
-    if truth.ndim != predicted.ndim:
+    judged = judge(model, term_counts(corpus), wanted)
+    if truth.ndim != judged.decisions.ndim:
         raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")
-    if truth.ndim == 2:
-        predicted, confidence = (np.pad(each, ((0, 0), (0, len(unknown)))) for each in (predicted, confidence))
-    unseen = corpus.unseen_rows(model.fingerprints)
+    numbers = judged.fired.numbers
+    times, labelled = Counter(numbers), Counter(numbers[judged.fired.have_label(truth)])
+    rules = tuple(
+        {"term": term, "label": label, "rule": kind, "fired": times[number]}
+        | {"right": times[number] - labelled[number] if kind == NEVER else labelled[number]}
+        for number, (term, label, kind, _) in enumerate(model.user_rules)
+    )
+    unseen, far = new_rows(corpus, model.fingerprints, training)
     return Evaluation(
         labels=labels,
         truth=truth,
-        predicted=predicted,
-        confidence=confidence if truth.ndim == 2 else confidence[judged.chosen],
+        predicted=_widened(judged.decisions, truth),
+        confidence=_widened(judged.probabilities, truth) if truth.ndim == 2 else judged.probabilities[judged.chosen],
         unseen=unseen,
         unknown_labels=unknown,
-        far=None if training is None else unseen[~corpus.nearly_in(training)[unseen]],
+        far=far,
         level_separator=model.layout.level_separator,
-        thresholds=None if wanted == AnswerSettings() else model.thresholds(wanted),
-        rules=_rule_records(model, judged.fired, truth),
+        thresholds=None if wanted == _PLAIN else model.thresholds(wanted),
+        rules=rules,
         can_recall=bool(model.record and len(model.record.truth)),
         used_recall=bool(wanted.recall),
     )
+
+
+def truncation_curve(
+    model: Model, corpus: CountedCorpus, evaluation: Evaluation, sizes: list[int] | None = None
+) -> list[dict[str, Any]]:
+    """`terms`, `accuracy` and `macro_f1` with only the best terms kept, on the unseen documents if there are any.
+
+    Nothing is selected or fitted again, so a model trained at a smaller size may do better than its point here.
+    """
+    counts, truth = term_counts(corpus.take(evaluation.trusted)), evaluation.truth[evaluation.trusted]
+    sizes, curve = sizes or _round_sizes(len(model.terms)), []
+    with stage("Scoring with fewer terms", len(sizes)) as progress:
+        for size in sizes:
+            predicted = judge(_truncated(model, size), counts, _PLAIN).decisions
+            curve.append({"terms": size} | metrics.scores(truth, _widened(predicted, truth)))
+            progress.advance()
+    return curve
+
+
+def _round_sizes(terms: int) -> list[int]:
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        sizes = [step * 10**power for power in range(terms >= 100, 8) for step in steps]
+        sizes = [size for size in sizes if 1.4 * size <= terms]
+        if len(sizes) < _MOST_SIZES:
+            break
+    return [*sizes, terms]
+
+
+def _truncated(model: Model, size: int) -> Model:
+    scorer = model.scorer
+    if isinstance(scorer, LinearScorer):
+        scorer = replace(scorer, weights=scorer.weights[:size])
+    elif size < scorer.terms:
+        rows = sparse.csr_array((scorer.data, scorer.indices, scorer.indptr), (len(scorer.targets), scorer.terms))[
+            :, :size
+        ]
+        data = unit_weights(rows.data.copy(), rows.indptr)
+        scorer = replace(scorer, data=data, indices=rows.indices, indptr=rows.indptr, terms=size)
+    return replace(model, scorer=scorer, **{name: getattr(model, name)[:size] for name in _OF_EACH_TERM})
+
+
+def texts_of(corpus: Corpus, ids: Collection[str]) -> dict[str, str]:
+    """Only counts are kept in memory, so the corpus is read again."""
+    return {each.id: decoded(each, corpus.settings.encoding)[0] for each in corpus if each.id in ids}
+
+
+def mistakes(model: Model, corpus: Corpus, counted: CountedCorpus, evaluation: Evaluation) -> list[dict[str, Any]]:
+    """The most confident first. With their labels mended, they are a source of corrections.
+
+    With a threshold, a document that was held back is no mistake.
+    """
+    is_wrong = ~metrics.is_right(evaluation.truth, evaluation.predicted)
+    if evaluation.thresholds is not None:
+        is_wrong &= ~metrics.is_unanswered(evaluation.predicted)
+    ids, found = counted.ids[is_wrong], []
+    texts, given = texts_of(corpus, set(ids)), given_labels(evaluation.labels, evaluation.predicted[is_wrong])
+    answers = model.classify([texts[name] for name in ids], explain=True)
+    for name, truth, said, answer in zip(ids, map(names_in, counted.labels[is_wrong]), given, answers, strict=True):
+        row = {"id": name, "text": text_cell(texts[name]), "label": joined(model, truth)}
+        row |= {"predicted": joined(model, said), "score": answer.score and round(answer.score, 4)}
+        found.append(row | _evidence(answer, truth) | ({"rule": answer.rule or ""} if model.user_rules else {}))
+    return sorted(found, key=lambda each: -(each["score"] or 0))
+
+
+def _evidence(answer: Prediction, truth: Collection[str]) -> dict[str, str]:
+    """The deciding terms and words. Of a set, those of the labels that should not have been given."""
+    each = [(answer.terms, answer.words)]
+    if answer.labels is not None:
+        own = zip(answer.answer, answer.label_terms, answer.label_words, strict=True)
+        each = [(terms, words) for label, terms, words in own if label not in truth]
+    terms = [term for terms, _ in each for term, push in terms if push > 0] or [near.id for near in answer.neighbors]
+    words = [word for _, words in each for word, push in best_words(words) if push > 0]
+    return {"terms": "; ".join(dict.fromkeys(terms)), "words": "; ".join(dict.fromkeys(words))}

@@ -1,7 +1,7 @@
 """Selectors x sizes x classifiers as training settings, checked before any document is read."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,10 +16,7 @@ from textfs.settings import TrainSettings
 
 
 def settings_grid(
-    selectors: Any,
-    terms: int | Iterable[int] | None,
-    classifiers: str | Iterable[str],
-    shared: TrainSettings,
+    names: list[str], sizes: list[int | None], classifiers: str | Iterable[str], shared: TrainSettings
 ) -> list[TrainSettings]:
     """One setting for each combination, without repeats. `shared` supplies all else.
 
@@ -27,11 +24,10 @@ def settings_grid(
     such a parameter, or SELECTOR.NAME.
 
     >>> shared = TrainSettings(selector_params={"keep": 0.5})
-    >>> [(one.selector, one.terms, one.selector_params) for one in settings_grid(["ig", "rfe"], 50, "nb", shared)]
+    >>> [(one.selector, one.terms, one.selector_params) for one in settings_grid(["ig", "rfe"], [50], "nb", shared)]
     [('ig', 50, {}), ('rfe', 50, {'keep': 0.5})]
     """
-    names, kinds = selector_names(selectors), _listed("classifiers", classifiers)
-    sizes: Sequence[int | None] = [shared.terms] if terms is None else _listed("terms", terms)
+    kinds, sizes = listed("classifiers", classifiers), [shared.terms] if sizes == [None] else sizes
     accepted = {name: parameter_names(name) for name in names}
     if shared.pool is not None and not any("pool" in own for own in accepted.values()):
         raise SettingsError(f"None of {', '.join(names)} has a pre-selection: drop --pool, or add a selector that has.")
@@ -57,17 +53,17 @@ def selector_names(selectors: Any) -> list[str]:
             name if SELECTORS.get(name) is each else selector_name(each, name) for name, each in selectors.items()
         ]
     names: list[str] = []
-    for name in map(selector_name, _listed("selectors", selectors)):
+    for name in map(selector_name, listed("selectors", selectors)):
         names.append(selector_name(name, f"{name} #{len(names) + 1}") if name in names else name)
     return names
 
 
-def _listed(option: str, values: Any) -> list[Any]:
-    many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    many = list(many)  # a selector need not be hashable
-    if not (distinct := [each for place, each in enumerate(many) if each not in many[:place]]):
+def listed(option: str, values: Any) -> list[Any]:
+    """One value or several, without repeats. They need not be hashable."""
+    many = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not many:
         raise SettingsError(f"--{option} is empty: give one or more, with commas between them.")
-    return distinct
+    return [each for place, each in enumerate(many) if each not in many[:place]]
 
 
 def _share_out(given: Mapping[str, Any], accepted: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
@@ -78,7 +74,8 @@ def _share_out(given: Mapping[str, Any], accepted: dict[str, list[str]]) -> dict
         owners = [name for name in accepted if not dot or name in (owner, owner.replace("_", "-"))]
         if not owners:
             raise SettingsError(f"--param {path} is for a selector that is not listed: use {', '.join(accepted)}.")
-        if not (takers := [name for name in owners if parameter in accepted[name]]):
+        takers = [name for name in owners if parameter in accepted[name]]
+        if not takers:
             valid = "; ".join(f"{name} has {', '.join(accepted[name]) or 'none'}" for name in owners)
             raise SettingsError(f"There is no parameter {parameter!r} to set: {valid}.")
         for name in takers:
@@ -92,11 +89,9 @@ class _Impatient(Observer):
 
 def _rehearse(settings: TrainSettings) -> None:
     """Selectors check their values only when fitted, so fit one on a toy now, and not an hour into the run."""
-    selector = build_selector(replace(settings, ensemble=None))
     if isinstance(settings.selector, OwnSelector) or not (settings.selector_params or settings.sample_weights):
         return
-    rng = np.random.default_rng(0)
-    toy = sparse.csr_array(rng.random((20, 12)) * (rng.random((20, 12)) < 0.3))
+    selector, toy = build_selector(replace(settings, ensemble=None)), sparse.random_array((20, 12), density=0.3, rng=0)
     with warnings.catch_warnings(action="ignore"), observing(_Impatient()):
         try:
             selector.fit(toy, np.arange(20) % 2)

@@ -1,11 +1,16 @@
-"""Whether a difference between two methods is more than chance."""
+"""Whether a difference between two methods is more than chance, and that verdict in words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
+from textfs.runtime.display import percent, plural
+
 SIGNIFICANT = 0.05
+Row = Mapping[str, Any]
 
 
 def mcnemar(right: np.ndarray, other_right: np.ndarray) -> float:
@@ -24,15 +29,61 @@ def corrected_t_test(differences: np.ndarray, test_per_train: float) -> float:
     )
 
 
-def holm(p_values: Sequence[float], *, all_pairs: bool = False) -> list[float]:
-    """Corrected for their number. With `all_pairs`, they set methods against one that the same scores picked as best.
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrected for their number, where they set methods against one that the same scores picked as best.
 
     Any pair could then have been the best and a loser, so each step counts the pairs among the methods still standing.
 
-    >>> holm([0.5, 0.125, 0.0625]), holm([0.5, 0.125, 0.0625], all_pairs=True)
-    ([0.5, 0.25, 0.1875], [0.5, 0.375, 0.375])
+    >>> holm([0.5, 0.125, 0.0625])
+    [0.5, 0.375, 0.375]
     """
     order, corrected = np.argsort(p_values), np.empty(len(p_values))
     left = np.arange(len(order), 0, -1)
-    corrected[order] = np.maximum.accumulate(np.sort(p_values) * (left * (left + 1) // 2 if all_pairs else left))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * left * (left + 1) / 2)
     return np.minimum(corrected, 1).tolist()
+
+
+def verdict_sentences(rows: Sequence[Row]) -> list[str]:
+    """Which row of a comparison is best, which cannot be told from it, and the smallest of those."""
+    best, *others = sorted(rows, key=lambda row: (not row["best"], -row["accuracy"]))
+    smallest = next(row for row in rows if row["smallest_tie"])
+    ties = [row for row in others if row["verdict"] == "tie"]
+    worse = len(others) - len(ties)
+    with_classifier = len({row["classifier"] for row in rows}) > 1
+
+    def listed(*some: Row) -> str:
+        """Each method once, with its sizes, as in "rfe with 50 or 900 terms, or all 5,000 terms"."""
+        methods = defaultdict(set)
+        for row in some:
+            methods[row["name"], f" ({row['classifier']})" if with_classifier else ""].add(row["terms"])
+        phrases = []
+        for (name, classifier), sizes in methods.items():
+            *smaller, largest = sorted(sizes)
+            terms = _alternatives([*map("{:,}".format, smaller), plural(largest, "term")], " or ")
+            phrases.append(f"all {terms}{classifier}" if name == "none" else f"{name} with {terms}{classifier}")
+        return _alternatives(phrases, ", or ")
+
+    def behind(row: Row) -> str:
+        gap = percent(best["accuracy"] - row["accuracy"])
+        return listed(row) + (", which scores the same." if gap == "0.0" else f", {gap} points behind.")
+
+    first = f"The most accurate is {listed(best)}, at {percent(best['accuracy'])}%"
+    if not ties:
+        nearest = [f"The nearest is {behind(row)}" for row in others[:1]]
+        return [f"{first}, and its lead over every other row is more than chance.", *nearest]
+    sentences = [f"{first}, but this data cannot tell any other row from it."]
+    if worse:
+        sentences = [
+            f"{first}, but this data cannot tell it from {listed(*ties)}.",
+            f"The other {'row is' if worse == 1 else f'{worse:,} rows are'} worse by more than chance.",
+        ]
+    if smallest is best:
+        sentences.append("No smaller vocabulary ties with it.")
+    else:
+        sentences.append(f"The smallest vocabulary that ties is {behind(smallest)}")
+    remedy = "more documents" if best["splits"] == 1 else "more documents or --repeats"
+    return [*sentences, f"A tie does not show that two rows are equal: {remedy} may part them."]
+
+
+def _alternatives(phrases: list[str], last: str) -> str:
+    return last.join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))

@@ -14,11 +14,9 @@ from scipy.stats import rankdata
 
 from textfs.corpus.opening import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import run_cells
-from textfs.experiments.corpora import ReadListener, count_corpora
-from textfs.experiments.grid import selector_names, settings_grid
-from textfs.experiments.series import Series, with_spread
-from textfs.experiments.splitting import HeldOut, by_resamples
+from textfs.experiments.cells import Runs, Series, run_cells, with_spread
+from textfs.experiments.corpora import ReadListener, ScoredDataset, by_splits, count_corpora
+from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector
 from textfs.runtime.display import Block, Result, Table
@@ -36,7 +34,8 @@ from textfs.settings import (
 )
 from textfs.text.analyzer import described
 from textfs.text.wordlists import text_settings
-from textfs.training.held_out import Outcome
+from textfs.training.cross_validation import Outcome
+from textfs.training.dataset import holdout_split, learnable
 
 
 class Variations(NamedTuple):
@@ -63,28 +62,22 @@ class Variations(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Stability(Result):
-    """`reused` of the `cells` came from an earlier run. `others` has what else was varied, for each `variations`."""
+    """`series` holds what is behind each of `rows`, and `varied` what each varies.
 
-    data: HeldOut
+    `reused` of the `cells` came from an earlier run.
+    """
+
+    data: ScoredDataset
+    varied: list[str]
+    series: list[Series]
     variations: list[Variations]
     cells: int
     reused: int
-    others: Sequence[dict[str, Series]] = ()
-
-    def _varied(self) -> Iterator[tuple[str, Series]]:
-        for number, pair in enumerate(self.variations):
-            yield from pair._asdict().items()
-            yield from self.others[number].items() if self.others else ()
-
-    @property
-    def series(self) -> list[Series]:
-        """What is behind each of `rows`."""
-        return [series for _, series in self._varied()]
 
     @cached_property
     def vocabulary(self) -> np.ndarray:
         """The columns that were a candidate in some run. Every measure of every row is taken over these."""
-        return np.unique(np.concatenate([trial.candidates for trial in self.variations[0].data.trials]))
+        return np.unique(np.concatenate([trial.candidates for trial in self.series[0].trials]))
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -93,13 +86,13 @@ class Stability(Result):
             {
                 "selector": series.settings.selector,
                 "varied": varied,
-                **self._measures([self._without_noise(trial) for trial in series.trials]),
+                **self._measures(series.trials),
                 **series.summary(),
                 "runs": len(series.trials),
                 "vocabulary": len(self.vocabulary),
                 "noise_kept": fmean(np.mean(trial.selected >= len(self.data.terms)) for trial in series.trials),
             }
-            for varied, series in self._varied()
+            for varied, series in zip(self.varied, self.series, strict=True)
         ]
 
     def frequencies(self) -> list[dict[str, Any]]:
@@ -111,24 +104,26 @@ class Stability(Result):
 
     def blocks(self) -> Iterator[Block]:
         measures = ("nogueira", "jaccard", "kuncheva", "spearman")
-        yield Table(
-            ["selector", "terms", "varied", *map(str.title, measures), "accuracy", "macro-F1", "seconds"],
+        lines = [
             [
-                [
-                    series.name,
-                    f"{row['terms']:,}",
-                    row["varied"] + f" ({row['noise_kept']:.0%} of those kept)" * (row["varied"] == "noise"),
-                ]
-                + ["-" if row[key] is None else f"{row[key]:.3f}" for key in measures]
-                + [with_spread(row, "accuracy"), with_spread(row, "macro_f1"), f"{row['seconds']:.2f}"]
-                for series, row in zip(self.series, self.rows, strict=True)
-            ],
+                series.name,
+                f"{row['terms']:,}",
+                f"noise ({row['noise_kept']:.0%} of those kept)" if row["varied"] == "noise" else row["varied"],
+                *("-" if row[key] is None else f"{row[key]:.3f}" for key in measures),
+                with_spread(row, "accuracy"),
+                with_spread(row, "macro_f1"),
+                f"{row['seconds']:.2f}",
+            ]
+            for series, row in zip(self.series, self.rows, strict=True)
+        ]
+        yield Table(
+            ["selector", "terms", "varied", *map(str.title, measures), "accuracy", "macro-F1", "seconds"], lines
         )
         yield from ("", *textwrap.wrap(self.explanation(), 100))
 
     def explanation(self) -> str:
         """What was varied, and how to read the measures."""
-        train, test = map(len, self.data.splits[0])
+        train, test, _ = map(len, self.data.splits[0])
         return (
             f'"data": {len(self.data.splits)} resamples of {train:,} of the {train + test:,} documents, with one seed. '
             f'"seed": as many seeds on the first resample, where anything else is varied too. '
@@ -136,15 +131,10 @@ class Stability(Result):
             f"Nogueira is 1 if all runs keep the same terms, and 0 for random picks among {len(self.vocabulary):,}."
         )
 
-    def _without_noise(self, trial: Outcome) -> Outcome:
-        is_real = trial.candidates < len(self.data.terms)
-        selected = trial.selected[trial.selected < len(self.data.terms)]
-        return trial._replace(
-            selected=selected, candidates=trial.candidates[is_real], term_scores=trial.term_scores[is_real]
-        )
-
     def _measures(self, trials: list[Outcome]) -> dict[str, float | None]:
-        subsets, features = [trial.selected for trial in trials], len(self.vocabulary)
+        """Over the real terms, which come before any noise."""
+        terms, features = len(self.data.terms), len(self.vocabulary)
+        subsets = [trial.selected[trial.selected < terms] for trial in trials]
         measures = {
             "nogueira": nogueira(subsets, features),
             "jaccard": jaccard(subsets),
@@ -159,13 +149,12 @@ def ranking(trial: Outcome, vocabulary: np.ndarray) -> np.ndarray:
 
     Kept terms come first, as a search may report the scores of its pre-selection, which are the same for every seed.
     """
-    values = np.ones(len(vocabulary))
-    values[np.searchsorted(vocabulary, trial.candidates)] = rankdata(trial.term_scores, method="dense")
-    values[np.searchsorted(vocabulary, trial.selected)] += len(vocabulary)
-    return values
+    is_known, values = np.isin(trial.candidates, vocabulary), np.ones(len(vocabulary))
+    values[np.isin(vocabulary, trial.candidates)] = rankdata(trial.term_scores[is_known], method="dense")
+    return values + len(vocabulary) * np.isin(vocabulary, trial.selected)
 
 
-def with_noise(data: HeldOut, terms: int, seed: int) -> HeldOut:
+def with_noise(data: ScoredDataset, terms: int, seed: int) -> ScoredDataset:
     """With more columns: copies of real ones that repeat, each dealt to other documents at random."""
     rng, documents = np.random.default_rng(seed), data.counts.shape[0]
     frequency = np.bincount(data.counts.indices)
@@ -189,7 +178,7 @@ def measure_stability(
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
     run: RunSettings | None = None,
-    on_read: ReadListener | None = None,
+    on_read: ReadListener | None = None,  # SHIM: it goes
 ) -> Stability:
     """Select on `runs` resamples that each leave out a share `holdout`, and with `runs` seeds on the first of them.
 
@@ -201,47 +190,44 @@ def measure_stability(
     """
     require_whole("--runs", runs, 2)
     require_number("--holdout", holdout, 0, 1)
-    shared = settings or TrainSettings()
     require_whole("--noise", noise)
-    selectors, terms = selector_names(selectors), list(terms) if isinstance(terms, Iterable) else terms
-    grid = settings_grid(selectors, terms, shared.classifier, shared)
+    names, sizes, shared = selector_names(selectors), listed("terms", terms), settings or TrainSettings()
+    grid = settings_grid(names, sizes, shared.classifier, shared)
     refuse_unread(grid)
-    changed = {}
-    for name, values in (vary or {}).items():
-        if len(values) < 2:
-            raise SettingsError(f"--vary needs two or more values of {name}: write {name}=A,B.")
-        versions = (replace(shared, selector_params={**shared.selector_params, name: value}) for value in values)
-        changed[name] = list(
-            zip(*(settings_grid(selectors, terms, shared.classifier, each) for each in versions), strict=True)
-        )
     if any("random_state" in one.selector_params for one in grid):
         raise SettingsError("The parameter random_state would hide the variation by seed: give --seed instead.")
     # More runs extend this list, so the earlier ones are reused.
     seeds = [shared.seed, *np.random.SeedSequence(shared.seed).generate_state(runs - 1).tolist()]
-    wanted = []
-    for one in grid:
-        wanted += [(split, one) for split in range(runs)] + [(0, replace(one, seed=seed)) for seed in seeds]
+    plan: list[tuple[int, str, Runs]] = []  # the place in the grid, what is varied, and the runs
+    for place, one in enumerate(grid):
+        plan.append((place, "data", [(split, one) for split in range(runs)]))
+        plan.append((place, "seed", [(0, replace(one, seed=seed)) for seed in seeds]))
+    for name, values in (vary or {}).items():
+        if len(values) < 2:
+            raise SettingsError(f"--vary needs two or more values of {name}: write {name}=A,B.")
+        versions = (replace(shared, selector_params={**shared.selector_params, name: value}) for value in values)
+        grids = (settings_grid(names, sizes, shared.classifier, each) for each in versions)
+        for place, row in enumerate(zip(*grids, strict=True)):
+            if row.count(row[0]) < len(row):  # else the selector has no such parameter
+                plan.append((place, name, [(0, each) for each in row]))
+
     source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
-        counted = count_corpora([source], text or text_settings(), workers, on_read)[0]
-        data = by_resamples(counted, holdout, seeds, shared.keep_duplicates)
-        del counted  # `data` holds a second copy of the counts
-        finished = []
-
-        def outcomes_of(held_out: HeldOut, cells: list[tuple[int, TrainSettings]]) -> list[Outcome]:
-            finished.append(run_cells(held_out, cells, workers, with_term_scores=True))
-            return finished[-1].outcomes
-
-        trials = outcomes_of(data, wanted)
-        others: list[dict[str, Series]] = [{} for _ in grid]
-        for name, rows in changed.items():
-            for own, one, row in zip(others, grid, rows, strict=True):
-                if any(each != row[0] for each in row):  # else the selector has no such parameter
-                    own[name] = Series(one, data, [0] * len(row), outcomes_of(data, [(0, each) for each in row]))
-        noisy = [outcomes_of(with_noise(data, noise, seed), [(0, one) for one in grid]) for seed in seeds if noise]
-        for own, one, outcomes in zip(others, grid, zip(*noisy, strict=True), strict=False):
-            own["noise"] = Series(one, data, [0] * runs, list(outcomes))
-    spans = [slice(start, start + runs) for start in range(0, len(wanted), runs)]
-    series = [Series(wanted[span][0][1], data, [split for split, _ in wanted[span]], trials[span]) for span in spans]
-    cells, reused = sum(each.cells for each in finished), sum(each.reused for each in finished)
-    return Stability(data, list(map(Variations, series[::2], series[1::2])), cells, reused, others)
+        counted = learnable(
+            count_corpora([source], text or text_settings(), workers, on_read)[0], shared.keep_duplicates
+        )
+        data = by_splits(counted, [holdout_split(counted, holdout, seed) for seed in seeds])
+        series, cells, reused = run_cells(data, [row for _, _, row in plan], workers, with_term_scores=True)
+        if noise:
+            noisy = [Series(one, data, [0] * runs, []) for one in grid]
+            for seed in seeds:
+                rows = [[(0, one)] for one in grid]
+                found, more, again = run_cells(with_noise(data, noise, seed), rows, workers, with_term_scores=True)
+                cells, reused = cells + more, reused + again
+                for whole, part in zip(noisy, found, strict=True):
+                    whole.trials.extend(part.trials)
+            plan += [(place, "noise", []) for place in range(len(grid))]
+            series += noisy
+    variations = [Variations(*series[2 * place : 2 * place + 2]) for place in range(len(grid))]
+    order = sorted(range(len(plan)), key=lambda row: plan[row][0])
+    return Stability(data, [plan[row][1] for row in order], [series[row] for row in order], variations, cells, reused)

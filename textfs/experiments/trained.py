@@ -1,14 +1,11 @@
 """A model with what happened on the way, and its scores beside those of an SVM on all terms."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from textfs.experiments.evaluation import Evaluation
 from textfs.model import history
@@ -19,12 +16,10 @@ from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
 from textfs.text.counting import CountedCorpus
 from textfs.text.summary import ReadSummary
-from textfs.text.targets import encode
 from textfs.training import metrics
-from textfs.training.folds import Split, learnable
-
-if TYPE_CHECKING:
-    from textfs.training.tuning import Tuning
+from textfs.training.cross_validation import Fit, cross_validate
+from textfs.training.dataset import learnable, with_test_part
+from textfs.training.tuning import Tuning
 
 _CLEAR_GAP = 0.01
 _FEW_DOCUMENTS, _FEW_TERMS = 20_000, 100  # in a document, which is then of about 60 characters
@@ -51,14 +46,10 @@ def all_terms_baseline(
     train: CountedCorpus, test: CountedCorpus, model: Evaluation, settings: TrainSettings
 ) -> Baseline:
     """The price, if any, of a small vocabulary. `model` is the evaluation on `test` of a model trained on `train`."""
-    from textfs.training.held_out import Task, run_trials  # scikit-learn must not load before the reading starts
-
-    train = learnable(train, settings.keep_duplicates)
-    y = np.concatenate([encode(train.labels, model.labels)[1], np.zeros_like(model.truth)])
-    counts = sparse.vstack([train.counts, test.over_terms(train.terms)], format="csr")
+    dataset = with_test_part(learnable(train, settings.keep_duplicates), test, model.labels)
     svm = TrainSettings(selector="none", classifier="svm", min_df=1, seed=settings.seed)
     with stage("Fitting an SVM on all terms"):
-        (outcome,) = run_trials(Task(Split(np.arange(len(train)), np.arange(len(train), len(y))), [svm]), counts, y)
+        ((outcome,),) = cross_validate(dataset, [Fit(0, [svm])])
     right, model_right = (metrics.is_right(model.truth, each.predicted)[model.trusted] for each in (outcome, model))
     trails = right.mean() - model_right.mean() > max(_CLEAR_GAP, 2 * metrics.paired_error(right, model_right))
     return Baseline(replace(model, predicted=outcome.predicted), len(outcome.selected), bool(trails))
@@ -82,25 +73,26 @@ class TrainedModel(Model):
         facts = self.describe() | {"reading": self.reading.to_dict()}
         if self.path:
             facts |= {"model": str(self.path), "bytes": self.path.stat().st_size}
-        if tuning := self.tuning:
-            facts["auto"] = {"command": self.command, "stopped_early": tuning.stopped_early, "folds": tuning.folds}
-            facts["auto"]["left_out"] = tuning.left_out
-            facts["auto"]["trials"] = [{"features": self.text.features} | trial.to_dict() for trial in tuning.trials]
+        if self.tuning:
+            facts["auto"] = {
+                "command": self.command,
+                "stopped_early": self.tuning.stopped_early,
+                "folds": self.tuning.folds,
+                "left_out": self.tuning.left_out,
+                "trials": [{"features": self.text.features} | trial.to_dict() for trial in self.tuning.trials],
+            }
         if self.test:
             facts |= {"test": self.test.to_dict(), "baseline": self.baseline and self.baseline.to_dict()}
         return facts
 
     def summary(self) -> Iterator[Block]:
-        saved = (
-            f"Saved {self.path} ({self.path.stat().st_size / 1000:,.0f} KB):"
-            if self.path and self.path.exists()
-            else "Trained:"
-        )
-        yield f"{saved} {self.headline()}"
-        if tuning := self.tuning:
+        path, tuning, record = self.path, self.tuning, self.record
+        saved = f"Saved {path} ({path.stat().st_size / 1000:,.0f} KB)" if path and path.exists() else "Trained"
+        yield f"{saved}: {self.headline()}"
+        if tuning:
             tried = f"{plural(len(tuning.trials), 'configuration')} on {plural(tuning.folds, 'fold')}"
-            tried += " and left some out" * bool(tuning.stopped_early or tuning.left_out)
-            yield f"--auto tried {tried}. This trains the same model:"
+            left = " and left some out" if tuning.stopped_early or tuning.left_out else ""
+            yield f"--auto tried {tried}{left}. This trains the same model:"
             yield f"  {self.command}"
         if self.test and self.baseline:
             table, *remarks = self.test.summary(self.baseline.evaluation)
@@ -109,7 +101,7 @@ class TrainedModel(Model):
                 yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
         elif self.test:
             yield from self.test.summary()
-        if record := self.record:
+        if record:
             found, sizes = (
                 np.bincount(each, minlength=len(self.labels)) for each in (record.given[record.right > 0], record.truth)
             )

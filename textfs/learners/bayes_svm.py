@@ -8,8 +8,7 @@ from scipy import sparse
 
 from textfs.learners.examples import Examples
 from textfs.learners.products import presence
-from textfs.learners.svm import fit_svm
-from textfs.learners.table import linear
+from textfs.learners.svm import fit_svm, one_against_rest, opposed_classes
 from textfs.model.scorers import Scorer
 from textfs.settings import TrainSettings
 
@@ -31,8 +30,4 @@ def fit(examples: Examples, settings: TrainSettings) -> Scorer:
         plain, weighed = (fit_svm(rows, is_inside, settings.svm_c, settings.seed, weights) for rows in (X, scaled))
         return np.r_[plain.coef_[0] + weighed.coef_[0] * scales, plain.intercept_ + weighed.intercept_] / 2
 
-    if y.max() == 1:
-        found = np.outer(one_class(y == 1), [-1, 1])
-    else:
-        found = np.column_stack([one_class(y == label) for label in range(y.max() + 1)])
-    return linear(found[:-1], found[-1])
+    return one_against_rest([one_class(y == label) for label in opposed_classes(y)], y)

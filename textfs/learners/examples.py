@@ -1,4 +1,4 @@
-"""The one thing that every learner fits."""
+"""What every learner takes, and what the linear ones give."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from textfs.model.scorers import LinearScorer
 from textfs.text.targets import as_classes
+
+OWN_WEIGHT = 5  # the most that a labelled document counts beside a guess
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,13 @@ class Examples:
             return cls(X, sparse.csr_array(y, dtype=np.float32), ones, is_sets=True)
         return cls(X, sparse.csr_array((ones, y.astype(np.int32), np.arange(len(y) + 1, dtype=np.int32))), ones)
 
-    def joined(self, other: Self) -> Self:
-        X, targets = (sparse.vstack(pair, "csr") for pair in ([self.X, other.X], [self.targets, other.targets]))
-        return replace(self, X=X, targets=targets, weights=np.concatenate([self.weights, other.weights]))
+    def with_pile(self, pile: "Examples | None") -> Self:
+        """The labelled documents weigh more, so that they count most with any selector and classifier."""
+        if not pile:
+            return self
+        weight = min(max(2 * len(pile.weights) // len(self.weights), 2), OWN_WEIGHT)
+        X, targets = sparse.vstack([self.X, pile.X], "csr"), sparse.vstack([self.targets, pile.targets], "csr")
+        return replace(self, X=X, targets=targets, weights=np.r_[weight * self.weights, pile.weights])
 
     @property
     def is_soft(self) -> bool:
@@ -66,3 +73,7 @@ def balanced(y: np.ndarray, power: float, weights: np.ndarray | None = None) -> 
     weights = np.ones(len(y)) if weights is None else weights
     evened = weights * np.bincount(y, weights)[y] ** -power
     return (evened * (weights.sum() / evened.sum())).astype(np.float32)
+
+
+def linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
+    return LinearScorer(np.ascontiguousarray(weights, np.float32), bias.astype(np.float32))

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from textfs.learners.examples import Examples
-from textfs.learners.table import linear
+from textfs.learners.examples import Examples, linear
 from textfs.model.scorers import Scorer
 from textfs.settings import TrainSettings
 

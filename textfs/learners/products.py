@@ -1,5 +1,6 @@
 """Sparse products, and the threads that share them."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -59,5 +60,6 @@ def using_cores(jobs: int) -> Iterator[None]:
         _cores.reset(token)
 
 
-def cores_for(work: int) -> int:
+def cores_for(work: float = math.inf) -> int:
+    """For this many multiplications."""
     return _cores.get() if work > _WORTH_THREADS else 1

@@ -28,7 +28,6 @@ class Classifier(NamedTuple):
     fitness: str
     cost: float
     takes_sets: bool = False
-    is_superseded: bool = False
 
 
 _SMOOTHINGS = (0.2, 0.6, 2.0, 6.0, 20.0)
@@ -39,17 +38,12 @@ CLASSIFIERS = {
     "knn": Classifier("neighbors", ("neighbors",), (1, 3, 5, 10, 20, 40, 80), "knn", 0, takes_sets=True),
     "svm": Classifier("svm", ("svm_c",), _COSTS, "svm", 1, takes_sets=True),
     "nb-svm": Classifier("bayes_svm", ("svm_c",), _COSTS, "svm", 2),
-    "weighted-nb-2": Classifier("weighted_bayes", ("smoothing",), _SMOOTHINGS, "nb", 0.6, is_superseded=True),
 }
 
 
 def classifier_of(settings: TrainSettings) -> Classifier:
     require_choice("classifier", settings.classifier, CLASSIFIERS)
     return CLASSIFIERS[settings.classifier]
-
-
-def linear(weights: np.ndarray, bias: np.ndarray) -> LinearScorer:
-    return LinearScorer(np.ascontiguousarray(weights, np.float32), bias.astype(np.float32))
 
 
 def fit_scorer(examples: Examples, settings: TrainSettings) -> Scorer:
@@ -59,10 +53,10 @@ def fit_scorer(examples: Examples, settings: TrainSettings) -> Scorer:
     if not examples.is_sets or classifier.takes_sets:
         return fit(examples, settings)
     X, y = examples.X, examples.y
-    weights, bias = np.zeros((X.shape[1], y.shape[1])), np.where(y.any(axis=0), 1.0, -1.0)
+    weights, bias = np.zeros((X.shape[1], y.shape[1]), np.float32), np.where(y.any(axis=0), 1, -1).astype(np.float32)
     with stage("Fitting each label", y.shape[1]) as progress:
         for label in np.flatnonzero(y.any(axis=0) & ~y.all(axis=0)):
             pair = fit(replace(examples.of(X, y[:, label]), weights=examples.weights), settings)
             weights[:, label], bias[label] = pair.weights @ [-0.5, 0.5], pair.bias @ [-0.5, 0.5]
             progress.advance()
-    return linear(weights, bias)
+    return LinearScorer(weights, bias)

@@ -6,83 +6,57 @@ Plain naive Bayes counts twice what two terms say together. The weights mend tha
 then added to the score: the two err on different documents.
 """
 
+import math
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textfs.learners.descent import lbfgs_steps
-from textfs.learners.examples import Examples, balanced
-from textfs.learners.hurrying import FEWEST_STEPS, is_late
+from textfs.learners.descent import FEWEST_STEPS, lbfgs_steps
+from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.naive_bayes import log_ratios
-from textfs.learners.products import cores_for, dots, for_products, in_threads
-from textfs.learners.quick_svm import quick_svm
+from textfs.learners.products import cores_for, for_products, in_threads
 from textfs.learners.soft_labels import fit_soft_bayes
-from textfs.learners.table import linear
+from textfs.learners.svm import quick_svm
 from textfs.model.scorers import LinearScorer
+from textfs.runtime.deadline import is_late
 from textfs.runtime.progress import stage
 from textfs.settings import TrainSettings
 
-FOLDS = 5
+MOST_PAIRS = 2**22  # past this, v would take gigabytes, and is left out
+BALANCE = 0.5  # half way between accuracy and the mean recall of the classes
+_FOLDS = 5
 _STEPS = 20
-_NEARLY_ALL = 0.8
-_MARGIN_SHARE, _COST_SHARE = 7.0, 0.3  # beside naive Bayes, a smoother SVM than the best one alone adds most
-_BALANCE = 0.5  # half way between accuracy and the mean recall of the classes
-_SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY = 0.1, 1.0, 5.0
+_MARGIN_SHARE = 7.0
+_COST_SHARE = 0.3  # beside naive Bayes, a smoother SVM than the best one alone adds most
+_TERM_PENALTY = 5.0
 # Divided by the terms in a document: the longer the documents, the more of their terms say the same thing.
 _PAIR_PENALTY = 40.0
-_MOST_PAIRS = 2**22  # past this, v would take gigabytes, and stays 0
 
 
-class _Fold(NamedTuple):
-    """Held-out rows over the `columns` that they use, and the `ratios` that the other rows give."""
+class _Part(NamedTuple):
+    """Some `rows` over the `columns` that they use, and the `ratios` that the other rows give."""
 
+    rows: np.ndarray
+    columns: np.ndarray
     X: sparse.csr_array
     forward: sparse.sparray
-    y: np.ndarray
-    shares: np.ndarray
-    columns: np.ndarray | slice
     ratios: np.ndarray
-
-    def _errors(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        """The log loss, and its slope by each of `scores`, which it overwrites."""
-        truth = np.arange(len(self.y)), self.y
-        scores -= scores.max(axis=1, keepdims=True)
-        own = scores[truth]
-        errors = np.exp(np.maximum(scores, -30, out=scores), out=scores)  # no slow subnormals
-        totals = errors.sum(axis=1)
-        errors *= (self.shares / totals)[:, None]
-        errors[truth] -= self.shares
-        return np.sum(self.shares * (np.log(totals) - own), dtype=np.float64), errors
-
-    def slopes(self, weights: np.ndarray, bias: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log loss, and its slope by `bias` and by the `weights` (terms, classes) of the columns."""
-        loss, errors = self._errors(self.forward @ (self.ratios * weights[self.columns]) + bias)
-        by_weight = self.X.T @ errors
-        by_weight *= self.ratios
-        return loss, errors.sum(axis=0), by_weight
-
-    def factor_slopes(self, by_class: np.ndarray, by_term: np.ndarray, bias: np.ndarray) -> tuple[Any, ...]:
-        """As `slopes`, for weights that are a product and need not be built: by the logarithm of each factor."""
-        X = sparse.csr_array(
-            (self.X.data * by_term[self.columns][self.X.indices], self.X.indices, self.X.indptr), self.X.shape
-        )
-        evidence = X @ self.ratios
-        evidence *= by_class
-        loss, errors = self._errors(evidence + bias)
-        by_bias, of_classes = errors.sum(axis=0), dots(errors, evidence)
-        errors *= by_class
-        return loss, by_bias, of_classes, np.einsum("ij,ij->i", X.T @ errors, self.ratios)
 
 
 def dealt_folds(y: np.ndarray) -> np.ndarray:
-    """Each class's rows in `FOLDS` even runs, since copies and near copies of a text are next to each other."""
+    """Each class's rows in five even runs, since copies and near copies of a text are next to each other."""
     folds = np.empty(len(y), np.intp)
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
-        folds[rows] = (np.arange(len(rows)) * FOLDS // len(rows) + rows[0]) % FOLDS
+        folds[rows] = (np.arange(len(rows)) * _FOLDS // len(rows) + rows[0]) % _FOLDS
     return folds
+
+
+def _scale(logarithm: np.ndarray) -> np.ndarray:
+    """Bounded, since a line search can try a step that would overflow."""
+    return np.exp(np.minimum(logarithm, 15))
 
 
 class Objective:
@@ -93,90 +67,88 @@ class Objective:
 
     def __init__(self, examples: Examples, smoothing: float) -> None:
         X, y, members = sparse.csr_array(examples.X, dtype=np.float32), examples.y, examples.members
-        terms, classes = X.shape[1], int(y.max()) + 1
         sums, fold_of = (members @ X).T.toarray(order="C"), dealt_folds(y)
+        terms, classes = sums.shape
         smoothing *= float(X.data.mean()) if X.nnz else 1  # in occurrences, which weigh less in a long document
-        self.ratios = log_ratios(sums, smoothing)
-        shares = balanced(y, _BALANCE, examples.weights)
+        self._ratios = log_ratios(sums, smoothing)
+        self._y, self._shares = y, balanced(y, BALANCE, examples.weights)
         self._cores = cores_for(X.nnz * classes)
 
-        def prepared(rows: np.ndarray) -> _Fold:
+        def part(fold: int) -> _Part:
+            rows = np.flatnonzero(fold_of == fold)
             held = X[rows]
-            columns = np.flatnonzero(np.bincount(held.indices, minlength=terms))
             ratios = log_ratios(sums - (members[:, rows] @ held).T.toarray(order="C"), smoothing)
-            if len(columns) > _NEARLY_ALL * terms:
-                return _Fold(held, for_products(held), y[rows], shares[rows], slice(None), ratios)
-            return _Fold(held := held[:, columns], for_products(held), y[rows], shares[rows], columns, ratios[columns])
+            columns = np.flatnonzero(np.bincount(held.indices))
+            held = held[:, columns]
+            return _Part(rows, columns, held, for_products(held), ratios[columns])
 
-        self._folds = []
-        with stage("Counting by class", FOLDS) as progress:
-            for fold in in_threads(
-                prepared, (np.flatnonzero(fold_of == each) for each in np.unique(fold_of)), self._cores
-            ):
-                self._folds.append(fold)
-                progress.advance()
-        pair_penalty, overall = _PAIR_PENALTY * len(y) / max(X.nnz, 1), 3 / len(y) ** 0.5
-        pairs = (terms, classes) if terms * classes <= _MOST_PAIRS else (1, 1)
-        self._shapes = [(1, classes), (1, 1), (1, classes), (terms, 1), pairs]
-        self._penalties = [0.0, _SCALE_PENALTY, _CLASS_PENALTY, _TERM_PENALTY, pair_penalty]
-        self._units = [overall * classes**0.5, overall, overall * classes**0.5, (2 * _TERM_PENALTY) ** -0.5]
-        self._units.append((2 * pair_penalty) ** -0.5 * (pairs != (1, 1)))
-        self.size = sum(rows * columns for rows, columns in self._shapes)
+        self._parts = list(in_threads(part, np.unique(fold_of), self._cores))
+        pair_penalty, unit = _PAIR_PENALTY * len(y) / max(X.nnz, 1), 3 / len(y) ** 0.5
+        by_class = unit * classes**0.5
+        self._shapes = [(classes,), (1,), (classes,), (terms, 1), (terms if sums.size <= MOST_PAIRS else 0, classes)]
+        self._penalties = [0, 0.1, 1, _TERM_PENALTY, pair_penalty]
+        self._units = [by_class, unit, by_class, (2 * _TERM_PENALTY) ** -0.5, (2 * pair_penalty) ** -0.5]
+        self._ends = np.cumsum(list(map(math.prod, self._shapes)))
+        self.start = np.zeros(self._ends[-1], np.float32)
 
     def parameters(self, point: np.ndarray) -> list[np.ndarray]:
-        ends = np.cumsum([rows * columns for rows, columns in self._shapes])
-        parts = zip(np.split(point.astype(np.float32, copy=False), ends[:-1]), self._shapes, self._units, strict=True)
-        return [unit * part.reshape(shape) for part, shape, unit in parts]
+        pieces = zip(np.split(point, self._ends[:-1]), self._shapes, self._units, strict=True)
+        return [unit * piece.reshape(shape) for piece, shape, unit in pieces]
 
-    def _with_pairs(self, bias: Any, s: Any, u: Any, w: Any, v: Any) -> tuple[Any, ...]:
-        weights = (scales := _scale(s + u) * _scale(w)) + v
-        loss, by_bias, by_weight = 0.0, np.zeros_like(bias), np.zeros_like(weights)
-        found = in_threads(lambda fold: fold.slopes(weights, bias), self._folds, self._cores)
-        for fold, (own_loss, own_by_bias, own_by_weight) in zip(self._folds, found, strict=True):
-            loss, by_bias = loss + own_loss, by_bias + own_by_bias
-            by_weight[fold.columns] += own_by_weight
-        return loss, by_bias, *[by_weight * scales] * 3, by_weight
-
-    def _without_pairs(self, bias: Any, s: Any, u: Any, w: Any, v: Any) -> tuple[Any, ...]:
-        factors, by_term = (_scale(s + u), _scale(w[:, 0])), np.zeros_like(w)
-        losses, by_bias, by_class, own = zip(
-            *in_threads(lambda fold: fold.factor_slopes(*factors, bias), self._folds, self._cores), strict=True
-        )
-        for fold, slopes in zip(self._folds, own, strict=True):
-            by_term[fold.columns, 0] += slopes
-        return sum(losses), np.sum(by_bias, axis=0)[None], *[np.sum(by_class, axis=0)[None]] * 2, by_term, v
+    def scorer(self, point: np.ndarray) -> LinearScorer:
+        bias, s, u, w, v = self.parameters(point)
+        return LinearScorer(self._ratios * (_scale(s + u) * _scale(w) + (v if len(v) else 0)), bias)
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        parameters = self.parameters(point)
-        loss, *by_part = (self._with_pairs if self._units[-1] else self._without_pairs)(*parameters)
-        slopes = []
-        for part, slope, penalty, unit in zip(parameters, by_part, self._penalties, self._units, strict=True):
-            shared = tuple(axis for axis, length in enumerate(part.shape) if length == 1)
-            loss += penalty * np.square(part).sum(dtype=np.float64)
-            slopes.append((unit * (slope.sum(axis=shared, keepdims=True) + 2 * penalty * part)).ravel())
-        return float(loss), np.concatenate(slopes, dtype=np.float32)
+        bias, s, u, w, v = parameters = self.parameters(point)
+        of_class, of_term = _scale(s + u), _scale(w)
 
+        def evaluated(part: _Part) -> tuple[float, np.ndarray, np.ndarray]:
+            """The log loss, and its slope by the bias and by each weight. The large arrays are changed in place."""
+            truth, shares = (np.arange(len(part.rows)), self._y[part.rows]), self._shares[part.rows]
+            weights = of_term[part.columns] * of_class
+            if len(v):
+                weights += v[part.columns]
+            weights *= part.ratios
+            scores = part.forward @ weights + bias
+            scores -= scores.max(axis=1, keepdims=True)
+            own = scores[truth]
+            errors = np.exp(np.maximum(scores, -30, out=scores), out=scores)  # no slow subnormals
+            totals = errors.sum(axis=1)
+            errors *= (shares / totals)[:, None]
+            errors[truth] -= shares
+            loss = np.sum(shares * (np.log(totals) - own), dtype=float)
+            return loss, errors.sum(axis=0), part.X.T @ errors * part.ratios
 
-def _scale(logarithm: np.ndarray) -> np.ndarray:
-    """Bounded, since a line search can try a step that would overflow."""
-    return np.exp(np.minimum(logarithm, 15))
+        slopes = [2 * penalty * each for penalty, each in zip(self._penalties, parameters, strict=True)]
+        total = sum(np.sum(slope * each, dtype=float) for slope, each in zip(slopes, parameters, strict=True)) / 2
+        by_bias, by_s, by_u, by_w, by_v = slopes
+        results = in_threads(evaluated, self._parts, self._cores)
+        for part, (loss, by_own_bias, by_weight) in zip(self._parts, results, strict=True):
+            scales = of_term[part.columns]
+            by_class = of_class * (scales[:, 0] @ by_weight)
+            total += loss
+            by_bias += by_own_bias
+            by_s += by_class.sum()
+            by_u += by_class
+            by_w[part.columns] += scales * (by_weight @ of_class[:, None])
+            if len(v):
+                by_v[part.columns] += by_weight
+        return total, np.concatenate([unit * slope for unit, slope in zip(self._units, slopes, strict=True)], axis=None)
 
 
 def fit(examples: Examples, settings: TrainSettings) -> LinearScorer:
     if examples.is_soft:
-        return linear(*fit_soft_bayes(examples.X, examples.members.T.toarray(), settings.smoothing, settings.svm_c))
-    objective = Objective(examples, settings.smoothing)
-    point = np.zeros(objective.size, np.float32)
+        return fit_soft_bayes(examples, settings)
     with stage("Weighing terms", _STEPS) as progress:
+        objective = Objective(examples, settings.smoothing)
+        point = objective.start
         for step, better in enumerate(islice(lbfgs_steps(objective, point), _STEPS), 1):
             point = better
             progress.advance()
             if step >= FEWEST_STEPS and is_late():
                 break
-    bias, s, u, w, v = objective.parameters(point)
-    share, cost, balance = _MARGIN_SHARE, _COST_SHARE * settings.svm_c, _BALANCE
-    if settings.classifier == "weighted-nb-2":  # the second release's blend
-        share, cost, balance = 3.0, 1.0, 1.0
-    margins, offsets = quick_svm(examples, cost, balance=balance)
-    weights = objective.ratios * (_scale(s + u) * _scale(w) + v)
-    return linear(weights + share * margins, bias[0] + share * offsets)
+    bayes = objective.scorer(point)
+    del objective  # two copies of the rows
+    svm = quick_svm(examples, _COST_SHARE * settings.svm_c, balance=BALANCE)
+    return linear(bayes.weights + _MARGIN_SHARE * svm.weights, bayes.bias + _MARGIN_SHARE * svm.bias)

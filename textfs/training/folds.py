@@ -1,73 +1,167 @@
-"""Which documents are learned from, and stratified splits in which those that are alike stay together."""
+"""The one set of folds of a training run: for the size, the calibration, the thresholds and the familiarity.
 
+Each fold selects its own terms, and is taught anew, since scores on documents that had a say are overconfident.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
 
-from textfs.corpus.labels.cells import names_in
-from textfs.errors import CorpusError
-from textfs.settings import require_number, require_whole
+from textfs.learners.examples import Examples
+from textfs.recipe.selectors import bare_selector, plain
+from textfs.runtime.deadline import Deadline, is_late
+from textfs.selection.sine_cosine.sizing import SLOW_FIT, best_size
+from textfs.settings import DEFAULT_FOLDS, FILTERS, HEAVY_COUNTS, TrainSettings
 from textfs.text.counting import CountedCorpus
-from textfs.text.normalizing import EMPTY_FINGERPRINT
-from textfs.text.targets import encode, rarest_labels
-from textfs.training.vectors import require_terms
+from textfs.text.targets import class_sizes, encode
+from textfs.training.cross_validation import Fit, Outcome, cross_validate, select
+from textfs.training.dataset import Dataset, Split, stratified_folds
+from textfs.training.metrics import is_unanswered
+from textfs.training.pile import Lesson
+from textfs.training.provenance import chosen_terms
+from textfs.training.vector_space import NOTHING, learn_space
 
-KEYWORD_ID = "(a keyword)"
-"""Of a keyword that stands among the labelled documents. It is learned from, and never held out."""
-
-
-class Split(NamedTuple):
-    """Row numbers, in rising order."""
-
-    train: np.ndarray
-    test: np.ndarray
-
-
-def learnable(corpus: CountedCorpus, keep_duplicates: bool = False) -> CountedCorpus:
-    """The documents to learn from, with near copies side by side, in an order that only their content decides."""
-    labels = list(set(corpus.labels[corpus.fingerprints != EMPTY_FINGERPRINT]))
-    if not labels:
-        raise CorpusError("Every document is empty: check the files, --drop-lines, and for a table --text-column.")
-    if len(labels) == 1:
-        only = "|".join(names_in(labels[0]))
-        raise CorpusError(f"All the documents are of one class, {only!r}: training needs at least two classes.")
-    require_terms(corpus.counts)
-    rows, corpus = corpus.learnable_rows(keep_duplicates), corpus.grouped()
-    rows = rows[np.argsort(corpus.groups[rows], kind="stable")]
-    return corpus if np.array_equal(rows, np.arange(len(corpus))) else corpus.take(rows)
+ENOUGH = 3000  # held-out documents
+_ENOUGH_IF_SLOW = 1200
+_CLASS_EVIDENCE = 1500
+_MOST_SCORES = 2**20
+_FOLD_ITERATIONS = 3
+_LITTLE_GAIN = 3000  # terms, from which the search moves accuracy by about 0.3 points
+_SURE_SHARE = 0.1
 
 
-def _texts_by_class(corpus: CountedCorpus, seed: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The number of each document's text, and each class's text numbers, shuffled. Near copies are one text."""
-    text_of = np.unique(corpus.grouped().groups, return_inverse=True)[1]
-    y = encode(corpus.labels)[1]
-    labels = corpus.class_numbers() if y.ndim == 1 else rarest_labels(y)
-    class_of = np.full(text_of.max(initial=-1) + 1, labels.max(initial=0))
-    np.minimum.at(class_of, text_of, labels)
-    shuffled = np.random.default_rng(seed).permutation(len(class_of))
-    classes = [shuffled[class_of[shuffled] == label] for label in np.unique(class_of)]
-    return text_of, sorted(classes, key=lambda texts: texts[0])
+class OutOfFold(NamedTuple):
+    """The rows that were `held` out by the first `splits` folds, with their `scores`, and which were answered."""
+
+    splits: int
+    held: np.ndarray
+    scores: np.ndarray
+    is_answered: np.ndarray
+
+    def answered(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their rows and scores."""
+        return self.held[self.is_answered], self.scores[self.is_answered]
+
+    def right(self, y: np.ndarray) -> np.ndarray:
+        return self.is_answered & (self.scores.argmax(axis=1) == y[self.held])
 
 
-def stratified_folds(corpus: CountedCorpus, folds: int, seed: int) -> list[Split]:
-    """Up to `folds` splits. A class with a single text is never held out, since nothing could learn it."""
-    require_whole("folds", folds, 2)
-    text_of, classes = _texts_by_class(corpus, seed)
-    fold_of = np.full(len(corpus), -1)
-    dealt = np.concatenate([np.empty(0, np.intp), *(texts for texts in classes if len(texts) > 1)])
-    fold_of[dealt] = np.arange(len(dealt)) % folds
-    held = [(fold_of[text_of] == fold) & (corpus.ids != KEYWORD_ID) for fold in range(min(folds, len(dealt)))]
-    return [Split(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held if rows.any()]
+class Folds:
+    """`brief` held-out documents judge a size. Promises for each class need `ample`: all, unless the corpus is vast."""
+
+    def __init__(
+        self, documents: CountedCorpus, seed: int, lesson: Lesson | None = None, count: int = DEFAULT_FOLDS
+    ) -> None:
+        self.documents, self.lesson = documents, lesson
+        labels, y = encode(documents.labels)
+        self.is_heavy = documents.counts.nnz > HEAVY_COUNTS
+        self.brief = _ENOUGH_IF_SLOW if documents.counts.nnz * len(labels) > SLOW_FIT else ENOUGH
+        self.ample = max(self.brief, min(_CLASS_EVIDENCE * len(y) / class_sizes(y).min(), _MOST_SCORES / len(labels)))
+        self._outcomes: dict[str, Outcome] = {}
+
+        # Of the user's list, the terms that the held-out documents helped to choose are chosen again.
+        listed, chosen, self._barred = documents.forced_columns, chosen_terms(documents), NOTHING
+        self._is_reopened = bool(chosen and listed)
+        if self._is_reopened:
+            # Any fold would choose the very best terms, so those that the list lacks were taken out by hand.
+            ranking = TrainSettings(selector="ig-balanced", terms=max(round(_SURE_SHARE * len(listed)), 1))
+            self._barred = np.setdiff1d(select(Examples.of(documents.counts, y), ranking).space.columns, listed)
+        forced = [column for column in listed if documents.terms[column] not in chosen]
+
+        splits = self.dealt(count, seed)
+        if self.is_heavy and count == DEFAULT_FOLDS and class_sizes(y).min() >= 2 * count:
+            # The later folds only add evidence. Held out two at a time they cost under half, and err towards caution.
+            first = _covering(splits, self.brief)
+            splits[first:] = [_merged(*splits[place : place + 2]) for place in range(first, len(splits), 2)]
+        splits = [split for split in splits if y.ndim == 2 or len(np.unique(y[split.train])) == len(labels)]
+        self.dataset = Dataset(documents.terms, labels, documents.counts, y, splits, forced)
+        if lesson:
+            self.dataset = replace(self.dataset, teach=lesson.teach)
+
+    def dealt(self, count: int, seed: int) -> list[Split]:
+        return [split._replace(barred=self._barred) for split in stratified_folds(self.documents, count, seed)]
+
+    def reopened(self, settings: TrainSettings) -> TrainSettings:
+        """With a selector, if a fold has a whole vocabulary to choose again."""
+        if not (self._is_reopened and settings.only_forced_terms):
+            return settings
+        return replace(plain(settings, "ig-balanced", len(self.documents.forced_columns)), only_forced_terms=False)
+
+    def examples(self) -> Examples:
+        """All the documents, and the pile as they label it."""
+        dataset = self.dataset
+        return Examples.of(dataset.counts, dataset.y).with_pile(dataset.teach(np.arange(len(dataset.y))))
+
+    def scores(self, settings: TrainSettings, sizes: list[int], enough: float) -> Iterator[OutOfFold]:
+        """For each size, on as many folds as hold `enough` documents. When time is up, the first fold will do."""
+        splits, settings = self.dataset.splits, self.reopened(settings)
+        searched = _covering(splits, self.brief)
+        wanted = [
+            [Fit(number, [_stand_in(settings, size, number < searched)]) for number in range(_covering(splits, enough))]
+            for size in sizes
+        ]
+        fresh = cross_validate(
+            self.dataset, [fit for fits in wanted for fit in fits if repr(fit) not in self._outcomes]
+        )
+        for fits in wanted:
+            parts = [(NOTHING, np.empty((0, len(self.dataset.labels))), np.empty(0, bool))]
+            for fit in fits:
+                if repr(fit) not in self._outcomes:
+                    if fit.split and is_late():
+                        break
+                    (self._outcomes[repr(fit)],) = next(fresh)
+                outcome = self._outcomes[repr(fit)]
+                parts.append((splits[fit.split].test, outcome.scores, ~is_unanswered(outcome.predicted)))
+            yield OutOfFold(len(parts) - 1, *map(np.concatenate, zip(*parts, strict=True)))
+
+    def choose_size(self, settings: TrainSettings, deadline: Deadline) -> tuple[int, dict[int, float]]:
+        """Also the held-out accuracy of each size tried."""
+        forced, y, classes = self.documents.forced_columns, self.dataset.y, len(self.dataset.labels)
+        candidates = learn_space(self.dataset.counts, settings, forced)
+        most = len(candidates.columns)
+        if settings.pool or settings.selector_params:  # these steer a search, so it must have something to leave out
+            most = max(1, min(most, settings.pool or most) * 3 // 4)
+
+        def judge(sizes: list[int]) -> Iterator[tuple[int, float, float]]:
+            for size, found in zip(sizes, self.scores(settings, sizes, self.brief), strict=True):
+                if found.is_answered.any():
+                    accuracy = float(found.right(y).mean())
+                    yield size, _log_loss(found, y) + 2 * (1 - accuracy), accuracy
+
+        alpha = bare_selector(settings).get_params()["alpha"]
+        return best_size(judge, int(candidates.frequency.sum()), classes, most, len(forced), alpha, deadline)
 
 
-def holdout_split(corpus: CountedCorpus, fraction: float, seed: int) -> Split:
-    """Hold out about `fraction` of the texts of each class, leaving each class at least one."""
-    require_number("holdout", fraction, 0, 1)
-    text_of, classes = _texts_by_class(corpus, seed)
-    held = np.zeros(len(corpus), dtype=bool)
-    for texts in classes:
-        held[texts[: min(round(fraction * len(texts)), len(texts) - 1)]] = True
-    rows = held[text_of]
-    if not rows.any():
-        raise CorpusError(f"A share of {fraction:g} holds out no document: raise it, or add documents.")
-    return Split(np.flatnonzero(~rows), np.flatnonzero(rows))
+def _covering(splits: list[Split], documents: float) -> int:
+    """How many of the splits it takes to hold out that many documents."""
+    return min(len(splits), 1 + int(np.searchsorted(np.cumsum([len(split.test) for split in splits]), documents)))
+
+
+def _merged(first: Split, second: Split | None = None) -> Split:
+    second = second or first
+    return first._replace(train=np.intersect1d(first.train, second.train), test=np.union1d(first.test, second.test))
+
+
+def _stand_in(settings: TrainSettings, terms: int, searches: bool) -> TrainSettings:
+    """What selects in a fold: a filter itself, the default search for a few iterations, and else a ranking."""
+    if settings.selector != TrainSettings.selector or settings.ensemble:
+        selector = settings.selector if settings.selector in FILTERS else "ig-balanced"
+        return plain(settings, selector, None if selector == "none" else terms)
+    parameters = {name: value for name, value in settings.selector_params.items() if name != "k"}
+    parameters["iterations"] = min(parameters.get("iterations", _FOLD_ITERATIONS), _FOLD_ITERATIONS)
+    # Folds that only add evidence keep the ranking that the search starts from, where that scores much the same.
+    pool = settings.pool if searches or terms < _LITTLE_GAIN else terms
+    return replace(settings, terms=terms, pool=pool, selector_params=parameters, max_time=None)
+
+
+def _log_loss(found: OutOfFold, y: np.ndarray) -> float:
+    """At the best temperature. It is far less noisy than the error rate."""
+    rows, scores = found.answered()
+    gaps = (scores - scores[np.arange(len(rows)), y[rows], None]) / (scores.std(axis=1).mean() or 1)
+    best = minimize_scalar(lambda scale: logsumexp(scale * gaps, axis=1).sum(), bounds=(0, 20), options={"xatol": 0.01})
+    silence = (len(found.held) - len(rows)) * np.log(10 * scores.shape[1])  # users mind no answer more than a guess
+    return (best.fun + silence) / len(found.held)

@@ -4,7 +4,7 @@ Label sets are rows of 0 and 1, and no answer is a negative row.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,11 @@ def is_unanswered(predicted: np.ndarray) -> np.ndarray:
     return (predicted if predicted.ndim == 1 else predicted[:, 0]) < 0
 
 
+def label_matrix(y: np.ndarray, classes: int) -> np.ndarray:
+    """(documents, classes): whether each document has, or was given, each label."""
+    return y > 0 if y.ndim == 2 else y[:, None] == np.arange(classes)
+
+
 def _tallies(truth: np.ndarray, predicted: np.ndarray, classes: int = 0) -> list[np.ndarray]:
     """For each class, how often it was rightly given, was true, and was given."""
     if truth.ndim == 2:
@@ -38,8 +43,7 @@ def _tallies(truth: np.ndarray, predicted: np.ndarray, classes: int = 0) -> list
 
 def class_scores(truth: np.ndarray, predicted: np.ndarray, classes: int) -> ClassScores:
     right, support, claimed = _tallies(truth, predicted, classes)
-    ratios = (right / np.maximum(whole, 0.5) for whole in (claimed, support, (claimed + support) / 2))
-    precision, recall, f1 = ratios
+    precision, recall, f1 = right / np.maximum([claimed, support, (claimed + support) / 2], 0.5)
     return ClassScores(precision, recall, f1, support)
 
 
@@ -64,6 +68,11 @@ NAMES = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 def measures(truth: np.ndarray) -> dict[str, Callable[[np.ndarray, np.ndarray], float]]:
     """Those that suit this kind of labels."""
     return {"accuracy": accuracy, **({"micro_f1": micro_f1} if truth.ndim == 2 else {}), "macro_f1": macro_f1}
+
+
+def scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
+    """Each of the `measures`, or None if there are no documents."""
+    return {name: measure(truth, predicted) if len(truth) else None for name, measure in measures(truth).items()}
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 10) -> float:

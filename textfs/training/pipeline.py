@@ -1,40 +1,39 @@
-"""From a corpus to a saved model: the stages, in order.
-
-What needs scikit-learn is imported late, so that it loads while the workers are already reading.
-"""
-
-from __future__ import annotations
+"""From a corpus to a saved model: the stages, in order."""
 
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
+from textfs.learners.products import using_cores
 from textfs.model.model import Model
 from textfs.recipe.deciding import Recipe
+from textfs.recipe.selectors import build_selector
+from textfs.runtime.processes import job_count
 from textfs.runtime.state import remember_path
 from textfs.runtime.workers import Workers
-from textfs.settings import DEFAULT_FOLDS, TrainSettings
+from textfs.selection.base import one_thread
+from textfs.settings import DEFAULT_FOLDS, UNJUDGED_TERMS, TrainSettings
 from textfs.text.boilerplate import with_boilerplate
 from textfs.text.counting import CountedCorpus, count_corpus, count_documents
 from textfs.text.stopwords import with_stopwords
 from textfs.text.summary import ReadSummary
 from textfs.text.targets import encode
-from textfs.text.word_vectors import load_vectors
-from textfs.training.cautions import check_forced_terms, warn_of_boilerplate, warn_of_shortages
-from textfs.training.folds import holdout_split, learnable
+from textfs.text.word_vectors import WordVectors, load_vectors
+from textfs.training import checks
+from textfs.training.dataset import holdout_split, learnable
+from textfs.training.final_fit import fit_model, from_keywords
+from textfs.training.folds import ENOUGH, Folds
+from textfs.training.pile import Pile, prepare_lesson
 from textfs.training.provenance import frequencies, require_unheard
-from textfs.training.succession import refuse_losses
-
-if TYPE_CHECKING:
-    from textfs.training.pile import Pile
-    from textfs.training.tuning import Tuning
+from textfs.training.rule_weights import believed_rules, parted, with_keywords
+from textfs.training.tuning import Tuning, tune
+from textfs.training.vector_features import VectorFeatures
 
 
 class Training(NamedTuple):
@@ -55,76 +54,63 @@ def run_pipeline(
     replaced: Model | None = None,
 ) -> Training:
     """`replaced` is a model at `output` whose classes and documents must not be lost."""
-    workers.meanwhile(partial(_check, recipe.settings))
-    vectors = None
-    if recipe.vectors:  # first, as a wrong name or a broken file is better found before the reading
+    settings, vectors, lesson = recipe.settings, None, None
+    build_selector(settings)  # a wrong name or a broken file is better found before the reading
+    if recipe.vectors:
         vectors = load_vectors(recipe.vectors, recipe.text, may_download="vectors" in recipe.asked)
-    marked, held_out, reading = _read(corpus, recipe, workers)
+
+    counted, held_out, reading = _read(corpus, recipe, workers)
     if replaced:
-        refuse_losses(replaced, corpus, [marked, held_out] if held_out else [marked], workers)
-
-    from textfs.training.fitting import fit_model
-    from textfs.training.held_out import Folds
-    from textfs.training.hinting import believed_rules, without_sought
-    from textfs.training.keywords import from_keywords, with_keywords
-    from textfs.training.pile import clearly_hurts, prepare_lesson
-    from textfs.training.tuning import tune
-
-    settings, tuning, lesson, jobs = recipe.settings, None, None, workers.run.jobs
+        checks.refuse_losses(replaced, corpus, [counted, held_out] if held_out else [counted], workers)
     if pile and not recipe.keywords:
-        marked = with_keywords(marked, recipe.rules, workers)
-    documents = learnable(counted := without_sought(marked), settings.keep_duplicates)
-    ruled = believed_rules(recipe.rules, marked)
-    del marked  # with rules, a second copy of the counts
-    if vectors:
-        vectors = vectors.narrowed(counted.settings, len(encode(documents.labels)[0]))
-    text = replace(counted.settings, sought_terms=recipe.text.sought_terms)
+        counted = with_keywords(counted, recipe.rules, workers)
+    text = counted.settings
+    counted, marks = parted(counted)
+    documents, rules = learnable(counted, settings.keep_duplicates), believed_rules(recipe.rules, marks)
     if test and (pile or text.forced_terms):  # otherwise later, so that a fault in it costs no model
         held_out = count_corpus(test, text, workers)[0]
-    if held_out and text.forced_terms:
+    if held_out:
         require_unheard(held_out, documents.fingerprints, frequencies(documents, text.forced_terms))
+    if vectors:
+        vectors = vectors.narrowed(counted.settings, len(encode(documents.labels)[0]))
     if pile:
-        labelled = [*[counted] * (not recipe.keywords), *filter(None, [held_out])]
-        lesson = prepare_lesson(
-            pile, corpus, documents, labelled, workers, vectors, text.sought_terms * recipe.keywords
-        )
+        labelled = filter(None, [None if recipe.keywords else counted, held_out])
+        lesson = prepare_lesson(pile, corpus, documents, list(labelled), workers, vectors, text.sought_terms)
+    if recipe.keywords and not lesson:
+        raise CorpusError("--unlabelled has no text with a term, so the keywords have nothing to teach: check it.")
     if vectors:
         vectors.require_language(lesson.pile if lesson and recipe.keywords else documents)
-    count = 0 if recipe.keywords else DEFAULT_FOLDS  # keywords are no documents to be scored on
-    # No fit reads the sketches, and a copy of them is as large as the counts.
-    folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, jobs, count, vectors)
-    if lesson:
-        taught = Folds(lesson.documents, settings.seed, lesson, jobs, count, vectors)
-        folds = folds if clearly_hurts(taught, folds, settings) else taught
-    elif recipe.keywords:
-        raise CorpusError("--unlabelled has no text with a term, so the keywords have nothing to teach: check it.")
-    del documents
-    check_forced_terms(folds.documents, settings)
-    if recipe.auto:
-        settings = (tuning := tune(folds, settings, recipe.asked, workers)).choice
-    workers.release()
-    model = fit_model(folds, settings, jobs, ruled)
-    model = replace(model, layout=corpus.layout, fingerprints=np.union1d(model.fingerprints, counted.fingerprints))
-    if lesson and ruled and recipe.keywords:
-        model = from_keywords(model, ruled.rules, lesson)
+
+    with one_thread(), using_cores(job_count(workers.run.jobs)):
+        count = 0 if recipe.keywords else DEFAULT_FOLDS  # keywords are no documents to be scored on
+        # No fit reads the sketches, and a copy of them is as large as the counts.
+        folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, count)
+        del documents
+        if lesson:
+            taught = Folds(lesson.documents, settings.seed, lesson, count)
+            if not checks.teaching_hurts(_right(taught, vectors, settings), _right(folds, vectors, settings)):
+                folds = taught
+        checks.check_forced_terms(folds.documents, settings)
+        tuning = tune(folds, settings, recipe.asked, workers, is_linear=bool(vectors)) if recipe.auto else None
+        workers.release()
+        features = VectorFeatures(vectors, folds) if vectors else None
+        model = fit_model(folds, tuning.choice if tuning else settings, features, rules, marks)
+
+    model = replace(model, layout=corpus.layout)
+    if lesson and recipe.keywords:
+        model, drawn = from_keywords(model, rules, lesson)
+        checks.warn_of_keywords(model, drawn, lesson.marks)
     if recipe.vectors and Path(recipe.vectors).is_absolute():
         model.training["vectors_key"] = remember_path(recipe.vectors)
     model.training["left_out"] = len(counted) - len(folds.documents)
-    model.training["stopped_early"] |= tuning is not None and tuning.stopped_early
-    warn_of_shortages(counted, model, recipe)
-    if output is not None:
+    model.training["stopped_early"] |= bool(tuning and tuning.stopped_early)
+    checks.warn_of_shortages(counted, model, recipe)
+    if output:
         model.save(output)
-    warn_of_boilerplate(model, corpus)
+    checks.warn_of_boilerplate(model, corpus)
     if test and held_out is None:
         held_out = count_corpus(test, model.text, workers)[0]
     return Training(model, reading, tuning, counted, held_out)
-
-
-def _check(settings: TrainSettings) -> None:
-    """A wrong name is better found as the reading starts than after it."""
-    from textfs.recipe.selectors import build_selector
-
-    build_selector(settings)
 
 
 def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorpus, CountedCorpus | None, ReadSummary]:
@@ -133,13 +119,19 @@ def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorp
     text = with_boilerplate(recipe.text, corpus, workers, encoding)
     counted, reading = count_corpus(corpus, text, workers)
     check_labels(corpus)
+    counted = counted.grouped()
     if recipe.holdout is None:
-        return with_stopwords(counted.grouped()), None, reading
-    learnable(counted := counted.grouped())  # says what is wrong better than the split could
-    train, test = holdout_split(counted, recipe.holdout, recipe.settings.seed)
-    # Not even the repeated lines may be learned from held-out documents.
-    if text.boilerplate:
-        documents = compress(corpus, np.isin(np.arange(len(counted)), train))
-        if (own := with_boilerplate(text, documents, workers, encoding)) != text:
+        return with_stopwords(counted), None, reading
+    learnable(counted)  # says what is wrong better than the split could
+    train, test, _ = holdout_split(counted, recipe.holdout, recipe.settings.seed)
+    if text.boilerplate:  # not even the repeated lines may be learned from held-out documents
+        own = with_boilerplate(text, compress(corpus, np.isin(np.arange(len(counted)), train)), workers, encoding)
+        if own != text:
             counted = count_documents(corpus, own, workers, encoding)[0]
     return with_stopwords(counted.take(train).grouped()), counted.take(test), reading
+
+
+def _right(folds: Folds, vectors: WordVectors | None, settings: TrainSettings) -> np.ndarray:
+    """Whether each held-out document is answered rightly."""
+    (found,) = folds.scores(settings, [settings.terms or UNJUDGED_TERMS], ENOUGH)
+    return (VectorFeatures(vectors, folds).blend(found) if vectors else found).right(folds.dataset.y)

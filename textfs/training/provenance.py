@@ -10,6 +10,7 @@ import numpy as np
 from textfs.errors import CorpusError
 from textfs.settings import TextSettings
 from textfs.text.counting import CountedCorpus
+from textfs.training.vector_space import document_frequencies
 
 _FEWEST_TERMS = 8
 _LARGEST_MISFIT, _MEAN_MISFIT = 4.0, 0.92  # a cap, so that a few edited rows decide nothing, and the mean under it
@@ -18,8 +19,7 @@ _FEWEST_RARE, _MOST_SINGLE = 20, 0.05
 
 
 def frequencies(corpus: CountedCorpus, terms: Sequence[str]) -> dict[str, int]:
-    counts = np.bincount(corpus.over_terms(terms).indices, minlength=len(terms))
-    return dict(zip(terms, counts.tolist(), strict=True))
+    return dict(zip(terms, document_frequencies(corpus.over_terms(terms)).tolist(), strict=True))
 
 
 def _dispersion(listed: np.ndarray, found: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """How many terms a search should keep, judged on documents that had no say in the terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -10,7 +10,8 @@ from sklearn.preprocessing import normalize
 from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
 from textfs.learners.weighted_bayes import dealt_folds
-from textfs.runtime.progress import giving_up, stage
+from textfs.runtime.deadline import Deadline
+from textfs.runtime.progress import stage
 from textfs.selection.rfe import mixed_pool
 from textfs.settings import VOCABULARY_SIZES, TrainSettings
 
@@ -19,43 +20,46 @@ SLOW_FIT = 10**7  # counts times classes
 _LARGEST_CHEAP, _MUCH = 3000, 0.025
 _ALWAYS_TRIED = 300  # so that a user sees what a small vocabulary would cost
 
-Judge = Callable[[int], tuple[float, float] | None]
-"""The held-out loss and accuracy of a size, or None if no document can be held out."""
+Judge = Callable[[list[int]], Iterable[tuple[int, float, float]]]
+"""Each of these sizes with its held-out loss and accuracy; or nothing, if no document can be held out."""
 
 
-def choose_size(
-    X: sparse.csr_array, classes: int, judge: Judge, most: int, least: int, alpha: float, hurry: Callable[[], bool]
+def best_size(
+    judge: Judge, counts: int, classes: int, most: int, least: int, alpha: float, deadline: Deadline
 ) -> tuple[int, dict[int, float]]:
     """The size with the least alpha * loss + (1 - alpha) * log10(size), and the accuracy of each size tried.
 
     The search's own loss cannot judge this: the more terms it may choose, the better it fits its own documents.
+    `counts` is the number of values in the matrix.
     """
     largest = max(least, min(most, VOCABULARY_SIZES[0], _MOST_WEIGHTS // classes))
     sizes = [largest, *(size for size in VOCABULARY_SIZES if least <= size < 0.8 * largest)]
+    if len(sizes) == 1:
+        return largest, {}
     losses, accuracies = dict[int, float](), dict[int, float]()
-    is_slow = X.nnz * classes > SLOW_FIT
+    is_slow = counts * classes > SLOW_FIT
 
     def cost(size: int) -> float:
         # Where fits are slow one fold judges, and only a wide lead there is more than chance.
         doubt = _MUCH if is_slow and size < _LARGEST_CHEAP else 0
         return alpha * (losses[size] + doubt) + (1 - alpha) * np.log10(size)
 
-    def best() -> int:
-        return min(losses, key=cost, default=largest)
-
-    # The large sizes cost most, so where fits are slow each is tried only if the step before it gained much.
-    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and is_slow]
-    with stage("Choosing the size", len(sizes)) as progress, giving_up(hurry):
-        for size in (sizes[len(costly) :] + costly[::-1]) * (len(sizes) > 1):
-            if size in costly and len(losses) > 1:
-                *_, below, top = map(losses.__getitem__, sorted(losses))
-                is_promising = top < below - _MUCH
-            else:
-                is_promising = size >= _ALWAYS_TRIED or best() == min(losses, default=largest)
-            if is_promising and (judged := judge(size)):
-                losses[size], accuracies[size] = judged
+    def attempt(some: list[int]) -> None:
+        for size, loss, accuracy in judge(some):
             progress.advance()
-    return best(), dict(sorted(accuracies.items(), reverse=True))
+            losses[size], accuracies[size] = loss, accuracy
+
+    costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and is_slow]
+    with deadline.applied(), stage("Choosing the size", len(sizes)) as progress:
+        attempt([size for size in sizes[len(costly) :] if size >= _ALWAYS_TRIED or size == largest])
+        if sizes[-1] < _ALWAYS_TRIED and losses and min(losses, key=cost) == min(losses):
+            attempt(sizes[-1:])
+        # The large sizes cost most, so where fits are slow each is tried only if the step before it gained much.
+        for size in reversed(costly):
+            by_size = [losses[each] for each in sorted(losses)]
+            if len(by_size) > 1 and by_size[-1] < by_size[-2] - _MUCH:
+                attempt([size])
+    return min(losses, key=cost, default=largest), dict(sorted(accuracies.items(), reverse=True))
 
 
 def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
@@ -63,10 +67,21 @@ def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
     is_held = (dealt_folds(y) == 0) & (np.bincount(y)[y] > 1)
     order = cache(lambda: mixed_pool(X[~is_held], y[~is_held], min(most, VOCABULARY_SIZES[0])))
 
-    def judge(size: int) -> tuple[float, float]:
-        kept = normalize(X[:, order()[:size]])
-        scores = fit_scorer(Examples.of(kept[~is_held], y[~is_held]), TrainSettings()).scores(held := kept[is_held])
-        right = float(np.mean((scores.argmax(axis=1) == y[is_held]) & (np.diff(held.indptr) > 0)))
-        return 1 - right, right
+    def judge(sizes: list[int]) -> Iterator[tuple[int, float, float]]:
+        for size in sizes if is_held.any() else ():
+            kept = normalize(X[:, order()[:size]])
+            held = kept[is_held]
+            scores = fit_scorer(Examples.of(kept[~is_held], y[~is_held]), TrainSettings()).scores(held)
+            right = float(np.mean((scores.argmax(axis=1) == y[is_held]) & (np.diff(held.indptr) > 0)))
+            yield size, 1 - right, right
 
-    return judge if is_held.any() else lambda _: None
+    return judge
+
+
+# SHIM: call best_size(judge, X.nnz, classes, most, least, alpha, Deadline(max_time, abandons=True))
+def choose_size(
+    X: sparse.csr_array, classes: int, judge: Judge, most: int, least: int, alpha: float, hurry: Callable[[], bool]
+) -> tuple[int, dict[int, float]]:
+    deadline = Deadline(abandons=True)
+    vars(deadline)["is_over"] = hurry
+    return best_size(judge, X.nnz, classes, most, least, alpha, deadline)

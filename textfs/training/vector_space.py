@@ -1,7 +1,7 @@
 """The vector space that training documents define."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +10,10 @@ from textfs.errors import CorpusError
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 from textfs.text.weighting import inverse_document_frequency, tfidf
 
+NOTHING = np.empty(0, np.intp)
 
-@dataclass(frozen=True)
-class VectorSpace:
+
+class VectorSpace(NamedTuple):
     """Some columns of a count matrix, with their document frequency and IDF."""
 
     columns: np.ndarray
@@ -20,7 +21,7 @@ class VectorSpace:
     idf: np.ndarray
 
     def keep(self, places: np.ndarray) -> "VectorSpace":
-        return VectorSpace(self.columns[places], self.frequency[places], self.idf[places])
+        return VectorSpace(*(each[places] for each in self))
 
     def vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
         """TF-IDF (documents, columns), with rows of unit length over these columns alone."""
@@ -36,14 +37,18 @@ def require_terms(counts: sparse.csr_array) -> None:
         )
 
 
+def document_frequencies(counts: sparse.csr_array) -> np.ndarray:
+    frequency = np.zeros(counts.shape[1], np.int32)
+    np.add.at(frequency, counts.indices, np.int32(1))  # bincount would first copy the indices at twice their size
+    return frequency
+
+
 def learn_space(
-    counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = (), barred: np.ndarray | None = None
+    counts: sparse.csr_array, settings: TrainSettings, forced: Sequence[int] = (), barred: np.ndarray = NOTHING
 ) -> VectorSpace:
     """The candidate terms: by default those in two or more documents, or all where that would leave too few."""
-    frequency = np.zeros(counts.shape[1], dtype=np.int32)
-    np.add.at(frequency, counts.indices, np.int32(1))
-    if barred is not None:
-        frequency[barred] = 0
+    frequency = document_frequencies(counts)
+    frequency[barred] = 0
     columns = np.flatnonzero(frequency >= (settings.min_df or 2))
     if settings.min_df is None and len(columns) < DEFAULT_TERMS:
         columns = np.flatnonzero(frequency)

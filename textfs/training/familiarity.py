@@ -1,17 +1,19 @@
 """Learn what the training documents are like, and how far the scores of other texts can be held down."""
 
-from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
-from scipy import sparse
 
+from textfs.learners.examples import Examples
 from textfs.model.calibration import Calibration, SetCalibration
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
+from textfs.selection.base import best_first
 from textfs.text.analyzer import are_words
 from textfs.text.packing import Terms
 from textfs.text.segmenting import general_frequencies, ordinary_words
-from textfs.text.targets import class_members, class_sizes
+from textfs.text.targets import class_members
+from textfs.training.vector_space import document_frequencies
 
 _MOST_WORDS = 30_000
 _MOST_CELLS = 2**22
@@ -27,26 +29,25 @@ _DOUBTFUL, _NOT_SURE = 0.72, 0.79
 
 def learn_familiarity(
     terms: np.ndarray,
-    selected: Collection[int],
-    counts: sparse.csr_array,
-    y: np.ndarray,
+    selected: np.ndarray,
+    counted: Examples,
     rows: np.ndarray,
     scores: np.ndarray,
     calibration: Calibration | SetCalibration,
-) -> tuple[Familiarity, np.ndarray] | None:
+) -> tuple[Familiarity | None, np.ndarray]:
     """Also the familiarity of `rows`, each judged without its own words, for the best of its held-out `scores`.
 
     A word is spelled out only if it is one of the `selected` columns, or an ordinary word of several documents.
     """
-    packed, classes = Terms.of(terms.tolist()), len(class_sizes(y))
-    words, is_term = are_words(packed), np.isin(np.arange(len(terms)), list(selected))
+    packed, counts, y = Terms.of(terms.tolist()), counted.X, counted.y
+    words, is_term = are_words(packed), np.isin(np.arange(len(terms)), selected)
     is_ordinary = np.fromiter(map(ordinary_words().__contains__, terms), bool)
-    frequency = np.bincount(counts.indices, minlength=len(words)) * words
+    frequency = document_frequencies(counts) * words
     least = np.where(is_term | is_ordinary, 1, _UNCOMMON_DOCUMENTS)
     columns = np.flatnonzero(frequency >= least)
-    columns = columns[np.argsort(-frequency[columns], kind="stable")[: min(_MOST_WORDS, _MOST_CELLS // classes)]]
+    columns = columns[best_first(frequency[columns], min(_MOST_WORDS, _MOST_CELLS // scores.shape[1]))]
     if not len(columns) or not len(rows):
-        return None
+        return None, np.zeros(len(rows))
     is_spelled = (is_term | (is_ordinary & (frequency > 1)))[columns]
     spelled, coded = columns[is_spelled], columns[~is_spelled]
     columns = np.r_[spelled, coded]
@@ -83,20 +84,14 @@ def _steps(own: np.ndarray, overall: np.ndarray, general: np.ndarray, is_latin: 
 
 
 def _ceiling(probabilities: np.ndarray, familiarity: np.ndarray, is_sets: bool) -> Ceiling | None:
-    """The strictest that costs held-out documents little. There is none where the strangest of them are sure too."""
-    best = probabilities.max(axis=1)
-    chance = 1 / probabilities.shape[1]
-    for ceiling in _ceilings(0.0 if is_sets else chance + (1 - chance) / 4):
+    """The strictest that costs held-out documents little. There is none where the strangest of them are sure too.
+
+    Each keeps the texts under some familiarity, its reach, below 0.8. A wide reach matters more than a low start.
+    """
+    best, chance = probabilities.max(axis=1), 1 / probabilities.shape[1]
+    starts = np.linspace(0 if is_sets else chance + (1 - chance) / 4, _DOUBTFUL, 3).round(3).tolist()
+    for start, reach in chain(product(starts, _REACHES[:-8]), product(starts, _REACHES[-8:])):
+        ceiling = Ceiling((0.0, round(reach / 10, 4), reach, round(1.2 * reach, 4)), (start, _DOUBTFUL, _NOT_SURE, 1.0))
         if np.maximum(best - ceiling.at(familiarity), 0).mean() <= _MOST_LOWERING:
             return ceiling
     return None
-
-
-def _ceilings(lowest: float) -> Iterator[Ceiling]:
-    """Each keeps the texts under some familiarity, its reach, below 0.8. A wide reach matters more than a low start."""
-    for reaches in (_REACHES[:-8], _REACHES[-8:]):
-        for start in np.linspace(lowest, _DOUBTFUL, 3).round(3).tolist():
-            for reach in reaches:
-                yield Ceiling(
-                    (0.0, round(reach / 10, 4), reach, round(1.2 * reach, 4)), (start, _DOUBTFUL, _NOT_SURE, 1.0)
-                )

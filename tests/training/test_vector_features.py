@@ -16,9 +16,9 @@ from sklearn.linear_model import LogisticRegression
 import textfs
 from textfs.errors import ModelError, SettingsError
 from textfs.learners.examples import Examples
-from textfs.learners.logistic import fit_logistic
 from textfs.text import vector_files
 from textfs.text.vector_files import read_table, spacy_keys
+from textfs.training.vector_features import fit_logistic
 
 UNSEEN = range(40, 60)
 
@@ -33,10 +33,10 @@ def test_logistic_regression_on_bags_equals_scikit_learns_on_their_vectors():
     rng = np.random.default_rng(0)
     table, y = rng.normal(size=(30, 5)).astype(np.float32), np.arange(120) % 3
     bags = sparse.random_array((120, 30), density=0.2, rng=rng, dtype=np.float32).tocsr()
-    weights, bias = fit_logistic(Examples.of(bags, y), table, steps=200)
+    scorer = fit_logistic(Examples.of(bags, y), table, steps=200)
     reference = LogisticRegression(tol=1e-8).fit(bags @ table, y)
-    assert weights == pytest.approx(reference.coef_.T, abs=2e-3)
-    assert bias - bias.mean() == pytest.approx(reference.intercept_, abs=2e-3)
+    assert scorer.weights == pytest.approx(table @ reference.coef_.T, abs=5e-3)
+    assert scorer.bias - scorer.bias.mean() == pytest.approx(reference.intercept_, abs=2e-3)
 
 
 def test_a_saved_model_knows_and_names_words_that_training_never_saw(toy, saved):

@@ -37,14 +37,15 @@ def load_encoder(teacher: Any) -> Any:
         try:
             return library.SentenceTransformer(name, trust_remote_code=False)  # it takes a GPU if there is one
         except Exception as error:  # the hub, transformers and torch each have their own
-            remedy = (
-                "choose an encoder that needs no code of its own, since textfs runs none"
-                if "trust_remote_code" in str(error)
-                else "give a folder that sentence-transformers saved"
-                if is_folder
-                else "check the name; or set HF_ENDPOINT to a mirror of huggingface.co; "
-                "or download the model elsewhere, as from ModelScope, and give its folder"
-            )
+            if "trust_remote_code" in str(error):
+                remedy = "choose an encoder that needs no code of its own, since textfs runs none"
+            elif is_folder:
+                remedy = "give a folder that sentence-transformers saved"
+            else:
+                remedy = (
+                    "check the name; or set HF_ENDPOINT to a mirror of huggingface.co; "
+                    "or download the model elsewhere, as from ModelScope, and give its folder"
+                )
             raise ModelError(f"Cannot load the teacher {name} ({cause_of(error)}): {remedy}.") from error
 
 
@@ -67,7 +68,8 @@ def fitted_excerpt(text: str, encoder: Any) -> str:
         tokens = len(tokenizer(shown, verbose=False)["input_ids"]) if callable(tokenizer) else len(shown) + 2
         if tokens <= limit:
             break
-        shown = excerpt(text, characters := max(min(characters, len(shown)) * limit // tokens, _FEWEST_CHARACTERS))
+        characters = max(min(characters, len(shown)) * limit // tokens, _FEWEST_CHARACTERS)
+        shown = excerpt(text, characters)
     return shown
 
 
@@ -89,7 +91,8 @@ def embed(encoder: Any, texts: Sequence[str], cache: Cache) -> np.ndarray:
             name, own = f"{identity}-{number}", [key for key in wanted if key % _SHELVES == number]
             stored = cache.get(name) if own else None
             shelf = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True)) if stored else {}
-            if missing := [key for key in own if key not in shelf]:
+            missing = [key for key in own if key not in shelf]
+            if missing:
                 shelf.update(zip(missing, encoded([wanted[key] for key in missing]), strict=True))
                 cache.put(name, {"keys": np.array(list(shelf), np.uint64), "vectors": np.array(list(shelf.values()))})
             found.update((key, shelf[key]) for key in own)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from textfs.auditing import advise, audit_corpus
 from textfs.cli.app import app
 from textfs.corpus import open_corpus
+from textfs.experiments.audit import advise, audit_corpus
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import near_copies
 from textfs.text.normalizing import word_points
