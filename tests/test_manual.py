@@ -22,6 +22,7 @@ import csv
 import doctest
 import io
 import os
+import pkgutil
 import re
 import shlex
 import shutil
@@ -58,7 +59,8 @@ COMMAND = re.compile(r"(?m)^\s*(\$ |>>> |(textfs|python|pip|conda|npm|node|curl|
 FENCE = re.compile(r"(?ms)(?:^<!-- ([a-z ]+): ([^\n]+) -->\n+)?^```(\w*)\n(.*?)^```$")
 FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[a-z])\b")
 FREE_NUMBER = re.compile(
-    r"(?<![\w:./-])[-+]?\d+(?:[.,]\d+)*+(?:e-\d+)?(?![\w.-]*\w| (?:documents?|classes|keywords|shards?|texts)\b)"
+    r"(?<![\w:./-])[-+]?\d+(?:,\d{3}\b)*+(?:\.\d+)*+(?:e-\d+)?"  # not within a name such as utf-8 or a.csv:10
+    r"(?![\w.-]*\w| (?:documents?|classes|keywords|shards?|texts)\b)"
 )
 LOCAL_ADDRESS = re.compile(r"127\.0\.0\.1:(\d+)")
 
@@ -281,6 +283,10 @@ def flags(cli):
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_that_are_not_run_have_real_flags_and_scripts(page, flags):
     excused = [command for block in blocks_of(page) if block.directive == "not run" for command, _ in block.commands()]
+    # A flag that is named alone may also be that of a dask command on the page.
+    known = set().union(
+        *flags.values(), *(FLAG.findall(block.body) for block in blocks_of(page) if "$ dask" in block.body)
+    )
     for code in [*excused, *re.findall(r"`([^`]+)`", prose_of(page))]:
         first, second, *_ = [*code.removeprefix("textfs ").split(), "", ""]
         if first in flags:
@@ -288,9 +294,15 @@ def test_commands_that_are_not_run_have_real_flags_and_scripts(page, flags):
         elif code.startswith("textfs "):
             assert first == "COMMAND", code
         elif first.startswith("--"):
-            assert set(FLAG.findall(code)) <= set().union(*flags.values()), code
+            assert set(FLAG.findall(code)) <= known, code
         elif first == "python":
             assert (ROOT / second).is_file(), code
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_python_names_of_a_page_exist(page):
+    for name in re.findall(r"`(textfs\.(?!json`|mjs`)[\w.]+)", prose_of(page)):
+        pkgutil.resolve_name(name)
 
 
 @pytest.mark.parametrize("page", PAGES)
