@@ -13,7 +13,7 @@ from scoreboard import parts
 
 import textfs
 from textfs.corpus import open_corpus
-from textfs.model.results import Word
+from textfs.model.prediction import Word
 from textfs.model.rules import KINDS, NEVER, Rule
 
 PRAISE = """好 好吃 方便 热情 干净 舒服 满意 喜欢 新鲜 便宜 实惠 划算 漂亮 安静 整洁 周到 及时 准时 专业 耐心

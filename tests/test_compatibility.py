@@ -16,7 +16,9 @@ from textfs.progress import Observer, observing
 from textfs.report.comparison import comparison_report
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
 from textfs.text.cleaning import cleaned
-from textfs.text.normalizing import fingerprint, normalize, word_points
+from textfs.text.normalization import fingerprint
+from textfs.text.normalization import normalize
+from textfs.text.normalization import word_points
 
 OFFERED = {
     "textfs": "Model Prediction TextClassifier TextfsError TextfsWarning evaluate load vectorize",

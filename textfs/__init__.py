@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from textfs.commands.train import train  # noqa: F401
     from textfs.commands.use import classify, export, serve  # noqa: F401
     from textfs.estimator import TextClassifier  # noqa: F401
-    from textfs.experiments.matrices import vectorize  # noqa: F401
+    from textfs.experiments.corpora import vectorize
     from textfs.model.model import Model  # noqa: F401
-    from textfs.model.results import Prediction  # noqa: F401
-    from textfs.model.storage import load  # noqa: F401
+    from textfs.model.prediction import Prediction
+    from textfs.model.model import load
 
 __version__ = "0.1.0"
 

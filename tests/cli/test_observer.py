@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from textfs.cli.observer import showing_progress
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 import textfs
 from textfs.corpus import open_corpus
 from textfs.corpus.reader import read_inputs
-from textfs.report.rows import write_records
+from textfs.output.tables import write_records
 from textfs.settings import ReadSettings
 
 PLAIN = (Path(__file__).parent / "cases" / "plain.csv").read_text(encoding="utf-8")

@@ -14,7 +14,7 @@ from textfs.corpus.formats.extraction import html_text
 from textfs.corpus.reader import read_inputs
 from textfs.errors import LimitError
 from textfs.settings import ReadSettings
-from textfs.text.normalizing import normalize
+from textfs.text.normalization import normalize
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from textfs.errors import CorpusError, SettingsError, TextfsWarning
 from textfs.experiments import cells
 from textfs.experiments.comparison import compare, with_baselines
 from textfs.experiments.grid import listed, selector_names
-from textfs.selection.registry import SELECTORS
+from textfs.selection import SELECTORS
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 
 HERE = RunSettings(jobs=1, cache=False)

@@ -15,7 +15,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import textfs
 from textfs.errors import SettingsError
-from textfs.selection import SELECTORS, Borrowed, InformationGain, information_gain, make_selector
+from textfs.selection import SELECTORS
+from textfs.selection.own import SelectorAdapter
+from textfs.selection import InformationGain
+from textfs.selection import information_gain
+from textfs.selection import make_selector
 
 QUICK = {"terms": 40, "classifiers": "nb", "features": "words"}
 MODULE = """
@@ -103,7 +107,7 @@ def test_scikit_learns_selectors_keep_what_they_would_alone(source, reference):
 
 
 def test_the_adapter_passes_the_estimator_checks():
-    check_estimator(Borrowed(VarianceThreshold(), k=2), on_skip=None)
+    check_estimator(SelectorAdapter(VarianceThreshold(), k=2), on_skip=None)
 
 
 def test_without_a_size_an_instance_keeps_its_own(sample):

@@ -11,7 +11,7 @@ from textfs.experiments.comparison import Comparison
 from textfs.experiments.corpora import ScoredDataset
 from textfs.experiments.significance import corrected_t_test, mcnemar
 from textfs.runtime.workers import Workers
-from textfs.selection.registry import selector_name
+from textfs.selection import selector_name
 from textfs.settings import RunSettings, TrainSettings
 from textfs.training.dataset import Split
 

@@ -5,7 +5,7 @@ from textfs.corpus import open_corpus
 from textfs.experiments.evaluation import evaluate_counts, truncation_curve
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings
-from textfs.text.counting import count_corpus
+from textfs.text.counts import count_corpus
 
 HERE = RunSettings(jobs=1)
 

@@ -16,7 +16,7 @@ import pytest
 
 import textfs
 from textfs.errors import ModelError, OutputError
-from textfs.model.borrowed import Borrowed
+from textfs.model.blocks import BorrowedWords
 from textfs.model.export.fixtures import cases
 from textfs.model.export.folder import export
 from textfs.model.export.patterns import javascript_pattern
@@ -102,7 +102,7 @@ def borrowing(model):
     rng, words = np.random.default_rng(0), ["快递", "北京大学", "满意", "投诉", "骂人", "good", "好"]
     weights = rng.normal(size=(3, len(model.labels))).astype(np.float32)
     rarity, rows = rng.uniform(1, 5, len(words)).astype(np.float32), rng.integers(3, size=len(words))
-    return replace(model, borrowed=Borrowed(words, rarity, rows, weights), negation=1.5)
+    return replace(model, borrowed=BorrowedWords(words, rarity, rows, weights), negation=1.5)
 
 
 def steered(tmp_path, **options):

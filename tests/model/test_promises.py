@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import textfs
 from textfs.errors import ModelError, SettingsError
-from textfs.model.trust import TrackRecord
+from textfs.model.promises import TrackRecord
 
 FROZEN = Path(__file__).with_name("frozen")
 

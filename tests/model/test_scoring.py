@@ -12,11 +12,11 @@ from sklearn.svm import LinearSVC
 import textfs
 from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
-from textfs.model.calibration import Calibration
-from textfs.model.scorers import NeighborScorer
+from textfs.model.heads import Calibration
+from textfs.model.blocks import NeighborScorer
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import analyzer_for
-from textfs.training.calibrating import fit_calibration
+from textfs.training.calibration import fit_calibration
 from textfs.training.metrics import calibration_error
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")

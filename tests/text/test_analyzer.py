@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from textfs.errors import SettingsError
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
-from textfs.text.normalizing import normalize
+from textfs.text.normalization import normalize
 
 
 def terms(text, **settings):

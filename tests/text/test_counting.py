@@ -10,7 +10,9 @@ from textfs.errors import LimitError
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import counting
-from textfs.text.analyzer import analyzer_for, are_words, is_word
+from textfs.text.analyzer import analyzer_for
+from textfs.text.terms import are_words
+from textfs.text.terms import is_word
 from textfs.text.batches import batched, count_batch
 from textfs.text.tallying import count_terms
 

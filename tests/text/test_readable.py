@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textfs.settings import TextSettings, named_stopwords, stopword_lists
-from textfs.text.analyzer import LONGEST_PHRASED_TEXT, analyzer_for, described
+from textfs.text.analyzer import LONGEST_PHRASED_TEXT
+from textfs.text.analyzer import analyzer_for
+from textfs.text.terms import described
 from textfs.text.cleaning import cleaned
 from textfs.text.repeated_lines import without_lines
 

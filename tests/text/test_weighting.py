@@ -2,7 +2,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from textfs.text.weighting import inverse_document_frequency, tfidf
+from textfs.text.tfidf import inverse_document_frequency
+from textfs.text.tfidf import tfidf
 
 
 def test_tfidf_equals_scikit_learn_with_empty_rows_across_blocks():

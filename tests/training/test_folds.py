@@ -6,7 +6,7 @@ import pytest
 from textfs.corpus import Document
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
-from textfs.text.counting import count_documents
+from textfs.text.counts import count_documents
 from textfs.training.dataset import holdout_split, stratified_folds
 
 DISTINCT = [(f"{label}{number}", label) for label, size in (("a", 20), ("b", 10), ("c", 1)) for number in range(size)]

@@ -16,7 +16,7 @@ from textfs import __version__
 from textfs.cli import commands, terminal
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
 from textfs.flags import COMMANDS, EVERYDAY, Flag, flag_name, flags_of
-from textfs.runtime.shell import expanded
+from textfs.runtime.files import expanded
 
 _REQUIRED = {("train", "output"), ("export", "output")}
 

@@ -16,8 +16,12 @@ from textfs.learners.table import CLASSIFIERS
 from textfs.model import history
 from textfs.recipe.inheritance import command_of
 from textfs.recipe.options import Options
-from textfs.report.destinations import check_destinations, result_format
-from textfs.report.rows import text_output, write_records, write_result, write_rows
+from textfs.output.destinations import check_destinations
+from textfs.output.destinations import result_format
+from textfs.output.tables import text_output
+from textfs.output.tables import write_records
+from textfs.report.paper import write_result
+from textfs.output.tables import write_rows
 from textfs.runtime.display import Table, as_text, plural, safe
 from textfs.settings import SAMPLE_CORPUS
 

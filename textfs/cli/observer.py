@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textfs.cli import terminal
-from textfs.runtime.progress import Observer, observing
+from textfs.progress import Observer
+from textfs.progress import observing
 
 SECONDS_BETWEEN_LINES = 10
 _SECONDS_TO_GUESS = 3

@@ -11,12 +11,16 @@ from textfs.corpus import Document
 from textfs.corpus.sources.access import require_present
 from textfs.flags import flags_of
 from textfs.model.model import Model
-from textfs.model.storage import load
+from textfs.model.model import load
 from textfs.recipe.options import Options
-from textfs.report.classifying import PIPE, input_documents, input_paths
-from textfs.report.destinations import check_destinations, corpus_sources, result_format
-from textfs.report.page import check_report
-from textfs.report.rows import write_records
+from textfs.output.classification import PIPE
+from textfs.output.classification import input_documents
+from textfs.runtime.files import named_paths
+from textfs.output.destinations import check_destinations
+from textfs.output.destinations import corpus_sources
+from textfs.output.destinations import result_format
+from textfs.output.destinations import check_report
+from textfs.output.tables import write_records
 from textfs.settings import ReadSettings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,7 +47,7 @@ def model_paths(*models: Any) -> list[Path]:
 
 def pile_documents(inputs: Any, read: ReadSettings, skipped: list[Any]) -> Iterable[Document]:
     """They are read as `classify` would read them, but one text file is of no use as one document, so it is lines."""
-    paths, layout = input_paths(inputs), read.like
+    paths, layout = named_paths(inputs), read.like
     read = replace(read, like=replace(layout, lines=True))
     if not paths:
         return input_documents(inputs, (), read, False, skipped.append)

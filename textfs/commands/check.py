@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from textfs.auditing import Audit, audit_corpus
+from textfs.experiments.audit import Audit
+from textfs.experiments.audit import audit_corpus
 from textfs.commands.arguments import (
     check_outputs,
     command,
@@ -20,13 +21,18 @@ from textfs.errors import CorpusError, SettingsError
 from textfs.experiments.corpora import count_corpora
 from textfs.experiments.difference import Difference, answer_with_both
 from textfs.experiments.evaluation import Evaluation, evaluate_counts
-from textfs.experiments.mistakes import mistakes, suspects
-from textfs.experiments.suggesting import Suggestions, suggest_texts
+from textfs.experiments.evaluation import mistakes
+from textfs.experiments.audit import suspects
+from textfs.experiments.suggestions import Suggestions
+from textfs.experiments.suggestions import suggest_texts
 from textfs.recipe.options import Options
-from textfs.report.classifying import PIPE, checked, input_documents, input_paths
-from textfs.report.destinations import result_format
+from textfs.output.classification import PIPE
+from textfs.output.classification import checked
+from textfs.output.classification import input_documents
+from textfs.runtime.files import named_paths
+from textfs.output.destinations import result_format
 from textfs.report.evaluation import evaluation_report
-from textfs.report.rows import write_records
+from textfs.output.tables import write_records
 from textfs.runtime.workers import Workers
 from textfs.settings import MAX_SUGGESTIONS, SUGGESTIONS, Layout, TrainSettings, require_number, require_whole
 from textfs.training.pile import Pile
@@ -68,7 +74,7 @@ def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords:
         return Difference(before, after, [])
     check_outputs(options, [corpus], model_paths(old, new))
     layout = after.layout if after.layout != Layout() else before.layout
-    read, paths = replace(options.read_settings(), like=layout, is_test=True), input_paths(corpus)
+    read, paths = replace(options.read_settings(), like=layout, is_test=True), named_paths(corpus)
     source: Any = None
     unscored = ""
     try:
@@ -113,7 +119,7 @@ def suggest(inputs: Any, **keywords: Any) -> Suggestions:
     require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
     if inputs is None:
         raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")
-    check_outputs(options, [], [*input_paths(inputs), *model_paths(options["model"])])
+    check_outputs(options, [], [*named_paths(inputs), *model_paths(options["model"])])
     format, model = result_format(options["format"], options["output"], "csv"), open_model(options["model"])
     read, skipped = replace(options.read_settings(), like=model.layout if model else Layout()), list[Any]()
     pile = Pile(pile_documents(inputs, read, skipped), skipped, None)

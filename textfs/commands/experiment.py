@@ -9,13 +9,14 @@ from textfs.corpus.sources.access import require_present
 from textfs.errors import SettingsError
 from textfs.experiments import comparison
 from textfs.experiments.comparison import Comparison
-from textfs.experiments.ranking import Ranking
+from textfs.experiments.comparison import Ranking
 from textfs.experiments.stability_runs import Stability, measure_stability
 from textfs.recipe.options import Options, comma_list, typed_value
 from textfs.report.comparison import comparison_report
-from textfs.report.destinations import result_format
-from textfs.report.figure import check_figure, write_figure
-from textfs.report.rows import write_result
+from textfs.output.destinations import result_format
+from textfs.report.paper import check_figure
+from textfs.report.paper import write_figure
+from textfs.report.paper import write_result
 from textfs.report.stability import stability_report
 from textfs.settings import TrainSettings
 

@@ -8,20 +8,21 @@ from textfs.corpus import Corpus
 from textfs.corpus.opening import corpus_paths, open_any, open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.evaluation import evaluate_counts
-from textfs.experiments.mistakes import mistakes
+from textfs.experiments.evaluation import mistakes
 from textfs.experiments.trained import TrainedModel, all_terms_baseline, is_small_and_short
 from textfs.flags import flag_name
 from textfs.model.model import Model
 from textfs.recipe.inheritance import reading_like
 from textfs.recipe.options import Options
 from textfs.recipe.recipe import Recipe, plain_command, resolve, vector_obstacle
-from textfs.report.classifying import input_paths
+from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, require_number
-from textfs.training.keywords import keyword_corpus
+from textfs.training.rule_weights import keyword_corpus
 from textfs.training.pile import Pile
 from textfs.training.pipeline import run_pipeline
-from textfs.training.succession import is_saved_at, warn_of_changes
+from textfs.training.checks import is_saved_at
+from textfs.training.checks import warn_of_changes
 
 
 @command
@@ -34,7 +35,7 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
     _check(options)
     like, output = open_model(options["like"]), options["output"]
     read = reading_like(like, options) if like else options.read_settings()
-    check_outputs(options, [corpus, options["test"]], input_paths(options["unlabelled"]))
+    check_outputs(options, [corpus, options["test"]], named_paths(options["unlabelled"]))
     if corpus is None:
         source, test, recipe = _from_keywords(options, like, read)
     else:

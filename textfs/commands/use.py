@@ -9,12 +9,23 @@ from typing import Any
 from textfs.commands.arguments import command, model_paths, open_model
 from textfs.errors import import_extra
 from textfs.recipe.options import Options
-from textfs.report.answers import AnswerRows, Answers
-from textfs.report.classifying import PIPE, answer_all, checked, input_documents, input_paths, with_format
-from textfs.report.destinations import STANDARD_INPUT, STANDARD_OUTPUT, check_destinations, format_for, result_format
-from textfs.report.rows import write_rows
-from textfs.report.shards import classify_shards, is_shard_folder
-from textfs.report.sieve import sieve_for
+from textfs.output.answers import AnswerRows
+from textfs.output.answers import Answers
+from textfs.output.classification import PIPE
+from textfs.output.classification import answer_all
+from textfs.output.classification import checked
+from textfs.output.classification import input_documents
+from textfs.runtime.files import named_paths
+from textfs.output.classification import with_format
+from textfs.runtime.files import STANDARD_INPUT
+from textfs.runtime.files import STANDARD_OUTPUT
+from textfs.output.destinations import check_destinations
+from textfs.output.destinations import format_for
+from textfs.output.destinations import result_format
+from textfs.output.tables import write_rows
+from textfs.output.shards import classify_shards
+from textfs.output.shards import is_shard_folder
+from textfs.output.answers import sieve_for
 from textfs.runtime.workers import Workers
 from textfs.settings import HOST, PORT, ReadSettings
 
@@ -26,7 +37,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **keywords: A
     Without `keep`, the answers are only written, to `output` or standard output, and memory stays flat.
     So are those that go to a folder of shards.
     """
-    options, paths = Options("classify", keywords), input_paths(inputs)
+    options, paths = Options("classify", keywords), named_paths(inputs)
     output = Path(options["output"]) if options["output"] else None
     read, wanted, strict = options.read_settings(), options.answer_settings(), "strict" in options
     is_sharded = not options["text"] and is_shard_folder(options["output"], paths, read)

@@ -15,14 +15,16 @@ from textfs.corpus.labels.corrections import text_cell
 from textfs.experiments.evaluation import texts_of
 from textfs.experiments.survey import ClassSize, Entry, Part, groups
 from textfs.runtime.display import Block, Result, Table, percent, plural
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
-from textfs.text.boilerplate import with_boilerplate
-from textfs.text.counting import CountedCorpus, count_documents
+from textfs.text.noise import with_boilerplate
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import count_documents
 from textfs.text.near_copies import SKETCH_SIZE, cluster
-from textfs.text.repeated_lines import RepeatedLine, drop_pattern
-from textfs.text.stopwords import with_stopwords
+from textfs.text.noise import RepeatedLine
+from textfs.text.noise import drop_pattern
+from textfs.text.noise import with_stopwords
 from textfs.training.folds import Folds
 
 _TINY_CLASS = 10

@@ -21,10 +21,10 @@ from textfs.learners.examples import Examples
 from textfs.recipe.selectors import bare_selector, build_selector, method_name
 from textfs.runtime.cache import Cache
 from textfs.runtime.display import percent
-from textfs.runtime.progress import stage
-from textfs.runtime.versions import versions
+from textfs.progress import stage
+from textfs.runtime.cache import versions
 from textfs.runtime.workers import Workers
-from textfs.selection.registry import OwnSelector
+from textfs.selection.own import OwnSelector
 from textfs.settings import TrainSettings
 from textfs.training.cross_validation import Fit, Fold, Outcome, classes_spoken_for, cross_validate, run_trials
 from textfs.training.metrics import accuracy, is_unanswered, measures

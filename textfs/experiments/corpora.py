@@ -15,10 +15,12 @@ from textfs.corpus.opening import open_any
 from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
-from textfs.text.boilerplate import with_boilerplate
-from textfs.text.counting import CountedCorpus, count_corpus
-from textfs.text.stopwords import stopped, with_stopwords
-from textfs.text.summary import ReadSummary
+from textfs.text.noise import with_boilerplate
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import count_corpus
+from textfs.text.noise import stopped
+from textfs.text.noise import with_stopwords
+from textfs.text.batches import ReadSummary
 from textfs.text.targets import encode
 from textfs.text.wordlists import text_settings
 from textfs.training.dataset import Dataset, Split, learnable, stratified_folds, with_test_part

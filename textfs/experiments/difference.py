@@ -12,16 +12,16 @@ from textfs.corpus.labels.corrections import text_cell
 from textfs.errors import CorpusError, listing
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels, joined, percents
 from textfs.experiments.significance import SIGNIFICANT, mcnemar
-from textfs.model.judging import judge
+from textfs.model.parts import judge
 from textfs.model.model import Model
 from textfs.model.vocabulary import pushes_of
 from textfs.runtime.display import Block, Result, Table, percent
-from textfs.runtime.progress import current_observer
+from textfs.progress import current_observer
 from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
-from textfs.text.counting import count_documents
-from textfs.text.tallying import term_counts
+from textfs.text.counts import count_documents
+from textfs.text.counts import term_counts
 from textfs.training import metrics
 
 _MOST_MOVED = 15

@@ -15,22 +15,23 @@ from textfs.corpus.labels.cells import names_in
 from textfs.corpus.labels.corrections import text_cell
 from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.experiments.corpora import new_rows
-from textfs.model.decision import NO_TERMS
-from textfs.model.judging import judge
-from textfs.model.levels import levels_of
+from textfs.model.heads import NO_TERMS
+from textfs.model.parts import judge
+from textfs.model.heads import levels_of
 from textfs.model.model import Model
 from textfs.model.promises import missed_classes
-from textfs.model.results import Prediction, best_words
+from textfs.model.prediction import Prediction
+from textfs.model.prediction import best_words
 from textfs.model.rules import NEVER
-from textfs.model.scorers import LinearScorer
+from textfs.model.blocks import LinearScorer
 from textfs.runtime.display import Block, Result, Table, percent, plural
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
-from textfs.text.counting import CountedCorpus
-from textfs.text.tallying import term_counts
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import term_counts
 from textfs.text.targets import encode
-from textfs.text.weighting import unit_weights
+from textfs.text.tfidf import unit_weights
 from textfs.training import metrics
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

@@ -32,7 +32,7 @@ from textfs.settings import (
     require_number,
     require_whole,
 )
-from textfs.text.analyzer import described
+from textfs.text.terms import described
 from textfs.text.wordlists import text_settings
 from textfs.training.cross_validation import Outcome
 from textfs.training.dataset import holdout_split, learnable

@@ -18,9 +18,12 @@ from textfs.text.analyzer import analyzer_for
 from textfs.text.batches import Batch, batched, decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.near_copies import sketch
-from textfs.text.normalizing import EMPTY_FINGERPRINT, fingerprint, word_points
-from textfs.text.repeated_lines import LineTally, line_shapes
-from textfs.text.summary import ReadSummary
+from textfs.text.normalization import EMPTY_FINGERPRINT
+from textfs.text.normalization import fingerprint
+from textfs.text.normalization import word_points
+from textfs.text.noise import LineTally
+from textfs.text.cleaning import line_shapes
+from textfs.text.batches import ReadSummary
 
 # Three pieces of this length tell a document's class, and segmenting all of it would take most of the time.
 _PIECE = 400

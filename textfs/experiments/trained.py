@@ -12,10 +12,10 @@ from textfs.model import history
 from textfs.model.model import Model
 from textfs.model.promises import missed_classes
 from textfs.runtime.display import Block, plural
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import TrainSettings
-from textfs.text.counting import CountedCorpus
-from textfs.text.summary import ReadSummary
+from textfs.text.counts import CountedCorpus
+from textfs.text.batches import ReadSummary
 from textfs.training import metrics
 from textfs.training.cross_validation import Fit, cross_validate
 from textfs.training.dataset import learnable, with_test_part

@@ -9,7 +9,7 @@ from scipy import sparse
 from textfs.learners.examples import Examples
 from textfs.learners.products import presence
 from textfs.learners.svm import fit_svm, one_against_rest, opposed_classes
-from textfs.model.scorers import Scorer
+from textfs.model.blocks import Scorer
 from textfs.settings import TrainSettings
 
 _ODDS_SMOOTHING = 0.5

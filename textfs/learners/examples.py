@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from textfs.model.scorers import LinearScorer
+from textfs.model.blocks import LinearScorer
 from textfs.text.targets import as_classes
 
 OWN_WEIGHT = 5  # the most that a labelled document counts beside a guess

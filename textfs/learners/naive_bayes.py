@@ -3,7 +3,7 @@
 import numpy as np
 
 from textfs.learners.examples import Examples, linear
-from textfs.model.scorers import Scorer
+from textfs.model.blocks import Scorer
 from textfs.settings import TrainSettings
 
 

@@ -1,7 +1,8 @@
 """`knn`: it learns nothing, and keeps the rows."""
 
 from textfs.learners.examples import Examples
-from textfs.model.scorers import NeighborScorer, Scorer
+from textfs.model.blocks import NeighborScorer
+from textfs.model.blocks import Scorer
 from textfs.settings import TrainSettings
 
 

@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from textfs.learners.examples import OWN_WEIGHT, Examples, linear
 from textfs.learners.naive_bayes import log_ratios
 from textfs.learners.products import dots
-from textfs.model.scorers import LinearScorer
-from textfs.runtime.progress import stage
+from textfs.model.blocks import LinearScorer
+from textfs.progress import stage
 from textfs.settings import TrainSettings
 
 _MOST_ROUNDS = 6

@@ -13,9 +13,9 @@ from sklearn.svm import LinearSVC
 from textfs.learners.descent import FEWEST_STEPS, descend
 from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.products import cores_for, for_products, in_threads, squared
-from textfs.model.scorers import LinearScorer
+from textfs.model.blocks import LinearScorer
 from textfs.runtime.deadline import is_late
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import TrainSettings
 
 _LABEL_SET_STEPS = 30

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from textfs.model.scorers import LinearScorer, Scorer
-from textfs.runtime.progress import stage
+from textfs.model.blocks import LinearScorer
+from textfs.model.blocks import Scorer
+from textfs.progress import stage
 from textfs.settings import TrainSettings, require_choice
 
 if TYPE_CHECKING:

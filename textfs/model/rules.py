@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from textfs.corpus.sources.memory import frame_rows, label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
-from textfs.runtime.files import files_in
+from textfs.runtime.files import named_paths
 from textfs.settings import Term
 from textfs.text.analyzer import Analyzer
 from textfs.text.counter import TermCounts
@@ -54,8 +54,8 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
         if kind not in KINDS:
             raise SettingsError(f"{place}: the rule {kind!r} is unknown: write hint, always, never, or nothing.")
         rules.append(Rule(term, label, kind))
-    if not rules and not is_vocabulary and files_in(source):
-        warnings.warn(f"{files_in(source)[0]} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
+    if not rules and not is_vocabulary and named_paths(source):
+        warnings.warn(f"{named_paths(source)[0]} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
     if unread:
         warnings.warn(
             f"These columns of {flag} are not read: {listing(list(unread), 12)}. "
@@ -67,12 +67,12 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
 
 
 def _rows(source: Any, is_vocabulary: bool) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    for path in files_in(source):
+    for path in named_paths(source):
         rows = table_rows(path)
         if rows is None and not is_vocabulary:
             raise SettingsError(f"{path} has no column named term: start it with the header term,label,rule.")
         yield from rows or ()
-    if not (source is None or files_in(source) or is_vocabulary):
+    if not (source is None or named_paths(source) or is_vocabulary):
         for number, row in enumerate([each.cells for each in frame_rows(source) or ()] or source, start=1):
             if not isinstance(row, Mapping | tuple | list):
                 raise SettingsError(f"Rule {number} is {row!r}: give each as (term, label) or (term, label, rule).")

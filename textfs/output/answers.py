@@ -11,11 +11,12 @@ from textfs.corpus import Document
 from textfs.corpus.formats.rows import Shown
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
-from textfs.model.results import Prediction, best_words
+from textfs.model.prediction import Prediction
+from textfs.model.prediction import best_words
 from textfs.output.tables import RowBatch
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings
-from textfs.text.summary import ReadSummary
+from textfs.text.batches import ReadSummary
 
 _DECIMALS = 4
 _SNIPPET = 30

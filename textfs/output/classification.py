@@ -17,9 +17,10 @@ from textfs.corpus.sources.folders import OnSkip
 from textfs.corpus.sources.inputs import read_tolerantly
 from textfs.corpus.sources.memory import documents_from_texts
 from textfs.errors import TextfsWarning
-from textfs.model.drift import Drift
+from textfs.model.stream import Drift
 from textfs.model.model import Model
-from textfs.model.streaming import arrivals, classify_documents
+from textfs.model.stream import arrivals
+from textfs.model.stream import classify_documents
 from textfs.output.answers import Answered, Answers
 from textfs.progress import Observer, stage
 from textfs.runtime.files import named_paths

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Self
 from textfs.corpus import Document
 from textfs.corpus.formats.rows import cell_text
 from textfs.corpus.sources.folders import OnSkip
-from textfs.corpus.sources.inputs import read_alone
+from textfs.corpus.reader import read_file
 from textfs.errors import OutputError, listing
 from textfs.output.classification import warn
 from textfs.progress import stage
@@ -49,7 +49,7 @@ class Shard(NamedTuple):
     read: ReadSettings
 
     def documents(self, on_skip: OnSkip = lambda _: None) -> Iterator[Document]:
-        return read_alone(self.source, self.read, self.read.lines, on_skip, self.name)
+        return read_file(self.source, self.read, self.read.lines, on_skip, self.name)
 
 
 class ShardFolder:

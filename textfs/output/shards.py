@@ -17,9 +17,9 @@ from textfs.corpus.sources.archives import unpacked
 from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS
 from textfs.corpus.sources.inputs import files_in, is_flagged, is_shard
 from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, WorkerError
-from textfs.model.drift import Drift
+from textfs.model.stream import Drift
 from textfs.model.model import Model
-from textfs.model.results import Prediction
+from textfs.model.prediction import Prediction
 from textfs.output.answers import Answered, AnswerRows, Answers, Sieve
 from textfs.output.classification import PIPE, answer_all, checked, warn, with_format
 from textfs.output.destinations import format_for, result_format

@@ -24,7 +24,7 @@ def unread(settings: TrainSettings) -> list[str]:
     if not names and not settings.selector_params:  # the plain command must not wait for scikit-learn
         return []
     from textfs.recipe.selectors import bare_selector
-    from textfs.selection.registry import OwnSelector
+    from textfs.selection.own import OwnSelector
 
     selector, given = bare_selector(settings), settings.selector_params
     idle = set(getattr(selector, "idle_parameters", ()))

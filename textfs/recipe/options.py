@@ -13,7 +13,7 @@ from typing import Any
 from textfs.corpus.labels.names import label_name_lines
 from textfs.errors import SettingsError, UnknownOptionError
 from textfs.flags import COMMANDS, Files, Flag, Several, flag_name, flags_of
-from textfs.runtime.files import files_in
+from textfs.runtime.files import named_paths
 from textfs.settings import (
     AnswerSettings,
     ReadSettings,
@@ -99,7 +99,7 @@ class Options(dict[str, Any]):
         if "nb_alpha" in self and not self.among("smoothing", "auto"):
             given.setdefault("classifier", "nb")
         if "selector" in given:
-            from textfs.selection.registry import selector_name
+            from textfs.selection import selector_name
 
             given["selector"] = self["selector"] = selector_name(self["selector"])
         return given
@@ -118,8 +118,8 @@ class Options(dict[str, Any]):
             if name not in ("auto", "none", *stopword_lists()):
                 yield Path(name)
         for value in self.among("user_dict", "drop_terms", "keep_terms", "vocabulary", "rules", "label_names").values():
-            yield from files_in(value)
-        yield from filter(Path.is_file, files_in(self["vectors"]))
+            yield from named_paths(value)
+        yield from filter(Path.is_file, named_paths(self["vectors"]))
 
     def command_line(self, *words: str) -> str:
         """The command with these options. What exists only in memory is named in capitals."""
@@ -131,7 +131,7 @@ class Options(dict[str, Any]):
             elif name == "strip":
                 value = ",".join(value)
             elif flag.kind in (Path, Files):
-                value = files_in(value) or flag.metavar
+                value = named_paths(value) or flag.metavar
             elif name == "teacher" and not isinstance(value, str | Path):
                 value = "FOLDER"
             elif isinstance(value, Mapping):

@@ -10,7 +10,7 @@ from textfs.errors import SettingsError, TextfsWarning
 from textfs.flags import flag_name
 from textfs.learners.table import CLASSIFIERS
 from textfs.model.model import Model
-from textfs.model.rule_files import load_rules
+from textfs.model.rules import load_rules
 from textfs.model.rules import Rule, sought_terms
 from textfs.recipe.effects import refuse_unread, without_unread
 from textfs.recipe.inheritance import setting_flags, stored_settings, text_like

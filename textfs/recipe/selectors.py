@@ -7,7 +7,7 @@ from typing import Any
 from textfs.errors import SettingsError
 from textfs.learners.table import classifier_of
 from textfs.selection import IGISCA, Ensemble, MarginWeighted, PaperIGISCA, Selector, make_selector
-from textfs.selection.registry import OwnSelector
+from textfs.selection.own import OwnSelector
 from textfs.selection.sine_cosine.igisca import RIDGE_SEARCH
 from textfs.selection.sine_cosine.search import SineCosineSearch
 from textfs.settings import DEFAULT_TERMS, LARGEST_FITTED_SEARCH, TrainSettings

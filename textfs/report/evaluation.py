@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from textfs.experiments.evaluation import Evaluation
-from textfs.experiments.truncation import truncation_curve
+from textfs.experiments.evaluation import truncation_curve
 from textfs.model import history
 from textfs.model.model import Model
 from textfs.report.charts import MEASURES, Chart, Curve, convergence_charts
 from textfs.report.pages import TOP_TERMS, class_details, write_page
-from textfs.text.counting import CountedCorpus
+from textfs.text.counts import CountedCorpus
 
 _SHOWN_CONFUSIONS = 5
 

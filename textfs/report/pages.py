@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs import __version__
-from textfs.experiments.series import Series
+from textfs.experiments.cells import Series
 from textfs.output.destinations import check_report
 from textfs.runtime.display import safe
 from textfs.runtime.files import replacing
-from textfs.text.analyzer import described
+from textfs.text.terms import described
 from textfs.training.metrics import class_scores
 
 TOP_TERMS = 10

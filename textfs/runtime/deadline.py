@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from textfs.runtime.progress import Observer, current_observer, observing
+from textfs.progress import Observer
+from textfs.progress import current_observer
+from textfs.progress import observing
 
 
 class Deadline:

@@ -176,4 +176,3 @@ def _as_stream(path: Path) -> BinaryIO | None:
     return path.open("ab") if is_descriptor or (path.exists() and not path.is_file()) else None
 
 
-from textfs.runtime.files import named_paths as files_in  # noqa: F401  SHIM

@@ -4,10 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 # isort: off
-from textfs.progress import Observer as Observer  # noqa: F401  SHIM
-from textfs.progress import current_observer as current_observer  # noqa: F401  SHIM
-from textfs.progress import observing as observing  # noqa: F401  SHIM
-from textfs.progress import stage as stage  # noqa: F401  SHIM
 
 
 class _Interrupting(Observer):

@@ -35,7 +35,6 @@ from textfs.selection.information import CRITERIA, GreedyInformation
 from textfs.selection.large_margin.lmba import Lmba
 from textfs.selection.large_margin.sqp_fw import SQPFW
 from textfs.selection.own import OwnSelector, SelectorAdapter, own_selector, parameters_of
-from textfs.selection.own import SelectorAdapter as Borrowed  # noqa: F401  SHIM
 from textfs.selection.rfe import RFE
 from textfs.selection.row_sparse.lpp import LPP as LPP
 from textfs.selection.row_sparse.rfs import RFS

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 from scipy import sparse
 
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.filters import information_gain, x_log_x
 from textfs.selection.matrices import Matrix, dense, is_text_like, ranges, require_room

@@ -13,7 +13,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from textfs import settings
 from textfs.errors import LimitError
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 
 Matrix = Any  # a dense array or a SciPy CSR array, (samples, features), float32 or float64
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from textfs.learners.svm import fit_svm
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first
 from textfs.selection.filters import MIXED, mixed_pool
 from textfs.selection.matrices import Matrix

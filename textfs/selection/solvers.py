@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from textfs.learners.products import dots
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.matrices import Matrix
 
 Descent = Iterator[tuple[np.ndarray, float]]

@@ -25,9 +25,6 @@ from textfs.text.segmentation import (
     word_pattern,
 )
 from textfs.text.terms import CHARACTER_PREFIX, IDEOGRAPH, SOUGHT_PREFIX, Memo, TermIndex, Terms, spelling, unprefixed
-from textfs.text.terms import are_words  # noqa: F401  SHIM
-from textfs.text.terms import described  # noqa: F401  SHIM
-from textfs.text.terms import is_word  # noqa: F401  SHIM
 
 # In a longer text, phrases say no more than its words do, and are slow to count. Negated ones are always counted.
 LONGEST_PHRASED_TEXT = 500

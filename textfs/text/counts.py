@@ -13,7 +13,8 @@ from scipy import sparse
 from textfs.corpus import Corpus, Document
 from textfs.corpus.checks import check_texts
 from textfs.runtime.cache import Cache
-from textfs.runtime.progress import current_observer, stage
+from textfs.progress import current_observer
+from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.batches import Batch, BatchCounts, ReadSummary, batched, count_batch

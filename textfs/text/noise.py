@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import rel_entr
 
 from textfs.corpus import Document
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import Analyzer, analyzer_for

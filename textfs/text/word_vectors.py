@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import ModelError
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import TextSettings
 from textfs.text.analyzer import TERM, analyzer_for
 from textfs.text.cleaning import IDENTIFIER

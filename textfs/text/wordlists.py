@@ -16,7 +16,7 @@ from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
 from textfs.corpus.sources.access import opened
 from textfs.corpus.sources.memory import label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
-from textfs.runtime.files import files_in
+from textfs.runtime.files import named_paths
 from textfs.settings import (
     DEFAULT_STOPWORDS,
     MAX_DOCUMENT_BYTES,
@@ -127,8 +127,8 @@ def _listed_terms(path: Path) -> Iterator[tuple[str, int]]:
 
 def load_terms(source: Any, analyzer: Analyzer) -> dict[str, int]:
     """Terms as a model spells them, in order, each with the document frequency that a table gives it or 0."""
-    entries = [entry for path in files_in(source) for entry in _listed_terms(path)]
-    if source is not None and not files_in(source):
+    entries = [entry for path in named_paths(source) for entry in _listed_terms(path)]
+    if source is not None and not named_paths(source):
         entries = [(str(term), 0) for term in source]
     terms = {}
     for entry, frequency in entries:

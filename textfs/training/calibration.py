@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.heads import Calibration
+from textfs.model.heads import SetCalibration
 from textfs.text.targets import as_classes
 from textfs.training.metrics import micro_f1
 

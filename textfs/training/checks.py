@@ -10,15 +10,16 @@ from textfs.corpus import Corpus
 from textfs.errors import CorpusError, ModelError, SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.model.rules import NEVER
-from textfs.model.storage import load
-from textfs.recipe.deciding import Recipe
+from textfs.model.model import load
+from textfs.recipe.recipe import Recipe
 from textfs.runtime.workers import Workers
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import decoded
-from textfs.text.boilerplate import leaning_terms
-from textfs.text.counting import CountedCorpus, count_documents
-from textfs.text.seeking import SOUGHT_PREFIX
+from textfs.text.noise import leaning_terms
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import count_documents
+from textfs.text.terms import SOUGHT_PREFIX
 from textfs.text.targets import encode
 from textfs.training.metrics import label_matrix, paired_error
 

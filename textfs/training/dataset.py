@@ -10,8 +10,8 @@ from scipy import sparse
 from textfs.corpus.labels.cells import names_in
 from textfs.errors import CorpusError
 from textfs.learners.examples import Examples
-from textfs.text.counting import CountedCorpus
-from textfs.text.normalizing import EMPTY_FINGERPRINT
+from textfs.text.counts import CountedCorpus
+from textfs.text.normalization import EMPTY_FINGERPRINT
 from textfs.text.targets import encode, rarest_labels
 from textfs.training.vector_space import NOTHING, require_terms
 

@@ -6,12 +6,14 @@ from itertools import chain, product
 import numpy as np
 
 from textfs.learners.examples import Examples
-from textfs.model.calibration import Calibration, SetCalibration
+from textfs.model.heads import Calibration
+from textfs.model.heads import SetCalibration
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
 from textfs.selection.base import best_first
-from textfs.text.analyzer import are_words
-from textfs.text.packing import Terms
-from textfs.text.segmenting import general_frequencies, ordinary_words
+from textfs.text.terms import are_words
+from textfs.text.terms import Terms
+from textfs.text.segmentation import general_frequencies
+from textfs.text.segmentation import ordinary_words
 from textfs.text.targets import class_members
 from textfs.training.vector_space import document_frequencies
 

@@ -10,19 +10,23 @@ from typing import Any
 import numpy as np
 
 from textfs.learners.table import fit_scorer
-from textfs.model.calibration import Calibration
-from textfs.model.judging import judge, settle
+from textfs.model.heads import Calibration
+from textfs.model.parts import judge
+from textfs.model.parts import settle
 from textfs.model.model import Model
 from textfs.model.rules import Fired, Rule
-from textfs.model.scorers import LinearScorer, NeighborScorer
-from textfs.model.trust import HeldOut, TrackRecord, levels
+from textfs.model.blocks import LinearScorer
+from textfs.model.blocks import NeighborScorer
+from textfs.model.promises import HeldOut
+from textfs.model.promises import TrackRecord
+from textfs.model.promises import odds_bytes
 from textfs.recipe.selectors import method_name
 from textfs.runtime.deadline import Deadline
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import FILTERS, UNJUDGED_TERMS, AnswerSettings, TrainSettings
-from textfs.text.counting import CountedCorpus
-from textfs.text.identifiers import EMAIL
-from textfs.text.tallying import term_counts
+from textfs.text.counts import CountedCorpus
+from textfs.text.cleaning import EMAIL
+from textfs.text.counts import term_counts
 from textfs.text.targets import class_sizes
 from textfs.training.calibration import calibrate, fit_calibration, spread
 from textfs.training.cross_validation import Selected, classes_spoken_for, select
@@ -165,7 +169,7 @@ def _track_record(model: Model, found: OutOfFold, familiarity: np.ndarray, fired
     rows, given = np.array(np.nonzero(is_given), np.int32)
     owners, truth = np.array(np.nonzero(is_true), np.int32)
     rivals = chances if y.ndim == 1 else chances[:, :0]  # in a set, one label takes nothing from another
-    documents = HeldOut(rows, owners, familiar.astype(np.float32), levels(rivals))
+    documents = HeldOut(rows, owners, familiar.astype(np.float32), odds_bytes(rivals))
     return TrackRecord(given, chances[is_given], is_true[is_given].astype(np.uint8), truth, chances[is_true], documents)
 
 

@@ -16,7 +16,7 @@ from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.deadline import Deadline, is_late
 from textfs.selection.sine_cosine.sizing import SLOW_FIT, best_size
 from textfs.settings import DEFAULT_FOLDS, FILTERS, HEAVY_COUNTS, TrainSettings
-from textfs.text.counting import CountedCorpus
+from textfs.text.counts import CountedCorpus
 from textfs.text.targets import class_sizes, encode
 from textfs.training.cross_validation import Fit, Outcome, cross_validate, select
 from textfs.training.dataset import Dataset, Split, stratified_folds

@@ -16,14 +16,16 @@ from textfs.errors import CorpusError, TextfsWarning
 from textfs.learners.examples import Examples
 from textfs.learners.soft_labels import spread_labels
 from textfs.runtime.cache import Cache
-from textfs.runtime.progress import current_observer, stage
+from textfs.progress import current_observer
+from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection.base import best_first
 from textfs.settings import MAX_PILE, TrainSettings
 from textfs.text import normalizing
 from textfs.text.batches import decoded
 from textfs.text.cleaning import cleaned
-from textfs.text.counting import CountedCorpus, count_documents
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import count_documents
 from textfs.text.word_vectors import WordVectors
 from textfs.training.rule_weights import parted
 from textfs.training.teacher import embed, fitted_excerpt, load_encoder, teacher_name

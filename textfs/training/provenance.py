@@ -9,7 +9,7 @@ import numpy as np
 
 from textfs.errors import CorpusError
 from textfs.settings import TextSettings
-from textfs.text.counting import CountedCorpus
+from textfs.text.counts import CountedCorpus
 from textfs.training.vector_space import document_frequencies
 
 _FEWEST_TERMS = 8

@@ -13,14 +13,16 @@ import numpy as np
 from textfs.corpus import Corpus, Document
 from textfs.corpus.labelled import MemoryCorpus
 from textfs.errors import SettingsError, TextfsWarning, listing
-from textfs.model.calibration import Calibration, SetCalibration
-from textfs.model.decision import decide
+from textfs.model.heads import Calibration
+from textfs.model.heads import SetCalibration
+from textfs.model.heads import decide
 from textfs.model.rules import HINT, NEVER, Fired, Rule, RuleTable, check_rules
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings
-from textfs.text.counting import CountedCorpus, count_documents
-from textfs.text.seeking import SOUGHT_PREFIX
-from textfs.text.tallying import term_counts
+from textfs.text.counts import CountedCorpus
+from textfs.text.counts import count_documents
+from textfs.text.terms import SOUGHT_PREFIX
+from textfs.text.counts import term_counts
 from textfs.text.targets import encode
 from textfs.training.dataset import KEYWORD_ID
 

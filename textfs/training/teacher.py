@@ -9,7 +9,7 @@ import numpy as np
 
 from textfs.errors import ModelError, SettingsError, cause_of, import_extra
 from textfs.runtime.cache import Cache
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.settings import TEACHER_CHARACTERS
 
 _FEWEST_CHARACTERS = 8

@@ -14,8 +14,8 @@ from textfs.errors import TextfsWarning
 from textfs.learners.descent import lbfgs_steps
 from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.weighted_bayes import BALANCE
-from textfs.model.borrowed import Borrowed
-from textfs.model.scorers import LinearScorer
+from textfs.model.blocks import BorrowedWords
+from textfs.model.blocks import LinearScorer
 from textfs.text.word_vectors import WordVectors
 from textfs.training.calibration import spread
 from textfs.training.folds import Folds, OutOfFold
@@ -99,7 +99,7 @@ class VectorFeatures:
         self.factor = _best_factor(alone.scores[known], scores[known], self._dataset.y[alone.held[known]])
         return alone._replace(scores=alone.scores + self.factor * scores, is_answered=known) if self.factor else alone
 
-    def lend(self, scorer: LinearScorer, X: sparse.csr_array) -> tuple[LinearScorer, Borrowed | None]:
+    def lend(self, scorer: LinearScorer, X: sparse.csr_array) -> tuple[LinearScorer, BorrowedWords | None]:
         """The `scorer` of the rows `X` with the vectors' bias added, and the words that they lend."""
         vectors, factor = self.vectors, self.factor
         if factor == 0:
@@ -112,5 +112,5 @@ class VectorFeatures:
         if factor is None:
             bags = self._bags if self._pile_bags is None else sparse.vstack([self._bags, self._pile_bags])
             factor = _USUAL_SLOPES[1] * spread(scorer.scores(X)) / spread(fitted.scores(bags))
-        borrowed = Borrowed(vectors.words, vectors.rarity, vectors.rows, (factor * fitted.weights).astype(np.float32))
+        borrowed = BorrowedWords(vectors.words, vectors.rarity, vectors.rows, (factor * fitted.weights).astype(np.float32))
         return linear(scorer.weights, scorer.bias + factor * fitted.bias), borrowed

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from textfs.errors import CorpusError
 from textfs.settings import DEFAULT_TERMS, TrainSettings
-from textfs.text.weighting import inverse_document_frequency, tfidf
+from textfs.text.tfidf import inverse_document_frequency
+from textfs.text.tfidf import tfidf
 
 NOTHING = np.empty(0, np.intp)
 

@@ -6,7 +6,6 @@ from textfs.corpus.reader import files_in as files_in
 from textfs.corpus.reader import is_flagged as is_flagged
 from textfs.corpus.reader import is_shard as is_shard
 from textfs.corpus.reader import passed_over as passed_over
-from textfs.corpus.reader import read_file as read_alone  # noqa: F401  SHIM
 from textfs.corpus.reader import read_tolerantly as read_tolerantly
 
 vars(reader)["read_alone"] = reader.read_file

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 from textfs.errors import SettingsError, TextfsWarning
 from textfs.learners.products import in_threads
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.filters import document_frequency
 from textfs.selection.fuzzy.grades import Grades, blocks, grade_columns, learner_outputs, machine_outputs

@@ -16,7 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from textfs.errors import SettingsError
 from textfs.learners.products import in_threads
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.fuzzy.least_learning import HiddenLayer
 from textfs.selection.matrices import ranges, require_room
 

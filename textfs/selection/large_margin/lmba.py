@@ -5,7 +5,7 @@ A reconstruction from the abstract of Li and Lu, 2009. The loss is theirs in out
 
 import numpy as np
 
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Positive, parameterized

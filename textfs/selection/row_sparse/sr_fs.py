@@ -20,7 +20,7 @@ from sklearn.utils.extmath import row_norms
 
 from textfs.errors import TextfsWarning
 from textfs.learners.products import in_threads
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.filters import document_frequency
 from textfs.selection.matrices import (

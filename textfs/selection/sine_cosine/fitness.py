@@ -12,7 +12,8 @@ from sklearn.utils import gen_batches
 
 from textfs.learners.examples import Examples, balanced
 from textfs.learners.products import presence, squared
-from textfs.learners.quick_svm import descend, signs_and_costs
+from textfs.learners.descent import descend
+from textfs.learners.svm import signs_and_costs
 from textfs.selection.filters import presence_counts
 from textfs.selection.matrices import BLOCK_NUMBERS
 from textfs.selection.solvers import improve_ridge

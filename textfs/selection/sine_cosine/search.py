@@ -8,8 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from textfs.learners.products import in_threads
-from textfs.runtime.processes import job_count
-from textfs.runtime.progress import current_observer, giving_up, stage
+from textfs.runtime.workers import job_count
+from textfs.progress import current_observer
+from textfs.runtime.progress import giving_up
+from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator, parameterized

@@ -11,7 +11,7 @@ from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
 from textfs.learners.weighted_bayes import dealt_folds
 from textfs.runtime.deadline import Deadline
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.rfe import mixed_pool
 from textfs.settings import VOCABULARY_SIZES, TrainSettings
 

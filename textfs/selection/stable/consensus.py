@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.information import information_pool
 from textfs.selection.matrices import Matrix, dense, require_room

@@ -19,7 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from textfs.errors import SettingsError, TextfsWarning
 from textfs.learners.svm import fit_svm
-from textfs.runtime.progress import stage
+from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import DECIMALS
 from textfs.selection.matrices import Matrix, content_ranks

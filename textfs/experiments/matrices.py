@@ -1,1 +1,0 @@
-from textfs.experiments.corpora import vectorize  # noqa: F401  SHIM

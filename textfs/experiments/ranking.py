@@ -1,1 +1,0 @@
-from textfs.experiments.comparison import Ranking  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.experiments.cells import Series  # noqa: F401  SHIM

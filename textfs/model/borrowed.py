@@ -1,1 +1,0 @@
-from textfs.model.blocks import BorrowedWords as Borrowed  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.model.stream import Drift  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.model.rules import load_rules  # noqa: F401  SHIM

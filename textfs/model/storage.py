@@ -1,1 +1,0 @@
-from textfs.model.model import load  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.recipe.recipe import Recipe  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.output.answers import sieve_for as sieve_for  # noqa: F401  SHIM

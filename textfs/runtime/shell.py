@@ -1,1 +1,0 @@
-from textfs.runtime.files import expanded as expanded  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.runtime.cache import versions as versions  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.text.cleaning import EMAIL  # noqa: F401  SHIM

@@ -1,1 +1,0 @@
-from textfs.text.terms import Terms  # noqa: F401  SHIM

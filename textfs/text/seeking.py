@@ -1,1 +1,0 @@
-from textfs.text.terms import SOUGHT_PREFIX  # noqa: F401  SHIM

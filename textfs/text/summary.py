@@ -1,1 +1,0 @@
-from textfs.text.batches import ReadSummary  # noqa: F401  SHIM
