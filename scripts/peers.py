@@ -27,7 +27,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import textfs
-from textfs.corpus import decode, find_split, open_corpus
+from textfs.corpus import decode
 from textfs.text.vector_files import read_table
 from textfs.text.wordlists import load_stopwords
 

@@ -171,7 +171,7 @@ def test_kept_terms_stay_within_a_named_selectors_size(sample):
 
 def test_scikit_learn_is_not_loaded_before_the_reading_starts(sample):
     code = (
-        "import sys, textfs; from textfs.runtime.progress import Observer, observing\n"
+        "import sys, textfs; from textfs.progress import Observer, observing\n"
         "class First(Observer): begin = lambda _, name, *__: sys.exit('%s: %s' % (name, 'sklearn' in sys.modules))\n"
         "with observing(First()): textfs.train(sys.argv[1])"
     )

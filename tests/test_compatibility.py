@@ -1,8 +1,7 @@
-"""What the first release's docs and `__all__` lists offered, called as they offered it."""
+"""The lower-level functions of docs/python.md, and what models of earlier formats need."""
 
 import random
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -16,46 +15,13 @@ from textfs.progress import Observer, observing
 from textfs.report.comparison import comparison_report
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
 from textfs.text.cleaning import cleaned
-from textfs.text.normalization import fingerprint
-from textfs.text.normalization import normalize
-from textfs.text.normalization import word_points
+from textfs.text.normalization import fingerprint, normalize, word_points
 
-OFFERED = {
-    "textfs": "Model Prediction TextClassifier TextfsError TextfsWarning evaluate load vectorize",
-    "textfs.corpus": "Corpus Decoded Document Skipped decode find_split open_corpus read_inputs read_lines",
-    "textfs.experiments.audit": "Advice Audit Part advise audit_corpus",
-    "textfs.selection": "FSADFI IGISCA IGSCA RFE RFS SELECTORS SRFS AllTerms BalancedInformationGain ChiSquare "
-    "DocumentFrequency Ensemble FuzzyLeastLearningMachine GreedyInformation "
-    "InformationGain LeastLearningMachine MarginWeighted MutualInformation PaperFSADFI "
-    "PaperIGISCA PaperSRFS Selection Selector WeightedSelector chi_square "
-    "document_frequency information_gain jaccard kuncheva make_selector margin_weights "
-    "mutual_information nogueira spearman",
-    "textfs.selection.stability": "selection_frequency nogueira jaccard kuncheva spearman",
-    "textfs.progress": "Observer observing",
-    "textfs.settings": "ReadSettings RunSettings TextSettings TrainSettings",
-    "textfs.experiments.comparison": "compare",
-    "textfs.experiments.stability_runs": "measure_stability",
-    "textfs.report.comparison": "comparison_report",
-    "textfs.report.stability": "stability_report",
-    "textfs.report.evaluation": "evaluation_report",
-}
 HERE = RunSettings(jobs=1, cache=False)
 
 
-@pytest.mark.parametrize("module", OFFERED)
-def test_every_name_is_at_its_path(module):
-    assert [name for name in OFFERED[module].split() if not hasattr(import_module(module), name)] == []
-
-
-def test_evaluate_takes_its_settings_objects(model_files, sample):
-    model, read = textfs.load(model_files["nb"]), ReadSettings(classes=("体育",))
-    by_place = textfs.evaluate(model, sample / "test", read, HERE).to_dict()
-    assert by_place == textfs.evaluate(model=model, path=sample / "test", read=read, run=HERE).to_dict()
-    assert by_place["documents"] == 10
-
-
 def test_the_experiments_take_their_settings_objects(sample, tmp_path):
-    heard, stages = [], []
+    stages = []
 
     class Listener(Observer):
         def begin(self, name, total, stoppable):
@@ -63,10 +29,9 @@ def test_the_experiments_take_their_settings_objects(sample, tmp_path):
 
     shared = {"settings": TrainSettings(seed=1), "text": TextSettings(), "read": ReadSettings(), "run": HERE}
     with observing(Listener()):
-        comparison = compare(sample, ["chi2"], [50], ["nb"], on_read=lambda path, _: heard.append(path), **shared)
+        comparison = compare(sample, ["chi2"], [50], ["nb"], **shared)
     comparison_report(comparison, tmp_path / "page.html")
     assert [row["selector"] for row in comparison.rows] == ["none", "ig", "chi2"]
-    assert heard == [sample / "train", sample / "test"]
     assert "Running cells" in stages
     assert measure_stability(sample, "ig", 50, runs=2, **shared).rows[1]["nogueira"] == 1
     found = audit_corpus(open_corpus(sample / "test"), open_corpus(sample / "test"), TextSettings(), HERE)
@@ -84,19 +49,17 @@ def test_a_model_that_fingerprinted_whole_texts_still_knows_them():
 
 def test_a_model_of_format_2_still_counts_hidden_html():
     page = "<p>球队</p><div hidden>医院</div>"
-    found = [cleaned(page, TextSettings(strip=("html",), rules=rules)).split() for rules in (2, 3)]
+    found = [cleaned(page, TextSettings(strip=("html",), legacy=legacy)).split() for legacy in (("hidden_html",), ())]
     assert found == [["球队", "医院"], ["球队"]]
 
 
 def test_a_model_of_format_2_still_counts_ruby_notes_and_frames():
     page = "<p>球队 <ruby>赛 <rt>sai</rt></ruby> <iframe>医院</iframe></p>"
-    found = [cleaned(page, TextSettings(strip=("html",), rules=rules)).split() for rules in (2, 3)]
+    found = [cleaned(page, TextSettings(strip=("html",), legacy=legacy)).split() for legacy in (("hidden_html",), ())]
     assert found == [["球队", "赛", "sai", "医院"], ["球队", "赛"]]
 
 
-def test_options_that_the_second_release_took_together_still_train(sample_texts):
-    for options in ({"selector": "ig", "max_time": 60}, {"features": "chars", "stopwords": "hit", "selector": "df"}):
-        assert len(textfs.train(*sample_texts["test"], terms=50, **options).terms) == 50
+def test_a_grid_search_may_cross_options_that_have_no_effect(sample_texts):
     with pytest.warns(textfs.TextfsWarning, match="--svm-c has no effect"):
         fitted = textfs.TextClassifier(selector="ig", terms=50, classifier="nb", svm_c=2).fit(*sample_texts["test"])
     assert fitted.score(*sample_texts["test"]) > 0.8

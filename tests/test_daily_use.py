@@ -20,8 +20,8 @@ from textfs.experiments.significance import mcnemar
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN
 from textfs.model.promises import TrackRecord
 from textfs.text.analyzer import analyzer_for
-from textfs.text.terms import is_word
 from textfs.text.segmentation import general_frequencies
+from textfs.text.terms import is_word
 
 QUICK = {"selector": "ig-balanced", "terms": 300, "jobs": 1}
 FIRST_RELEASE = Path(__file__).parent / "model" / "frozen" / "1" / "nb.textfs"

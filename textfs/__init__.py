@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from textfs.commands.train import train  # noqa: F401
     from textfs.commands.use import classify, export, serve  # noqa: F401
     from textfs.estimator import TextClassifier  # noqa: F401
-    from textfs.experiments.corpora import vectorize
-    from textfs.model.model import Model  # noqa: F401
-    from textfs.model.prediction import Prediction
-    from textfs.model.model import load
+    from textfs.experiments.corpora import vectorize  # noqa: F401
+    from textfs.model.model import (
+        Model,  # noqa: F401
+        load,
+    )
+    from textfs.model.prediction import Prediction  # noqa: F401
 
 __version__ = "0.1.0"
 
@@ -30,10 +32,10 @@ _HOMES = {
     **dict.fromkeys(["classify", "export", "serve"], "commands.use"),
     "train": "commands.train",
     "Model": "model.model",
-    "Prediction": "model.results",
+    "Prediction": "model.prediction",
     "TextClassifier": "estimator",
-    "load": "model.storage",
-    "vectorize": "experiments.matrices",
+    "load": "model.model",
+    "vectorize": "experiments.corpora",
 }
 __all__ = ["TextfsError", "TextfsWarning"]
 __all__ += _HOMES

@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from textfs.commands.train import train
-from textfs.corpus.labelled import MemoryCorpus
-from textfs.corpus.sources.memory import column_values, is_matrix, label_text
+from textfs.corpus import open_texts
+from textfs.corpus.memory import column_values, is_matrix, label_text
 from textfs.errors import TextfsWarning, UnreadOptionError
 from textfs.flags import COMMANDS
 from textfs.selection.base import check_labels
@@ -74,7 +74,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, _parameters()):  # type: ig
         is_unnamed = is_matrix(y) and not hasattr(y, "columns") and not all(map(str.isdecimal, names))
         by_position = tuple(f"{at}\t{name}" for at, name in enumerate(names)) if is_unnamed else ()
         like = Layout(label_sets=self.model_.layout.label_sets, label_names=by_position)
-        truth = MemoryCorpus(X, y, ReadSettings(like=like, label_separator="none"))
+        truth = open_texts(X, y, ReadSettings(like=like, label_separator="none"))
         truth.reader.spell_like(names)
         answers = [
             {name for name, flag in zip(names, answer, strict=True) if flag}

@@ -211,7 +211,6 @@ class TextSettings:
     banned_terms: tuple[Term, ...] = ()
     forced_terms: tuple[Term, ...] = ()
     legacy: tuple[Legacy, ...] = ()
-    rules: int = 4  # SHIM: recipe/retraining.py should ask for `legacy`, and never inherit it
     doubted_stopwords: tuple[str, ...] = ()
     sought_terms: tuple[str, ...] = ()
     """The terms of the user's rules. They are counted apart, and nothing is learned from them."""
@@ -221,8 +220,6 @@ class TextSettings:
     """The document frequency of each forced term in the table that listed it, which tells what documents chose it."""
 
     def __post_init__(self) -> None:
-        if self.rules == 4:  # SHIM: as for the field
-            object.__setattr__(self, "legacy", ())
         require_choice("features", self.features, FEATURES)
         require_choice("segmenter", self.segmenter, SEGMENTERS)
         for name in self.strip:

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from textfs.corpus.sources import inputs
+from textfs.corpus import reader
 
 SPORT, MONEY = "球队赢得比赛", "银行的股票和利率"
 GOOD, OTHER = (json.dumps({"text": text}, ensure_ascii=False) for text in (SPORT, MONEY))
@@ -14,7 +14,7 @@ HUGE = "长" * 2000
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    for module in ("sources.access", "sources.folders", "formats.json_records", "formats.lines", "formats.quoting"):
+    for module in ("source", "formats.json_records", "formats.lines", "formats.delimited"):
         monkeypatch.setattr(f"textfs.corpus.{module}.MAX_DOCUMENT_BYTES", 1000)
 
 
@@ -42,7 +42,7 @@ def test_a_file_in_a_folder_or_by_name(outcomes, write_corpus, name, content):
 def test_a_file_that_vanishes(outcomes, write_corpus, monkeypatch):
     folder = write_corpus({"inbox": [SPORT, MONEY]}) / "inbox"
     assert outcomes(folder / "0.txt", folder / "gone.txt", folder / "1.txt") == ["体育", "unreadable", "财经"]
-    monkeypatch.setattr(inputs, "walk", lambda *_: [folder / name for name in ("0.txt", "gone.txt", "1.txt")])
+    monkeypatch.setattr(reader, "walk", lambda *_: [folder / name for name in ("0.txt", "gone.txt", "1.txt")])
     assert outcomes(folder) == ["体育", "unreadable", "财经"]
 
 

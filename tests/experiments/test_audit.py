@@ -12,8 +12,8 @@ from textfs.corpus import open_corpus
 from textfs.experiments.audit import advise, audit_corpus
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import near_copies
-from textfs.text.normalization import word_points
 from textfs.text.noise import drop_pattern
+from textfs.text.normalization import word_points
 
 RUN = RunSettings(jobs=1, cache=False)
 

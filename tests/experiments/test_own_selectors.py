@@ -15,11 +15,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import textfs
 from textfs.errors import SettingsError
-from textfs.selection import SELECTORS
+from textfs.selection import SELECTORS, InformationGain, information_gain, make_selector
 from textfs.selection.own import SelectorAdapter
-from textfs.selection import InformationGain
-from textfs.selection import information_gain
-from textfs.selection import make_selector
 
 QUICK = {"terms": 40, "classifiers": "nb", "features": "words"}
 MODULE = """

@@ -13,18 +13,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from textfs.model.export.fixtures import cases
+from textfs.model.export.patterns import javascript_pattern
+from textfs.text.identifiers import IDENTIFIER
+from textfs.text.packing import code_of
 
 import textfs
 from textfs.errors import ModelError, OutputError
 from textfs.model.blocks import BorrowedWords
-from textfs.model.export.fixtures import cases
 from textfs.model.export.folder import export
-from textfs.model.export.patterns import javascript_pattern
 from textfs.model.familiarity import Ceiling
 from textfs.model.rules import Rule
 from textfs.settings import FEATURES, SEGMENTERS
-from textfs.text.identifiers import IDENTIFIER
-from textfs.text.packing import code_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")
 
@@ -200,7 +200,7 @@ def test_node_agrees_with_the_users_lists_for_every_kind_of_term(node, tmp_path,
 @pytest.mark.parametrize("name", FROZEN_NAMES.split())
 def test_node_agrees_with_models_of_earlier_formats(node, name):
     model = frozen(name)
-    strip = tuple(kind for kind in model.text.strip if kind != "html" or model.text.rules > 2)
+    strip = tuple(kind for kind in model.text.strip if kind != "html" or "hidden_html" not in model.text.legacy)
     assert_agreement(
         node, replace(model, text=replace(model.text, simplify=False, strip=strip))
     )  # less what is refused

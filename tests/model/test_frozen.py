@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from textfs.model.storage import FORMAT_VERSION
 
 import textfs
-from textfs.model.storage import FORMAT_VERSION
 
 FROZEN = Path(__file__).with_name("frozen")
 

@@ -12,8 +12,8 @@ from sklearn.svm import LinearSVC
 import textfs
 from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
-from textfs.model.heads import Calibration
 from textfs.model.blocks import NeighborScorer
+from textfs.model.heads import Calibration
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import analyzer_for
 from textfs.training.calibration import fit_calibration

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textfs.text.tallying import count_terms
 
 from textfs.corpus import Document
 from textfs.errors import LimitError
@@ -11,10 +12,8 @@ from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
 from textfs.text import counting
 from textfs.text.analyzer import analyzer_for
-from textfs.text.terms import are_words
-from textfs.text.terms import is_word
 from textfs.text.batches import batched, count_batch
-from textfs.text.tallying import count_terms
+from textfs.text.terms import are_words, is_word
 
 BOTH = TextSettings(features="both", stopwords=("的",))
 

@@ -3,12 +3,10 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textfs.text.normalizing import normalize_all
 
 from textfs.text import normalizing
-from textfs.text.normalization import EMPTY_FINGERPRINT
-from textfs.text.normalization import normalize
-from textfs.text.normalizing import normalize_all
-from textfs.text.normalization import word_points
+from textfs.text.normalization import EMPTY_FINGERPRINT, normalize, word_points
 
 
 def fingerprint(text):

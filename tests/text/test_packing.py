@@ -1,12 +1,10 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from textfs.text.packing import TERM_END, TermIndex, numbered
 
 from textfs.text import packing
-from textfs.text.packing import TERM_END
-from textfs.text.packing import TermIndex
 from textfs.text.terms import Terms
-from textfs.text.packing import numbered
 
 WORDS = st.lists(st.text("ab 房𠮷", min_size=1, max_size=4), max_size=30)
 

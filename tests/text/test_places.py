@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textfs.text.places import places_in
+from textfs.text.seeking import Seeker
 
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
-from textfs.text.places import places_in
-from textfs.text.seeking import Seeker
 
 PIECES = [
     *"房间 很 干净 不 方便 好吃 不.好吃 不*满意 ＷｉＦｉ not good A股 3.5%".split(),  # noqa: SIM905

@@ -2,8 +2,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from textfs.text.tfidf import inverse_document_frequency
-from textfs.text.tfidf import tfidf
+from textfs.text.tfidf import inverse_document_frequency, tfidf
 
 
 def test_tfidf_equals_scikit_learn_with_empty_rows_across_blocks():

@@ -14,14 +14,11 @@ from textfs.cli.terminal import note, say, say_json
 from textfs.errors import SettingsError, listing
 from textfs.learners.table import CLASSIFIERS
 from textfs.model import history
+from textfs.output.destinations import check_destinations, result_format
+from textfs.output.tables import text_output, write_records, write_rows
 from textfs.recipe.inheritance import command_of
 from textfs.recipe.options import Options
-from textfs.output.destinations import check_destinations
-from textfs.output.destinations import result_format
-from textfs.output.tables import text_output
-from textfs.output.tables import write_records
 from textfs.report.paper import write_result
-from textfs.output.tables import write_rows
 from textfs.runtime.display import Table, as_text, plural, safe
 from textfs.settings import SAMPLE_CORPUS
 

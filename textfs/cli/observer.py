@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from textfs.cli import terminal
-from textfs.progress import Observer
-from textfs.progress import observing
+from textfs.progress import Observer, observing
 
 SECONDS_BETWEEN_LINES = 10
 _SECONDS_TO_GUESS = 3

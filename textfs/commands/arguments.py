@@ -8,19 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from textfs.corpus import Document
-from textfs.corpus.sources.access import require_present
+from textfs.corpus.source import require_present
 from textfs.flags import flags_of
-from textfs.model.model import Model
-from textfs.model.model import load
-from textfs.recipe.options import Options
-from textfs.output.classification import PIPE
-from textfs.output.classification import input_documents
-from textfs.runtime.files import named_paths
-from textfs.output.destinations import check_destinations
-from textfs.output.destinations import corpus_sources
-from textfs.output.destinations import result_format
-from textfs.output.destinations import check_report
+from textfs.model.model import Model, load
+from textfs.output.classification import PIPE, input_documents
+from textfs.output.destinations import check_destinations, check_report, corpus_sources, result_format
 from textfs.output.tables import write_records
+from textfs.recipe.options import Options
+from textfs.runtime.files import named_paths
 from textfs.settings import ReadSettings
 
 Function = TypeVar("Function", bound=Callable[..., Any])

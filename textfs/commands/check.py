@@ -4,8 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from textfs.experiments.audit import Audit
-from textfs.experiments.audit import audit_corpus
 from textfs.commands.arguments import (
     check_outputs,
     command,
@@ -15,24 +13,20 @@ from textfs.commands.arguments import (
     title_of,
     write_table,
 )
+from textfs.corpus import open_any, open_parts
 from textfs.corpus.checks import require_shared_label
-from textfs.corpus.opening import open_any, open_parts
 from textfs.errors import CorpusError, SettingsError
+from textfs.experiments.audit import Audit, audit_corpus, suspects
 from textfs.experiments.corpora import count_corpora
 from textfs.experiments.difference import Difference, answer_with_both
-from textfs.experiments.evaluation import Evaluation, evaluate_counts
-from textfs.experiments.evaluation import mistakes
-from textfs.experiments.audit import suspects
-from textfs.experiments.suggestions import Suggestions
-from textfs.experiments.suggestions import suggest_texts
-from textfs.recipe.options import Options
-from textfs.output.classification import PIPE
-from textfs.output.classification import checked
-from textfs.output.classification import input_documents
-from textfs.runtime.files import named_paths
+from textfs.experiments.evaluation import Evaluation, evaluate_counts, mistakes
+from textfs.experiments.suggestions import Suggestions, suggest_texts
+from textfs.output.classification import PIPE, checked, input_documents
 from textfs.output.destinations import result_format
-from textfs.report.evaluation import evaluation_report
 from textfs.output.tables import write_records
+from textfs.recipe.options import Options
+from textfs.report.evaluation import evaluation_report
+from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import MAX_SUGGESTIONS, SUGGESTIONS, Layout, TrainSettings, require_number, require_whole
 from textfs.training.pile import Pile

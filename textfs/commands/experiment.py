@@ -4,19 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from textfs.commands.arguments import check_outputs, command, title_of, write_table
-from textfs.corpus.opening import corpus_paths, open_any
-from textfs.corpus.sources.access import require_present
+from textfs.corpus import corpus_paths, open_any
+from textfs.corpus.source import require_present
 from textfs.errors import SettingsError
 from textfs.experiments import comparison
-from textfs.experiments.comparison import Comparison
-from textfs.experiments.comparison import Ranking
+from textfs.experiments.comparison import Comparison, Ranking
 from textfs.experiments.stability_runs import Stability, measure_stability
+from textfs.output.destinations import result_format
 from textfs.recipe.options import Options, comma_list, typed_value
 from textfs.report.comparison import comparison_report
-from textfs.output.destinations import result_format
-from textfs.report.paper import check_figure
-from textfs.report.paper import write_figure
-from textfs.report.paper import write_result
+from textfs.report.paper import check_figure, write_figure, write_result
 from textfs.report.stability import stability_report
 from textfs.settings import TrainSettings
 

@@ -4,11 +4,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from textfs.commands.arguments import check_outputs, command, open_model, pile_documents, write_table
-from textfs.corpus import Corpus
-from textfs.corpus.opening import corpus_paths, open_any, open_parts
+from textfs.corpus import Corpus, corpus_paths, open_any, open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.evaluation import evaluate_counts
-from textfs.experiments.evaluation import mistakes
+from textfs.experiments.evaluation import evaluate_counts, mistakes
 from textfs.experiments.trained import TrainedModel, all_terms_baseline, is_small_and_short
 from textfs.flags import flag_name
 from textfs.model.model import Model
@@ -18,11 +16,10 @@ from textfs.recipe.recipe import Recipe, plain_command, resolve, vector_obstacle
 from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, require_number
-from textfs.training.rule_weights import keyword_corpus
+from textfs.training.checks import is_saved_at, warn_of_changes
 from textfs.training.pile import Pile
 from textfs.training.pipeline import run_pipeline
-from textfs.training.checks import is_saved_at
-from textfs.training.checks import warn_of_changes
+from textfs.training.rule_weights import keyword_corpus
 
 
 @command

@@ -8,24 +8,13 @@ from typing import Any
 
 from textfs.commands.arguments import command, model_paths, open_model
 from textfs.errors import import_extra
-from textfs.recipe.options import Options
-from textfs.output.answers import AnswerRows
-from textfs.output.answers import Answers
-from textfs.output.classification import PIPE
-from textfs.output.classification import answer_all
-from textfs.output.classification import checked
-from textfs.output.classification import input_documents
-from textfs.runtime.files import named_paths
-from textfs.output.classification import with_format
-from textfs.runtime.files import STANDARD_INPUT
-from textfs.runtime.files import STANDARD_OUTPUT
-from textfs.output.destinations import check_destinations
-from textfs.output.destinations import format_for
-from textfs.output.destinations import result_format
+from textfs.output.answers import AnswerRows, Answers, sieve_for
+from textfs.output.classification import PIPE, answer_all, checked, input_documents, with_format
+from textfs.output.destinations import check_destinations, format_for, result_format
+from textfs.output.shards import classify_shards, is_shard_folder
 from textfs.output.tables import write_rows
-from textfs.output.shards import classify_shards
-from textfs.output.shards import is_shard_folder
-from textfs.output.answers import sieve_for
+from textfs.recipe.options import Options
+from textfs.runtime.files import STANDARD_INPUT, STANDARD_OUTPUT, named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import HOST, PORT, ReadSettings
 
@@ -40,7 +29,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **keywords: A
     options, paths = Options("classify", keywords), named_paths(inputs)
     output = Path(options["output"]) if options["output"] else None
     read, wanted, strict = options.read_settings(), options.answer_settings(), "strict" in options
-    is_sharded = not options["text"] and is_shard_folder(options["output"], paths, read)
+    is_sharded = not options["text"] and is_shard_folder(options["output"], paths)
     is_printed = not keep and not output
     format = result_format(options["format"], None if is_sharded else output, _format_of_input(paths, read))
     if not is_sharded:

@@ -23,7 +23,6 @@ from textfs.corpus.reader import read_inputs as read_inputs
 from textfs.corpus.source import Decoded as Decoded
 from textfs.corpus.source import decode as decode
 from textfs.corpus.source import readable_name
-from textfs.corpus.sources.splits import find_split as find_split
 from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.settings import ReadSettings
 

@@ -50,15 +50,6 @@ class Skipped:
 OnSkip = Callable[[Skipped], None]
 
 
-class CorrectionNote(str):  # SHIM: ReadSummary should take its number from Corpus.corrections
-    texts: int
-
-    def __new__(cls, line: str, texts: int = 0) -> "CorrectionNote":
-        note = super().__new__(cls, line)
-        note.texts = texts
-        return note
-
-
 @dataclass(frozen=True, slots=True)
 class Disagreement:
     """A document whose annotators differ, and the label that it got."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from textfs.corpus.cells import (
     SINGLE_CLASSES,
@@ -19,7 +18,7 @@ from textfs.corpus.cells import (
     vector_width,
 )
 from textfs.corpus.discovery import Contents, holds_rows
-from textfs.corpus.document import CorrectionNote, Disagreement, Document, Skipped, as_set
+from textfs.corpus.document import Disagreement, Document, Skipped, as_set
 from textfs.corpus.folders import walk
 from textfs.corpus.label_names import names_by_number
 from textfs.corpus.reader import is_table_name, passed_over, read_file
@@ -205,7 +204,6 @@ class Corpus:
         if corrected:
             shown = listing([ids[place] for place in sorted(corrected)], 3)
             self.notes.append(f"Corrections by a later source: {self.corrections:,} ({shown}).")
-            self.notes[-1] = CorrectionNote(self.notes[-1], self.corrections)  # SHIM: delete with CorrectionNote
         return verdicts
 
     def _read(self) -> Iterator[Document]:
@@ -326,9 +324,3 @@ def _fault_of(document: Document, row: Row, table: Table, votes: Votes) -> str |
     if not document.content and table.lacks_text(row):
         return "no text column"
     return "damaged label" if row.damaged and "\ufffd" in str(votes) else None
-
-
-def MemoryCorpus(data: Any, labels: Any, settings: Any) -> Corpus:  # SHIM: call textfs.corpus.open_texts
-    from textfs.corpus import open_texts
-
-    return open_texts(data, labels, settings)

@@ -9,22 +9,17 @@ import numpy as np
 
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels, check_texts
-from textfs.corpus.document import Disagreement
-from textfs.corpus.labels.cells import names_in
-from textfs.corpus.labels.corrections import text_cell
+from textfs.corpus.document import Disagreement, names_in
+from textfs.corpus.votes import text_cell
 from textfs.experiments.evaluation import texts_of
 from textfs.experiments.survey import ClassSize, Entry, Part, groups
-from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.progress import stage
+from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
-from textfs.text.noise import with_boilerplate
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_documents
+from textfs.text.counts import CountedCorpus, count_documents
 from textfs.text.near_copies import SKETCH_SIZE, cluster
-from textfs.text.noise import RepeatedLine
-from textfs.text.noise import drop_pattern
-from textfs.text.noise import with_stopwords
+from textfs.text.noise import RepeatedLine, drop_pattern, with_boilerplate, with_stopwords
 from textfs.training.folds import Folds
 
 _TINY_CLASS = 10

@@ -18,11 +18,10 @@ from scipy import sparse
 from textfs.errors import TextfsError, TextfsWarning
 from textfs.experiments.corpora import ScoredDataset
 from textfs.learners.examples import Examples
-from textfs.recipe.selectors import bare_selector, build_selector, method_name
-from textfs.runtime.cache import Cache
-from textfs.runtime.display import percent
 from textfs.progress import stage
-from textfs.runtime.cache import versions
+from textfs.recipe.selectors import bare_selector, build_selector, method_name
+from textfs.runtime.cache import Cache, versions
+from textfs.runtime.display import percent
 from textfs.runtime.workers import Workers
 from textfs.selection.own import OwnSelector
 from textfs.settings import TrainSettings

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from textfs.corpus.opening import open_parts
+from textfs.corpus import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import Series, run_cells, with_spread
-from textfs.experiments.corpora import ReadListener, ScoredDataset, by_folds, by_test_corpus, count_corpora
+from textfs.experiments.corpora import ScoredDataset, by_folds, by_test_corpus, count_corpora
 from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
 from textfs.recipe.effects import refuse_unread
@@ -211,7 +211,6 @@ def compare(
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
     run: RunSettings | None = None,
-    on_read: ReadListener | None = None,  # SHIM: it goes
 ) -> Comparison:
     """Score on `test`, or on `folds` folds; given neither, on the corpus's own test part, or else on five folds.
 
@@ -235,7 +234,7 @@ def compare(
         raise SettingsError("--voting has no effect without an ensemble: drop it, or add --ensemble N.")
 
     with Workers(run or RunSettings()) as workers:
-        corpora = count_corpora([train] if test is None else [train, test], text or text_settings(), workers, on_read)
+        corpora = count_corpora([train] if test is None else [train, test], text or text_settings(), workers)
         if test is None:
             data = by_folds(corpora[0], folds or DEFAULT_FOLDS, repeats or 1, shared)
         else:

@@ -1,39 +1,30 @@
 """The corpora of an experiment: read, and split for every method alike."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textfs.corpus import Corpus
+from textfs.corpus import Corpus, open_any
 from textfs.corpus.checks import check_labels
-from textfs.corpus.opening import open_any
 from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
-from textfs.text.noise import with_boilerplate
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_corpus
-from textfs.text.noise import stopped
-from textfs.text.noise import with_stopwords
-from textfs.text.batches import ReadSummary
+from textfs.text.counts import CountedCorpus, count_corpus
+from textfs.text.noise import stopped, with_boilerplate, with_stopwords
 from textfs.text.targets import encode
 from textfs.text.wordlists import text_settings
 from textfs.training.dataset import Dataset, Split, learnable, stratified_folds, with_test_part
 from textfs.training.vector_space import learn_space
-
-ReadListener = Callable[[Path, ReadSummary], None]  # SHIM: `on_read` goes; callers use Observer.read
 
 
 def count_corpora(
     sources: Sequence[Corpus],
     text: TextSettings,
     workers: Workers,
-    on_read: ReadListener | None = None,
     *,
     is_learned: bool = False,
 ) -> list[CountedCorpus]:
@@ -42,12 +33,9 @@ def count_corpora(
         text = with_boilerplate(text, sources[0], workers, sources[0].settings.encoding)
     corpora = []
     for source in sources:
-        counted, summary = count_corpus(source, text, workers)
-        corpora.append(counted)
+        corpora.append(count_corpus(source, text, workers)[0])
         if source is sources[0] and not is_learned:
             check_labels(source)
-        if on_read:  # SHIM: `on_read` goes
-            on_read(source.path, summary)
     workers.release()  # the segmenter's dictionaries are of no more use
     return corpora
 

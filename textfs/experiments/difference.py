@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from textfs.corpus import Corpus, Document
-from textfs.corpus.labels.corrections import text_cell
+from textfs.corpus.votes import text_cell
 from textfs.errors import CorpusError, listing
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, given_labels, joined, percents
 from textfs.experiments.significance import SIGNIFICANT, mcnemar
-from textfs.model.parts import judge
 from textfs.model.model import Model
+from textfs.model.parts import judge
 from textfs.model.vocabulary import pushes_of
-from textfs.runtime.display import Block, Result, Table, percent
 from textfs.progress import current_observer
+from textfs.runtime.display import Block, Result, Table, percent
 from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
-from textfs.text.counts import count_documents
-from textfs.text.counts import term_counts
+from textfs.text.counts import count_documents, term_counts
 from textfs.training import metrics
 
 _MOST_MOVED = 15

@@ -11,25 +11,22 @@ import numpy as np
 from scipy import sparse
 
 from textfs.corpus import Corpus
-from textfs.corpus.labels.cells import names_in
-from textfs.corpus.labels.corrections import text_cell
+from textfs.corpus.document import names_in
+from textfs.corpus.votes import text_cell
 from textfs.errors import CorpusError, TextfsWarning, listing
 from textfs.experiments.corpora import new_rows
-from textfs.model.heads import NO_TERMS
-from textfs.model.parts import judge
-from textfs.model.heads import levels_of
-from textfs.model.model import Model
-from textfs.model.promises import missed_classes
-from textfs.model.prediction import Prediction
-from textfs.model.prediction import best_words
-from textfs.model.rules import NEVER
 from textfs.model.blocks import LinearScorer
-from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.model.heads import NO_TERMS, levels_of
+from textfs.model.model import Model
+from textfs.model.parts import judge
+from textfs.model.prediction import Prediction, best_words
+from textfs.model.promises import missed_classes
+from textfs.model.rules import NEVER
 from textfs.progress import stage
+from textfs.runtime.display import Block, Result, Table, percent, plural
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import term_counts
+from textfs.text.counts import CountedCorpus, term_counts
 from textfs.text.targets import encode
 from textfs.text.tfidf import unit_weights
 from textfs.training import metrics

@@ -9,13 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from textfs.errors import SettingsError
+from textfs.progress import Observer, observing
 from textfs.recipe.selectors import build_selector, plain
-from textfs.progress import Observer
-from textfs.progress import observing
-from textfs.selection import SELECTORS
+from textfs.selection import SELECTORS, parameter_names, selector_name
 from textfs.selection.own import OwnSelector
-from textfs.selection import parameter_names
-from textfs.selection import selector_name
 from textfs.settings import TrainSettings
 
 

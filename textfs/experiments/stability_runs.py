@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from textfs.corpus.opening import open_parts
+from textfs.corpus import open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.cells import Runs, Series, run_cells, with_spread
-from textfs.experiments.corpora import ReadListener, ScoredDataset, by_splits, count_corpora
+from textfs.experiments.corpora import ScoredDataset, by_splits, count_corpora
 from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector
@@ -178,7 +178,6 @@ def measure_stability(
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
     run: RunSettings | None = None,
-    on_read: ReadListener | None = None,  # SHIM: it goes
 ) -> Stability:
     """Select on `runs` resamples that each leave out a share `holdout`, and with `runs` seeds on the first of them.
 
@@ -213,9 +212,7 @@ def measure_stability(
 
     source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
-        counted = learnable(
-            count_corpora([source], text or text_settings(), workers, on_read)[0], shared.keep_duplicates
-        )
+        counted = learnable(count_corpora([source], text or text_settings(), workers)[0], shared.keep_duplicates)
         data = by_splits(counted, [holdout_split(counted, holdout, seed) for seed in seeds])
         series, cells, reused = run_cells(data, [row for _, _, row in plan], workers, with_term_scores=True)
         if noise:

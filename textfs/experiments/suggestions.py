@@ -14,24 +14,20 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Document
-from textfs.corpus.formats.rows import Shown, cell_text
-from textfs.corpus.labels.column_names import LABEL_NAMES, TEXT_NAMES, plain_name
+from textfs.corpus.table import LABEL_NAMES, TEXT_NAMES, Shown, cell_text, plain_name
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.experiments.evaluation import given_labels, joined
 from textfs.model.heads import SetCalibration
-from textfs.model.parts import judge
 from textfs.model.model import Model
+from textfs.model.parts import judge
+from textfs.progress import current_observer, stage
 from textfs.runtime.display import Block, Result, Table, plural
-from textfs.progress import current_observer
-from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection.base import best_first
 from textfs.settings import AnswerSettings, TextSettings, TrainSettings
 from textfs.text.batches import decoded
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_documents
+from textfs.text.counts import CountedCorpus, count_documents, term_counts
 from textfs.text.noise import with_stopwords
-from textfs.text.counts import term_counts
 from textfs.text.word_vectors import WordVectors, load_vectors
 from textfs.training.pile import MOST_TERMS, Pile, sample
 from textfs.training.rule_weights import parted

@@ -11,19 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.corpus import Corpus, Document
-from textfs.corpus.labels.cells import names_in
+from textfs.corpus.document import names_in
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
-from textfs.text.batches import Batch, batched, decoded
-from textfs.text.cleaning import cleaned
+from textfs.text.batches import Batch, ReadSummary, batched, decoded
+from textfs.text.cleaning import cleaned, line_shapes
 from textfs.text.near_copies import sketch
-from textfs.text.normalization import EMPTY_FINGERPRINT
-from textfs.text.normalization import fingerprint
-from textfs.text.normalization import word_points
 from textfs.text.noise import LineTally
-from textfs.text.cleaning import line_shapes
-from textfs.text.batches import ReadSummary
+from textfs.text.normalization import EMPTY_FINGERPRINT, fingerprint, word_points
 
 # Three pieces of this length tell a document's class, and segmenting all of it would take most of the time.
 _PIECE = 400
@@ -90,6 +86,7 @@ class Part:
                 self.lines.add(lines, "|".join(names_in(document.label)))
             yield Document(document.id, excerpt if is_new else "", document.label)
         self.summary.skipped, self.summary.notes = corpus.skipped, corpus.notes
+        self.summary.corrections = corpus.corrections
 
     @property
     def distinct(self) -> int:

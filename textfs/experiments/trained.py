@@ -11,11 +11,11 @@ from textfs.experiments.evaluation import Evaluation
 from textfs.model import history
 from textfs.model.model import Model
 from textfs.model.promises import missed_classes
-from textfs.runtime.display import Block, plural
 from textfs.progress import stage
+from textfs.runtime.display import Block, plural
 from textfs.settings import TrainSettings
-from textfs.text.counts import CountedCorpus
 from textfs.text.batches import ReadSummary
+from textfs.text.counts import CountedCorpus
 from textfs.training import metrics
 from textfs.training.cross_validation import Fit, cross_validate
 from textfs.training.dataset import learnable, with_test_part

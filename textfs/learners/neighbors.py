@@ -1,8 +1,7 @@
 """`knn`: it learns nothing, and keeps the rows."""
 
 from textfs.learners.examples import Examples
-from textfs.model.blocks import NeighborScorer
-from textfs.model.blocks import Scorer
+from textfs.model.blocks import NeighborScorer, Scorer
 from textfs.settings import TrainSettings
 
 

@@ -14,8 +14,8 @@ from textfs.learners.descent import FEWEST_STEPS, descend
 from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.products import cores_for, for_products, in_threads, squared
 from textfs.model.blocks import LinearScorer
-from textfs.runtime.deadline import is_late
 from textfs.progress import stage
+from textfs.runtime.deadline import is_late
 from textfs.settings import TrainSettings
 
 _LABEL_SET_STEPS = 30

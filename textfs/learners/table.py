@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from textfs.model.blocks import LinearScorer
-from textfs.model.blocks import Scorer
+from textfs.model.blocks import LinearScorer, Scorer
 from textfs.progress import stage
 from textfs.settings import TrainSettings, require_choice
 

@@ -20,8 +20,8 @@ from textfs.learners.products import cores_for, for_products, in_threads
 from textfs.learners.soft_labels import fit_soft_bayes
 from textfs.learners.svm import quick_svm
 from textfs.model.blocks import LinearScorer
-from textfs.runtime.deadline import is_late
 from textfs.progress import stage
+from textfs.runtime.deadline import is_late
 from textfs.settings import TrainSettings
 
 MOST_PAIRS = 2**22  # past this, v would take gigabytes, and is left out

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from textfs.corpus.sources.memory import documents_from_texts
+from textfs.corpus.memory import documents_from_texts
 from textfs.errors import ModelError, TextfsWarning
 from textfs.model import history
 from textfs.model.blocks import LinearScorer

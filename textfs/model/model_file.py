@@ -83,15 +83,25 @@ def migrate(header: dict[str, Any]) -> list[str]:
     rules = header["user_rules"] = [Rule(**rule) for rule in header.get("user_rules", ())]
     text["legacy"] = [name for last, names in _LEGACY.items() if made_by <= last for name in names]
     text.update(character_pairs="", sought_terms=sought_terms(rules))
-    text["rules"] = 3  # SHIM: as for `TextSettings.rules`
     if header.get("record") is not None:
         header["record"] = {"margin": 1.28 if header.get("held_out_labels") else 1.96}
     if header.get("familiarity"):
         header["familiarity"].update(lengths=Lengths(3.0, 1e18, 0.0), is_commonest_first=made_by > 2)
     if training["settings"].get("classifier") == "weighted-nb-2":
         training["settings"]["classifier"] = training["stages"][-1]["method"] = "weighted-nb"
+    if "stages" not in training:
+        _spell_out_size(training["settings"])
     lacking = ["codes"] if header.get("pile_fingerprints") else ["codes", "pile_fingerprints"]
     return lacking if header.get("held_out_labels") else [*lacking, "truth", "chance"]
+
+
+def _spell_out_size(settings: dict[str, Any]) -> None:
+    """Formats 1 and 2 wrote the plain command's size as the parameter k, and left out the 1,000 of a named selector."""
+    parameters, pool = settings["selector_params"], settings["pool"]
+    if (settings["selector"], pool, parameters) == ("rfe", 10_000, {"k": 10_000}):
+        settings.update(selector="igisca", pool=None, selector_params={})
+    elif history.settings_of({"settings": settings}).chooses_size:
+        settings["terms"] = parameters.pop("k", None if pool else 1000)
 
 
 def write_model(model: ModelParts, path: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from textfs.corpus.sources.memory import frame_rows, label_text
+from textfs.corpus.memory import frame_rows, label_text
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.runtime.files import named_paths
 from textfs.settings import Term

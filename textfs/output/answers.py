@@ -8,11 +8,10 @@ from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document
-from textfs.corpus.formats.rows import Shown
+from textfs.corpus.table import Shown
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
-from textfs.model.prediction import Prediction
-from textfs.model.prediction import best_words
+from textfs.model.prediction import Prediction, best_words
 from textfs.output.tables import RowBatch
 from textfs.runtime.display import Block, Result, Table
 from textfs.settings import AnswerSettings

@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from textfs.corpus import Document
-from textfs.corpus.labels.columns import ColumnError
-from textfs.corpus.sources.access import require_present
-from textfs.corpus.sources.folders import OnSkip
-from textfs.corpus.sources.inputs import read_tolerantly
-from textfs.corpus.sources.memory import documents_from_texts
+from textfs.corpus.columns import ColumnError
+from textfs.corpus.document import OnSkip
+from textfs.corpus.memory import documents_from_texts
+from textfs.corpus.reader import read_tolerantly
+from textfs.corpus.source import require_present
 from textfs.errors import TextfsWarning
-from textfs.model.stream import Drift
 from textfs.model.model import Model
-from textfs.model.stream import arrivals
-from textfs.model.stream import classify_documents
+from textfs.model.stream import Drift, arrivals, classify_documents
 from textfs.output.answers import Answered, Answers
 from textfs.progress import Observer, stage
 from textfs.runtime.files import named_paths

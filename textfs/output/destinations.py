@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from textfs.corpus.opening import corpus_paths
-from textfs.corpus.sources.folders import list_folder, walk
-from textfs.corpus.sources.litter import is_binary, is_litter
-from textfs.corpus.sources.splits import find_parts
+from textfs.corpus import corpus_paths
+from textfs.corpus.folders import is_litter, list_folder, walk
+from textfs.corpus.source import is_binary
+from textfs.corpus.splits import find_parts
 from textfs.errors import CorpusError, SettingsError, import_extra
 from textfs.runtime.compression import compression_of, format_suffix
 from textfs.runtime.files import check_writable, identity

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from textfs.corpus import Document
-from textfs.corpus.formats.rows import cell_text
-from textfs.corpus.sources.folders import OnSkip
+from textfs.corpus.document import OnSkip
 from textfs.corpus.reader import read_file
+from textfs.corpus.table import cell_text
 from textfs.errors import OutputError, listing
 from textfs.output.classification import warn
 from textfs.progress import stage

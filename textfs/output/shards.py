@@ -11,15 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from textfs.corpus import Document, Skipped
-from textfs.corpus.formats.tables import read_tables
-from textfs.corpus.sources.access import opened, readable_name, reading
-from textfs.corpus.sources.archives import unpacked
-from textfs.corpus.sources.folders import BROKEN_LINK, NO_ACCESS
-from textfs.corpus.sources.inputs import files_in, is_flagged, is_shard
+from textfs.corpus.folders import BROKEN_LINK, NO_ACCESS, unpacked
+from textfs.corpus.reader import detect, files_in, is_flagged, is_shard
+from textfs.corpus.source import Source, readable_name, reading
 from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, WorkerError
-from textfs.model.stream import Drift
 from textfs.model.model import Model
 from textfs.model.prediction import Prediction
+from textfs.model.stream import Drift
 from textfs.output.answers import Answered, AnswerRows, Answers, Sieve
 from textfs.output.classification import PIPE, answer_all, checked, warn, with_format
 from textfs.output.destinations import format_for, result_format
@@ -27,7 +25,6 @@ from textfs.output.receipts import Mark, Receipt, Shard, ShardFolder, sampled
 from textfs.output.tables import write_rows
 from textfs.progress import stage
 from textfs.runtime.cache import Cache
-from textfs.runtime.compression import format_suffix
 from textfs.runtime.display import plural
 from textfs.runtime.files import file_digest, writing
 from textfs.runtime.workers import Workers
@@ -46,7 +43,7 @@ class _Job(NamedTuple):
     staging: Path
 
 
-def is_shard_folder(output: Any, paths: list[Path], read: ReadSettings) -> bool:  # SHIM: callers should drop `read`
+def is_shard_folder(output: Any, paths: list[Path]) -> bool:
     """Whether `output` names a folder: it is one, it ends in a slash, or it is a new bare name for one of shards."""
     if output is None or os.path.isdir(output) or str(output).endswith(("/", os.sep)):  # noqa: PTH112
         return output is not None
@@ -194,8 +191,8 @@ def _write(shard: Shard, job: _Job, path: Path, input_fields: frozenset[str] = f
 
 def _add_example(shard: Shard, answers: Answers) -> None:
     """A shard without rows still needs its columns, or the folder could not be read as one table."""
-    with suppress(TextfsError), opened(shard.source) as file:
-        table = read_tables(file, shard.name, format_suffix(shard.source), shard.read)[0]
+    with suppress(TextfsError):
+        table = detect(Source(shard.source, shard.read.encoding, shard.name), shard.read)[0]
         row = dict.fromkeys((table.origin and table.origin.types) or table.columns)
         if row:
             answers.input_fields = frozenset(row)

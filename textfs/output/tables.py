@@ -14,7 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO, TextIO
 
-from textfs.corpus.formats.rows import Shown
+from textfs.corpus.table import Shown
 from textfs.errors import OutputError, import_extra
 from textfs.runtime.compression import compression_of, open_compressed
 from textfs.runtime.display import aligned, column_names, safe, to_json, value_text

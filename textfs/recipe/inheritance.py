@@ -1,19 +1,14 @@
 """A model's recipe: to train with again, and as the command that does."""
 
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from textfs.errors import SettingsError
 from textfs.flags import flags_of
 from textfs.model.history import settings_of
 from textfs.model.model import Model
-from textfs.recipe.effects import without_unread
 from textfs.recipe.options import Options
 from textfs.settings import (
-    DEFAULT_TERMS,
     LABEL_SET_CLASSIFIER,
-    UNJUDGED_TERMS,
     ReadSettings,
     TextSettings,
     TrainSettings,
@@ -28,21 +23,7 @@ _FIELDS_OF_FLAGS = {
     "keep_terms": "forced_terms",
     "vocabulary": "forced_terms",
 }
-_NEVER_INHERITED = {"boilerplate", "rules", "simplify", "character_pairs"}
-
-
-def stored_settings(model: Model) -> TrainSettings:
-    settings = settings_of(model.training)
-    if "stages" in model.training:
-        return settings
-    # Earlier formats wrote the plain command's size as the parameter k, and left out the 1,000 of a named selector.
-    others = {name: value for name, value in settings.selector_params.items() if name != "k"}
-    if (settings.selector, settings.pool, settings.selector_params) == ("rfe", UNJUDGED_TERMS, {"k": UNJUDGED_TERMS}):
-        return replace(settings, selector=TrainSettings.selector, pool=None, selector_params={})
-    if settings.chooses_size:
-        size = settings.selector_params.get("k", None if settings.pool else DEFAULT_TERMS)
-        return replace(settings, terms=size, selector_params=others)
-    return settings
+_NEVER_INHERITED = {"boilerplate", "legacy", "simplify", "character_pairs"}
 
 
 def reading_like(model: Model, given: Options) -> ReadSettings:
@@ -74,13 +55,13 @@ def _respelled(text: TextSettings, analyzer: Analyzer) -> TextSettings:
 
 def text_like(model: Model, given: Options) -> TextSettings:
     """The model's way of making terms, under the user's flags. Kept terms add to a vocabulary."""
-    new = given.text_settings(simplify=model.text.simplify or model.text.rules < 4)  # before that, nobody chose not to
+    new = given.text_settings(simplify=model.text.simplify or bool(model.text.legacy))  # off was once the default
     old = _respelled(_as_asked(model.text), analyzer_for(new))
     flagged = {_FIELDS_OF_FLAGS.get(name, name) for name in given} | _NEVER_INHERITED
     flagged |= {"doubted_stopwords"} if "stopwords" in given else set()
     flagged |= {"listed_frequencies"} if "forced_terms" in flagged else set()
     text = replace(old, **{name: value for name, value in vars(new).items() if name in flagged})
-    if stored_settings(model).only_forced_terms and "vocabulary" not in given:
+    if settings_of(model.training).only_forced_terms and "vocabulary" not in given:
         forced = tuple(sorted({*text.forced_terms, *old.forced_terms}))
         text = replace(text, forced_terms=forced, listed_frequencies=old.listed_frequencies)
     if "drop_terms" in given:
@@ -104,12 +85,7 @@ def setting_flags(settings: TrainSettings, label_sets: bool) -> dict[str, Any]:
 
 def command_of(model: Model) -> str:
     """Lists are inside the model, so FILE stands for them; `--like` needs none."""
-    text, layout, settings = _as_asked(model.text), model.layout, stored_settings(model)
-    if (
-        "stages" not in model.training and ":" not in settings.selector
-    ):  # such a model may hold options that had no effect
-        with suppress(SettingsError):
-            settings = without_unread(settings)
+    text, layout, settings = _as_asked(model.text), model.layout, settings_of(model.training)
     options = {name: value for name, value in vars(text).items() if value != getattr(TextSettings(), name)}
     options |= {flag: "FILE" for flag, name in _FIELDS_OF_FLAGS.items() if name in options}
     options["no_simplify"] = not text.simplify

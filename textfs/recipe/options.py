@@ -10,7 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from textfs.corpus.labels.names import label_name_lines
+from textfs.corpus.label_names import label_name_lines
 from textfs.errors import SettingsError, UnknownOptionError
 from textfs.flags import COMMANDS, Files, Flag, Several, flag_name, flags_of
 from textfs.runtime.files import named_paths

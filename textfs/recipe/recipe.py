@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from textfs.errors import SettingsError, TextfsWarning
 from textfs.flags import flag_name
 from textfs.learners.table import CLASSIFIERS
+from textfs.model.history import settings_of
 from textfs.model.model import Model
-from textfs.model.rules import load_rules
-from textfs.model.rules import Rule, sought_terms
+from textfs.model.rules import Rule, load_rules, sought_terms
 from textfs.recipe.effects import refuse_unread, without_unread
-from textfs.recipe.inheritance import setting_flags, stored_settings, text_like
+from textfs.recipe.inheritance import setting_flags, text_like
 from textfs.recipe.options import Options
 from textfs.runtime.state import recall_path
 from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, TextSettings, TrainSettings
@@ -48,7 +48,7 @@ def resolve(given: Options, like: Model | None, label_sets: bool, keywords: bool
     if like and "model_labelled" in like.training and "unlabelled" not in given:
         message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
         warnings.warn(message, TextfsWarning, stacklevel=3)
-    asked, old = given.train_fields(), stored_settings(like) if like else None
+    asked, old = given.train_fields(), settings_of(like.training) if like else None
     parameters = dict(asked.pop("selector_params", {}))
     for parameter, name in (("k", "terms"), ("pool", "pool")):  # flags under another name
         if name not in asked and parameters.get(parameter):

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from textfs.experiments.evaluation import Evaluation
-from textfs.experiments.evaluation import truncation_curve
+from textfs.experiments.evaluation import Evaluation, truncation_curve
 from textfs.model import history
 from textfs.model.model import Model
 from textfs.report.charts import MEASURES, Chart, Curve, convergence_charts

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from textfs.errors import SettingsError, import_extra
-from textfs.experiments.comparison import Comparison
-from textfs.experiments.comparison import Ranking
+from textfs.experiments.comparison import Comparison, Ranking
 from textfs.experiments.significance import SIGNIFICANT
 from textfs.output.tables import text_output, write_records
 from textfs.report.charts import STYLE, size_chart

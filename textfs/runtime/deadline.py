@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from textfs.progress import Observer
-from textfs.progress import current_observer
-from textfs.progress import observing
+from textfs.progress import Observer, current_observer, observing
 
 
 class Deadline:

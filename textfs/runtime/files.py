@@ -174,5 +174,3 @@ def _as_stream(path: Path) -> BinaryIO | None:
             return os.fdopen(os.dup(descriptor), "wb")
     is_descriptor = path.parent.name == "fd" and path.absolute().parts[1] in ("dev", "proc")
     return path.open("ab") if is_descriptor or (path.exists() and not path.is_file()) else None
-
-

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 from threadpoolctl import ThreadpoolController
 
-from textfs.corpus.sources.memory import is_matrix
+from textfs.corpus.memory import is_matrix
 from textfs.errors import CorpusError
 from textfs.selection.matrices import Matrix, dense
 from textfs.selection.parameters import check_parameters

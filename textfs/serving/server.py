@@ -19,8 +19,7 @@ from starlette.requests import ClientDisconnect
 
 from textfs import __version__
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.model.model import Model
-from textfs.model.model import load
+from textfs.model.model import Model, load
 from textfs.output.answers import json_answer
 from textfs.runtime.display import to_json
 from textfs.serving.limits import SMALL_BYTES, Bodies, RequestQueue

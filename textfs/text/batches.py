@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.corpus import Document, Skipped, decode
-from textfs.corpus.document import CorrectionNote
 from textfs.errors import LimitError
 from textfs.runtime.display import plural
 from textfs.settings import MAX_DOCUMENT_BYTES, TextSettings
@@ -132,6 +131,8 @@ class ReadSummary:
     empty: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    corrections: int = 0
+    """How many texts a later source labelled anew."""
 
     def add(self, document_id: str, encoding: str | None, damaged: bool, *, empty: bool = False) -> None:
         self.documents += 1
@@ -141,11 +142,6 @@ class ReadSummary:
             self.damaged.append(document_id)
         if empty:
             self.empty.append(document_id)
-
-    @property
-    def corrections(self) -> int:
-        """How many texts a later source labelled anew."""
-        return sum(note.texts for note in self.notes if isinstance(note, CorrectionNote))
 
     @property
     def is_clean(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache, partial
 
-from textfs.corpus.formats.extracting import MARKUP, html_text
+from textfs.corpus.formats.extraction import MARKUP, html_text
 from textfs.settings import TextSettings
 
 # A line pattern sees this much of each line, which keeps one such as .*x linear in the size of a document.

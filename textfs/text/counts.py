@@ -12,9 +12,8 @@ from scipy import sparse
 
 from textfs.corpus import Corpus, Document
 from textfs.corpus.checks import check_texts
+from textfs.progress import current_observer, stage
 from textfs.runtime.cache import Cache
-from textfs.progress import current_observer
-from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.batches import Batch, BatchCounts, ReadSummary, batched, count_batch
@@ -153,7 +152,7 @@ def term_counts(corpus: CountedCorpus) -> TermCounts:
 def count_corpus(corpus: Corpus, settings: TextSettings, workers: Workers) -> tuple[CountedCorpus, ReadSummary]:
     """Count an opened corpus. The summary, which the observer hears too, has what its reader skipped and noted."""
     counted, summary = count_documents(corpus, settings, workers, corpus.settings.encoding)
-    summary.skipped, summary.notes = corpus.skipped, corpus.notes
+    summary.skipped, summary.notes, summary.corrections = corpus.skipped, corpus.notes, corpus.corrections
     current_observer().read(corpus.name, summary)
     check_texts(corpus, settings.strip)
     return counted, summary

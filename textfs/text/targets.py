@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from textfs.corpus.labels.cells import is_set, names_in
+from textfs.corpus.document import is_set, names_in
 
 
 def encode(labels: np.ndarray, known: Sequence[str] = ()) -> tuple[list[str], np.ndarray]:

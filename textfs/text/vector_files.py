@@ -16,8 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textfs.corpus.decoding import decode
-from textfs.corpus.sources.access import reading
+from textfs.corpus.source import decode, reading
 from textfs.errors import ModelError, SettingsError, TextfsError, TextfsWarning, cause_of, import_extra
 from textfs.runtime.compression import compression_of, format_suffix, open_compressed
 from textfs.settings import MAX_VECTOR_CELLS, MAX_VECTOR_WORDS

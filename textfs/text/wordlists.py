@@ -12,14 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from textfs.corpus import read_inputs, read_lines
-from textfs.corpus.formats.tables import WORKBOOK_SUFFIXES
-from textfs.corpus.sources.access import opened
-from textfs.corpus.sources.memory import label_text
+from textfs.corpus.memory import label_text
+from textfs.corpus.reader import WORKBOOK_SUFFIXES
+from textfs.corpus.source import Source
 from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.runtime.files import named_paths
 from textfs.settings import (
     DEFAULT_STOPWORDS,
-    MAX_DOCUMENT_BYTES,
     ReadSettings,
     TextSettings,
     named_stopwords,
@@ -87,9 +86,9 @@ def _rereadable(path: Path) -> Iterator[Path]:
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
         yield path
         return
-    with TemporaryDirectory() as folder, opened(path) as pipe:
+    with TemporaryDirectory() as folder:
         copy = Path(folder, path.name)
-        copy.write_bytes(pipe.read(MAX_DOCUMENT_BYTES + 1))
+        copy.write_bytes(Source(path).content(is_text=False))
         yield copy
 
 

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from textfs.model.heads import Calibration
-from textfs.model.heads import SetCalibration
+from textfs.model.heads import Calibration, SetCalibration
 from textfs.text.targets import as_classes
 from textfs.training.metrics import micro_f1
 

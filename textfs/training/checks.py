@@ -8,19 +8,17 @@ import numpy as np
 
 from textfs.corpus import Corpus
 from textfs.errors import CorpusError, ModelError, SettingsError, TextfsWarning, listing
-from textfs.model.model import Model
+from textfs.model.model import Model, load
 from textfs.model.rules import NEVER
-from textfs.model.model import load
 from textfs.recipe.recipe import Recipe
 from textfs.runtime.workers import Workers
 from textfs.settings import TrainSettings
 from textfs.text.analyzer import CHARACTER_PREFIX
 from textfs.text.batches import decoded
+from textfs.text.counts import CountedCorpus, count_documents
 from textfs.text.noise import leaning_terms
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_documents
-from textfs.text.terms import SOUGHT_PREFIX
 from textfs.text.targets import encode
+from textfs.text.terms import SOUGHT_PREFIX
 from textfs.training.metrics import label_matrix, paired_error
 
 _TINY_CLASS = 5

@@ -16,12 +16,10 @@ from textfs.errors import CorpusError, TextfsWarning
 from textfs.learners.examples import Examples
 from textfs.learners.products import cores_for, in_threads, presence, using_cores
 from textfs.learners.table import fit_scorer
-from textfs.model.heads import NO_TERMS
-from textfs.model.heads import decide
+from textfs.model.heads import NO_TERMS, decide
+from textfs.progress import current_observer, stage
 from textfs.recipe.selectors import build_selector
 from textfs.runtime.deadline import Deadline, current_deadline
-from textfs.progress import current_observer
-from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import Selector
 from textfs.selection.base import one_thread

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.corpus.labels.cells import names_in
+from textfs.corpus.document import names_in
 from textfs.errors import CorpusError
 from textfs.learners.examples import Examples
 from textfs.text.counts import CountedCorpus

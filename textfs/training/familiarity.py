@@ -6,15 +6,12 @@ from itertools import chain, product
 import numpy as np
 
 from textfs.learners.examples import Examples
-from textfs.model.heads import Calibration
-from textfs.model.heads import SetCalibration
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
+from textfs.model.heads import Calibration, SetCalibration
 from textfs.selection.base import best_first
-from textfs.text.terms import are_words
-from textfs.text.terms import Terms
-from textfs.text.segmentation import general_frequencies
-from textfs.text.segmentation import ordinary_words
+from textfs.text.segmentation import general_frequencies, ordinary_words
 from textfs.text.targets import class_members
+from textfs.text.terms import Terms, are_words
 from textfs.training.vector_space import document_frequencies
 
 _MOST_WORDS = 30_000

@@ -10,23 +10,18 @@ from typing import Any
 import numpy as np
 
 from textfs.learners.table import fit_scorer
+from textfs.model.blocks import LinearScorer, NeighborScorer
 from textfs.model.heads import Calibration
-from textfs.model.parts import judge
-from textfs.model.parts import settle
 from textfs.model.model import Model
+from textfs.model.parts import judge, settle
+from textfs.model.promises import HeldOut, TrackRecord, odds_bytes
 from textfs.model.rules import Fired, Rule
-from textfs.model.blocks import LinearScorer
-from textfs.model.blocks import NeighborScorer
-from textfs.model.promises import HeldOut
-from textfs.model.promises import TrackRecord
-from textfs.model.promises import odds_bytes
+from textfs.progress import stage
 from textfs.recipe.selectors import method_name
 from textfs.runtime.deadline import Deadline
-from textfs.progress import stage
 from textfs.settings import FILTERS, UNJUDGED_TERMS, AnswerSettings, TrainSettings
-from textfs.text.counts import CountedCorpus
 from textfs.text.cleaning import EMAIL
-from textfs.text.counts import term_counts
+from textfs.text.counts import CountedCorpus, term_counts
 from textfs.text.targets import class_sizes
 from textfs.training.calibration import calibrate, fit_calibration, spread
 from textfs.training.cross_validation import Selected, classes_spoken_for, select

@@ -11,21 +11,19 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from textfs.corpus import Corpus, Document, Skipped
-from textfs.corpus.sources.inputs import passed_over
+from textfs.corpus.reader import passed_over
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.learners.examples import Examples
 from textfs.learners.soft_labels import spread_labels
+from textfs.progress import current_observer, stage
 from textfs.runtime.cache import Cache
-from textfs.progress import current_observer
-from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection.base import best_first
 from textfs.settings import MAX_PILE, TrainSettings
 from textfs.text import normalizing
 from textfs.text.batches import decoded
 from textfs.text.cleaning import cleaned
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_documents
+from textfs.text.counts import CountedCorpus, count_documents
 from textfs.text.word_vectors import WordVectors
 from textfs.training.rule_weights import parted
 from textfs.training.teacher import embed, fitted_excerpt, load_encoder, teacher_name

@@ -14,17 +14,13 @@ from textfs.learners.products import using_cores
 from textfs.model.model import Model
 from textfs.recipe.recipe import Recipe
 from textfs.recipe.selectors import build_selector
-from textfs.runtime.workers import job_count
 from textfs.runtime.state import remember_path
-from textfs.runtime.workers import Workers
+from textfs.runtime.workers import Workers, job_count
 from textfs.selection.base import one_thread
 from textfs.settings import DEFAULT_FOLDS, UNJUDGED_TERMS, TrainSettings
-from textfs.text.noise import with_boilerplate
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_corpus
-from textfs.text.counts import count_documents
-from textfs.text.noise import with_stopwords
 from textfs.text.batches import ReadSummary
+from textfs.text.counts import CountedCorpus, count_corpus, count_documents
+from textfs.text.noise import with_boilerplate, with_stopwords
 from textfs.text.targets import encode
 from textfs.text.word_vectors import WordVectors, load_vectors
 from textfs.training import checks

@@ -10,20 +10,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from textfs.corpus import Corpus, Document
-from textfs.corpus.labelled import MemoryCorpus
+from textfs.corpus import Corpus, Document, open_texts
 from textfs.errors import SettingsError, TextfsWarning, listing
-from textfs.model.heads import Calibration
-from textfs.model.heads import SetCalibration
-from textfs.model.heads import decide
+from textfs.model.heads import Calibration, SetCalibration, decide
 from textfs.model.rules import HINT, NEVER, Fired, Rule, RuleTable, check_rules
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings
-from textfs.text.counts import CountedCorpus
-from textfs.text.counts import count_documents
-from textfs.text.terms import SOUGHT_PREFIX
-from textfs.text.counts import term_counts
+from textfs.text.counts import CountedCorpus, count_documents, term_counts
 from textfs.text.targets import encode
+from textfs.text.terms import SOUGHT_PREFIX
 from textfs.training.dataset import KEYWORD_ID
 
 _WON_SHARE = 0.75
@@ -95,9 +90,9 @@ def keyword_corpus(rules: Sequence[Rule], read: ReadSettings) -> tuple[Corpus, t
             "With no corpus, --rules needs keywords for at least two labels: add some, as hint or always."
         )
     if read.label_names and all(rule.label.isdecimal() for rule in rules):
-        named = MemoryCorpus([rule[:2] for rule in rules], None, ReadSettings(label_names=read.label_names))
+        named = open_texts([rule[:2] for rule in rules], None, ReadSettings(label_names=read.label_names))
         rules = [rules[int(each.id)]._replace(label=str(each.label)) for each in named]
-    corpus = MemoryCorpus([rule[:2] for rule in rules if rule.rule != NEVER], None, ReadSettings(read.encoding))
+    corpus = open_texts([rule[:2] for rule in rules if rule.rule != NEVER], None, ReadSettings(read.encoding))
     corpus.name = "the keywords"
     return corpus, tuple(rules)
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from textfs.errors import ModelError, SettingsError, cause_of, import_extra
-from textfs.runtime.cache import Cache
 from textfs.progress import stage
+from textfs.runtime.cache import Cache
 from textfs.settings import TEACHER_CHARACTERS
 
 _FEWEST_CHARACTERS = 8

@@ -12,11 +12,10 @@ import numpy as np
 
 from textfs.learners.table import CLASSIFIERS, classifier_of
 from textfs.model.heads import decide
+from textfs.progress import current_observer, stage
 from textfs.recipe.effects import without_unread
 from textfs.recipe.selectors import plain
 from textfs.runtime.deadline import Deadline
-from textfs.progress import current_observer
-from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.selection import make_selector
 from textfs.selection.sine_cosine.fitness import stratified_sample

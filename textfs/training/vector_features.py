@@ -14,8 +14,7 @@ from textfs.errors import TextfsWarning
 from textfs.learners.descent import lbfgs_steps
 from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.weighted_bayes import BALANCE
-from textfs.model.blocks import BorrowedWords
-from textfs.model.blocks import LinearScorer
+from textfs.model.blocks import BorrowedWords, LinearScorer
 from textfs.text.word_vectors import WordVectors
 from textfs.training.calibration import spread
 from textfs.training.folds import Folds, OutOfFold
@@ -112,5 +111,7 @@ class VectorFeatures:
         if factor is None:
             bags = self._bags if self._pile_bags is None else sparse.vstack([self._bags, self._pile_bags])
             factor = _USUAL_SLOPES[1] * spread(scorer.scores(X)) / spread(fitted.scores(bags))
-        borrowed = BorrowedWords(vectors.words, vectors.rarity, vectors.rows, (factor * fitted.weights).astype(np.float32))
+        borrowed = BorrowedWords(
+            vectors.words, vectors.rarity, vectors.rows, (factor * fitted.weights).astype(np.float32)
+        )
         return linear(scorer.weights, scorer.bias + factor * fitted.bias), borrowed

@@ -8,8 +8,7 @@ from scipy import sparse
 
 from textfs.errors import CorpusError
 from textfs.settings import DEFAULT_TERMS, TrainSettings
-from textfs.text.tfidf import inverse_document_frequency
-from textfs.text.tfidf import tfidf
+from textfs.text.tfidf import inverse_document_frequency, tfidf
 
 NOTHING = np.empty(0, np.intp)
 

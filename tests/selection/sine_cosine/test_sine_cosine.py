@@ -3,8 +3,7 @@ import pytest
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from textfs.progress import Observer
-from textfs.progress import observing
+from textfs.progress import Observer, observing
 from textfs.selection import IGISCA, IGSCA, InformationGain, PaperIGISCA
 from textfs.selection.sine_cosine.igisca import RIDGE_SEARCH
 

@@ -8,8 +8,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.utils.estimator_checks import check_estimator
 
 from textfs.errors import SettingsError, TextfsWarning
-from textfs.progress import Observer
-from textfs.progress import observing
+from textfs.progress import Observer, observing
 from textfs.selection.base import Selection, Selector
 from textfs.selection.filters import BalancedInformationGain, ChiSquare, InformationGain
 from textfs.selection.fuzzy.fsa_dfi import PaperFSADFI

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from textfs.learners.descent import descend
 from textfs.learners.examples import Examples, balanced
 from textfs.learners.products import presence, squared
-from textfs.learners.descent import descend
 from textfs.learners.svm import signs_and_costs
 from textfs.selection.filters import presence_counts
 from textfs.selection.matrices import BLOCK_NUMBERS

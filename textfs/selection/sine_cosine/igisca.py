@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textfs.runtime.deadline import Deadline
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import MIXED, Presence, balanced_ranking, mixed_pool
 from textfs.selection.parameters import CountOrZero, Positive, Several, Share, one_of, parameterized
@@ -19,7 +20,7 @@ from textfs.selection.sine_cosine.fitness import (
     SvmFitness,
 )
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
-from textfs.selection.sine_cosine.sizing import choose_size, ranking_judge
+from textfs.selection.sine_cosine.sizing import best_size, ranking_judge
 from textfs.settings import LARGEST_FITTED_SEARCH, TrainSettings
 
 
@@ -74,11 +75,10 @@ class IGISCA(SineCosineSearch):
         """Those that this fitness does not read."""
         return {"nb": [], "ridge": ["nb_alpha", "svm_c"]}.get(str(self.fitness), ["nb_alpha"])
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray) -> tuple[str, np.ndarray]:
+    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
         most = min(X.shape[1], self.pool or X.shape[1])
-        self.size_ = size = (
-            self.k or choose_size(X, y.max() + 1, ranking_judge(X, y, most), most, 1, self.alpha, self._must_stop)[0]
-        )
+        judge = ranking_judge(X, y, most)
+        self.size_ = size = self.k or best_size(judge, X.nnz, y.max() + 1, most, 1, self.alpha, deadline)[0]
         self._judged_by = "ridge" if self.k is None and size > LARGEST_FITTED_SEARCH else self.fitness
         self._habits = _HABITS[self._judged_by]
         wanted = max((3 if self._judged_by == "ridge" else 2) * size, self._habits.smallest_pool)

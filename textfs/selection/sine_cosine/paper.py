@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import gen_batches
 
+from textfs.runtime.deadline import Deadline
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import information_gain
 from textfs.selection.parameters import Count, Share, parameterized
@@ -51,7 +52,7 @@ class PaperIGISCA(SineCosineSearch):
         """Those that this fitness does not read."""
         return [name for name, reader in (("nb_alpha", "nb"), ("neighbors", "knn")) if self.fitness != reader]
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray) -> tuple[str, np.ndarray]:
+    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
         self._gains = information_gain(X, y)
         return "ig", best_first(self._gains, self.pool or 2 * (self.k or DEFAULT_TERMS))
 

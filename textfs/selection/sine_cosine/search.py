@@ -1,6 +1,5 @@
 """What the sine-cosine searches share: two stages, a shrinking step, and the ways to stop early."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,17 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from textfs.learners.products import in_threads
+from textfs.progress import current_observer, stage
+from textfs.runtime.deadline import Deadline
 from textfs.runtime.workers import job_count
-from textfs.progress import current_observer
-from textfs.runtime.progress import giving_up
-from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator, parameterized
 from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 
-_SHORT_SECONDS = 2  # a search that has run for less may finish its generation
 _WORTH_THREADS = 100_000  # stored values
 
 
@@ -60,7 +57,7 @@ class SineCosineSearch(Selector):
 
     _positive_only = True
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray) -> tuple[str, np.ndarray]:
+    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
         """The name of a ranking, and its best columns in order."""
         raise NotImplementedError
 
@@ -74,10 +71,10 @@ class SineCosineSearch(Selector):
         raise NotImplementedError
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        self._started = time.monotonic()
+        deadline = Deadline(self.max_time, abandons=True)
         X, rng = sparse.csr_array(X, dtype=np.float32), generator(self.random_state)
         with stage("Searching", self.iterations + 1, stoppable=True) as progress:
-            name, self.pool_ = self._preselect(X, y)
+            name, self.pool_ = self._preselect(X, y, deadline)
             size = len(self.pool_)
             X, self.preselected_ = X[:, self.pool_], (name, size)
             if len(y) > self.max_samples:
@@ -93,19 +90,13 @@ class SineCosineSearch(Selector):
             # Stopped before its first generation, a search keeps the best of the pool.
             best = Found(np.arange(size) < (self.k or size), np.linspace(1, 0, size, endpoint=False), np.nan)
             convergence = []
-            with giving_up(lambda: self._must_stop() and time.monotonic() - self._started > _SHORT_SECONDS):
+            with deadline.applied():
                 for best in self._generations(X, y, rng, mapper):
                     convergence.append(best.fitness)
                     progress.advance()
-                    if self._must_stop():
-                        break
-            self.stopped_early_ = self._must_stop() and len(convergence) <= self.iterations
+            self.stopped_early_ = deadline.has_cut and len(convergence) <= self.iterations
         self.convergence_ = np.array(convergence)[~np.isnan(convergence)]
         return self._report(best)
-
-    def _must_stop(self) -> bool:
-        is_late = self.max_time is not None and time.monotonic() - self._started >= self.max_time
-        return is_late or current_observer().stop_requested
 
     def _schedule(self) -> Iterator[tuple[float, float]]:
         """For each iteration, the amplitude r1, from 2 down to 0, and the inertia, from `w_max` down to `w_min`."""

@@ -10,8 +10,8 @@ from sklearn.preprocessing import normalize
 from textfs.learners.examples import Examples
 from textfs.learners.table import fit_scorer
 from textfs.learners.weighted_bayes import dealt_folds
-from textfs.runtime.deadline import Deadline
 from textfs.progress import stage
+from textfs.runtime.deadline import Deadline
 from textfs.selection.rfe import mixed_pool
 from textfs.settings import VOCABULARY_SIZES, TrainSettings
 
@@ -76,12 +76,3 @@ def ranking_judge(X: sparse.csr_array, y: np.ndarray, most: int) -> Judge:
             yield size, 1 - right, right
 
     return judge
-
-
-# SHIM: call best_size(judge, X.nnz, classes, most, least, alpha, Deadline(max_time, abandons=True))
-def choose_size(
-    X: sparse.csr_array, classes: int, judge: Judge, most: int, least: int, alpha: float, hurry: Callable[[], bool]
-) -> tuple[int, dict[int, float]]:
-    deadline = Deadline(abandons=True)
-    vars(deadline)["is_over"] = hurry
-    return best_size(judge, X.nnz, classes, most, least, alpha, deadline)

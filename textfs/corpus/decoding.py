@@ -1,1 +1,0 @@
-from textfs.corpus.source import decode as decode

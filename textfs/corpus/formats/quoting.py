@@ -1,1 +1,0 @@
-MAX_DOCUMENT_BYTES = None  # SHIM: tests/cli/test_unreadable.py should patch formats.delimited

@@ -1,1 +1,0 @@
-from textfs.corpus.columns import ColumnError as ColumnError

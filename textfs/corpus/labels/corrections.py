@@ -1,1 +1,0 @@
-from textfs.corpus.votes import text_cell as text_cell

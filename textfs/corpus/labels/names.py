@@ -1,1 +1,0 @@
-from textfs.corpus.label_names import label_name_lines as label_name_lines

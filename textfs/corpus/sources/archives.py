@@ -1,1 +1,0 @@
-from textfs.corpus.folders import unpacked as unpacked
