@@ -27,7 +27,8 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import textfs
-from textfs.corpus import decode
+from textfs.corpus import decode, open_corpus
+from textfs.corpus.splits import find_roles
 from textfs.text.vector_files import read_table
 from textfs.text.wordlists import load_stopwords
 
@@ -63,9 +64,9 @@ def read(path: Path) -> Half:
 
 def split_of(corpus: Path, scratch: Path) -> tuple[Path, Path]:
     """The corpus's own split, or failing that a stratified 80 / 20."""
-    train, test = find_split(corpus)
-    if test is not None:
-        return train, test
+    (train, *_), tests = find_roles(corpus, lines=False)
+    if tests:
+        return train, tests[0][0]
     rows = [(document.label, document.content) for document in open_corpus(train)]
     paths = scratch / "train.csv", scratch / "test.csv"
     halves = train_test_split(rows, test_size=0.2, stratify=[label for label, _ in rows], random_state=0)

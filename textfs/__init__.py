@@ -17,10 +17,7 @@ if TYPE_CHECKING:
     from textfs.commands.use import classify, export, serve  # noqa: F401
     from textfs.estimator import TextClassifier  # noqa: F401
     from textfs.experiments.corpora import vectorize  # noqa: F401
-    from textfs.model.model import (
-        Model,  # noqa: F401
-        load,
-    )
+    from textfs.model.model import Model, load  # noqa: F401
     from textfs.model.prediction import Prediction  # noqa: F401
 
 __version__ = "0.1.0"

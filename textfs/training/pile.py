@@ -20,7 +20,7 @@ from textfs.runtime.cache import Cache
 from textfs.runtime.workers import Workers
 from textfs.selection.base import best_first
 from textfs.settings import MAX_PILE, TrainSettings
-from textfs.text import normalizing
+from textfs.text import normalization
 from textfs.text.batches import decoded
 from textfs.text.cleaning import cleaned
 from textfs.text.counts import CountedCorpus, count_documents
@@ -133,7 +133,7 @@ def prepare_lesson(
     encoder = load_encoder(pile.teacher)
 
     def shown(document: Document) -> str:
-        return fitted_excerpt(normalizing.normalize(cleaned(decoded(document, encoding)[0], text)), encoder)
+        return fitted_excerpt(normalization.normalize(cleaned(decoded(document, encoding)[0], text)), encoder)
 
     own = {each.id: shown(each) for each in source}
     # A keyword's text is not kept, but it is its own longest term.
