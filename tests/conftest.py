@@ -131,4 +131,4 @@ def model_files(cli, sample, tmp_path_factory):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Cuts even the sample corpus into many batches, so that workers and the cache have something to share out."""
-    monkeypatch.setattr("textfs.text.batches._TYPICAL_BYTES", 16_000)
+    monkeypatch.setattr("textfs.text.batches.BATCH_BYTES", 16_000)
