@@ -13,18 +13,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from textfs.model.export.fixtures import cases
-from textfs.model.export.patterns import javascript_pattern
-from textfs.text.identifiers import IDENTIFIER
-from textfs.text.packing import code_of
 
 import textfs
 from textfs.errors import ModelError, OutputError
 from textfs.model.blocks import BorrowedWords
-from textfs.model.export.folder import export
+from textfs.model.export.folder import cases, export, javascript_pattern
 from textfs.model.familiarity import Ceiling
 from textfs.model.rules import Rule
 from textfs.settings import FEATURES, SEGMENTERS
+from textfs.text.cleaning import IDENTIFIER
+from textfs.text.terms import code_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")
 
@@ -285,7 +283,7 @@ def test_it_replaces_its_own_files_and_no_others(tmp_path):
     with pytest.raises(textfs.TextfsError, match="earlier release's --strip html"):
         export(replace(model, text=replace(model.text, strip=("html",))), folder)
     for strip, needed in ((("html",), ["@node-rs/jieba", "parse5"]), ((), ["@node-rs/jieba"])):
-        export(replace(model, text=replace(model.text, strip=strip, rules=3)), folder)
+        export(replace(model, text=replace(model.text, strip=strip, legacy=())), folder)
         assert list(json.loads((folder / "package.json").read_bytes())["dependencies"]) == needed
     assert sorted(path.name for path in folder.iterdir()) == ["model.json", "package.json", "textfs.mjs"]
     (own := tmp_path / "package.json").write_bytes(b"{}")

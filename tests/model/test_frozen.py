@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from textfs.model.storage import FORMAT_VERSION
 
 import textfs
+from textfs.model.model_file import FORMAT_VERSION
 
 FROZEN = Path(__file__).with_name("frozen")
 
@@ -30,3 +30,11 @@ def test_frozen_models_open_whole(version, sample):
         if "texts" not in frozen and not model.layout.label_sets and not model.text.boilerplate:
             # It still knows its training texts.
             assert len(textfs.evaluate(model, sample / "train").unseen) == 0
+
+
+@pytest.mark.parametrize("path", sorted(FROZEN.glob("*/*.textfs")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_frozen_model_is_described_alike_once_saved_again(cli, path, tmp_path):
+    textfs.load(path).save(tmp_path / "again")
+    for command, *flags in ["info"], ["info", "--json"], ["vocab"]:
+        first, again = (cli(command, each, *flags) for each in (path, tmp_path / "again"))
+        assert (first.status, first.err, first.out) == (0, "", again.out)

@@ -38,13 +38,11 @@ def test_both_is_words_and_grams_which_never_collide():
 
 
 def test_simplify_converts_text_stopwords_and_user_words():
-    pytest.importorskip("opencc")
     found = terms("我們的量子茶壺比賽", simplify=True, stopwords=("我們", "的"), user_words=(("量子茶壺", None),))
     assert found == {"量子茶壶": 1, "比赛": 1}
 
 
 def test_simplify_loses_nothing_of_a_long_text():
-    pytest.importorskip("opencc")
     assert terms("球隊比賽，\n" * 3000, simplify=True) == {"球队": 3000, "比赛": 3000}
 
 

@@ -1,11 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from textfs.text.repeated_lines import without_lines
 
 from textfs.settings import TextSettings, named_stopwords, stopword_lists
 from textfs.text.analyzer import LONGEST_PHRASED_TEXT, analyzer_for
-from textfs.text.cleaning import cleaned
+from textfs.text.cleaning import cleaned, without_lines
 from textfs.text.terms import described
 
 PIECES = ["不", "满意", "酒店", "的", "房间", "很", "干净", "，", " ", "wifi", "3", "环境科学", "\n"]

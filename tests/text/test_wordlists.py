@@ -2,7 +2,8 @@ import pytest
 
 import textfs
 from textfs.errors import SettingsError
-from textfs.text.wordlists import load_stopwords, load_user_words, stopword_lists
+from textfs.settings import stopword_lists
+from textfs.text.wordlists import load_stopwords, load_user_words
 
 ENCODINGS = pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 LINE_ENDS = pytest.mark.parametrize("end", ["\n", "\r\n"])

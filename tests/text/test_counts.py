@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from textfs.text.tallying import count_terms
 
 from textfs.corpus import Document
 from textfs.errors import LimitError
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings
-from textfs.text import counting
 from textfs.text.analyzer import analyzer_for
 from textfs.text.batches import batched, count_batch
+from textfs.text.counter import count_terms
+from textfs.text.counts import count_documents
 from textfs.text.terms import are_words, is_word
 
 BOTH = TextSettings(features="both", stopwords=("的",))
@@ -20,7 +20,7 @@ BOTH = TextSettings(features="both", stopwords=("的",))
 
 def count(documents, settings=BOTH, encoding=None, cache=True):
     with Workers(RunSettings(jobs=1, cache=cache)) as workers:
-        return counting.count_documents(documents, settings, workers, encoding)
+        return count_documents(documents, settings, workers, encoding)
 
 
 def contents(corpus, summary=None):
@@ -40,7 +40,7 @@ def counted_batches(monkeypatch, tmp_path):
     monkeypatch.setenv("TEXTFS_CACHE_DIR", str(tmp_path))
     batches = []
     monkeypatch.setattr(
-        counting, "count_batch", lambda batch, *rest: batches.append(batch) or count_batch(batch, *rest)
+        "textfs.text.counts.count_batch", lambda batch, *rest: batches.append(batch) or count_batch(batch, *rest)
     )
     return batches
 
@@ -65,15 +65,19 @@ def test_learnable_rows_drop_empty_documents_and_copies_within_a_class():
     assert sorted(corpus.learnable_rows(keep_duplicates=True)) == [0, 1, 2, 4]
 
 
-def test_copies_of_a_long_document_are_cut_once_and_keep_their_rows(counted_batches, monkeypatch):
+def test_copies_of_a_long_document_are_cut_once_and_keep_their_rows(counted_batches):
     damaged, whole = ("球队比赛的结果，" * 200).encode("gbk")[:-1], "银行的利率，" * 200
     contents_in_order = [damaged, "短文", whole, damaged, "短文", whole.encode(), whole]
     documents = [Document(str(number), content, "甲乙"[number % 2]) for number, content in enumerate(contents_in_order)]
     corpus, summary = count(documents)
     assert [each.id for batch in counted_batches for each in batch.documents] == list("01245")
     assert summary.damaged == ["0", "3"]
-    monkeypatch.setattr(counting, "_WORTH_REMEMBERING", 10**9)
-    assert contents(corpus, summary) == contents(*count(documents))
+    for row, document in enumerate(documents):
+        alone, _ = count([document])
+        assert (corpus.over_terms(alone.terms)[[row]] != alone.counts).nnz == 0
+        assert corpus.counts[[row]].sum() == alone.counts.sum()
+        for name in "ids", "labels", "fingerprints", "exact_digests", "sketches":
+            assert np.array_equal(getattr(corpus, name)[[row]], getattr(alone, name))
 
 
 def test_an_oversized_text_is_refused(monkeypatch):
@@ -163,7 +167,7 @@ STEERED = {"banned_terms": ("中国", "好"), "forced_terms": ("的 房间", "of
 def test_a_batch_counts_as_each_text_alone_does(settings, texts, is_long):
     analyzer = analyzer_for(settings)
     texts[0] *= 1 + 60 * is_long  # too long for every phrase
-    packed, indptr, indices, counts = count_terms(map(analyzer.body, texts), analyzer)
+    packed, indptr, indices, counts = count_terms(list(map(analyzer.body, texts)), analyzer)
     terms = packed.strings()
     for text, (start, stop) in zip(texts, pairwise(indptr), strict=True):
         assert {terms[indices[place]]: counts[place] for place in range(start, stop)} == analyzer.terms(text)
@@ -172,9 +176,8 @@ def test_a_batch_counts_as_each_text_alone_does(settings, texts, is_long):
 
 
 def test_a_huge_text_is_counted_in_passages_with_the_same_result(sample_texts, monkeypatch):
-    monkeypatch.setattr("textfs.text.tallying._PASSAGE", 1500)
-    monkeypatch.setattr("textfs.text.tallying._PASSAGES_AT_ONCE", 1)
-    analyzer, text = analyzer_for(TextSettings()), "\n".join(sample_texts["test"][0])
+    monkeypatch.setattr("textfs.text.counter.PASSAGE_CHARACTERS", 1500)
+    analyzer, text = analyzer_for(TextSettings()), "\n".join(sample_texts["test"][0] * 3)
     counted = count_terms([analyzer.body(text)], analyzer)
-    assert len(text) > 4500
+    assert len(text) > 13_500
     assert dict(zip(counted.terms.take(counted.indices).strings(), counted.data, strict=True)) == analyzer.terms(text)

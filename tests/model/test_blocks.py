@@ -136,8 +136,8 @@ def test_knn_scores_alike_in_blocks_and_in_sparse_form(monkeypatch):
     scorer, queries = knn(rows, np.arange(40) % 3, neighbors=5), sparse.csr_array(normalize(rows + np.eye(40, 15)))
     assert isinstance(scorer, NeighborScorer)
     expected = scorer.scores(queries)
-    monkeypatch.setattr("textfs.model.scorers._BLOCK_CELLS", 130)
-    monkeypatch.setattr("textfs.model.scorers._DENSE_CELLS", 0)
+    monkeypatch.setattr("textfs.model.blocks.BLOCK_CELLS", 130)
+    monkeypatch.setattr("textfs.model.blocks.DENSE_CELLS", 0)
     np.testing.assert_allclose(replace(scorer).scores(queries), expected)
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from textfs.text.places import places_in
-from textfs.text.seeking import Seeker
 
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
+from textfs.text.segmentation import Matcher, rule_pattern
+from textfs.text.spans import spans_in
 
 PIECES = [
     *"房间 很 干净 不 方便 好吃 不.好吃 不*满意 ＷｉＦｉ not good A股 3.5%".split(),  # noqa: SIM905
@@ -43,7 +43,7 @@ SETTINGS = [
 @given(TEXTS)
 def test_the_placed_terms_are_the_counted_ones(settings, text):
     analyzer = analyzer_for(settings)
-    places = places_in(text, analyzer)
+    places = spans_in(text, analyzer)
     assert Counter({term: len(found) for term, found in places.terms.items()}) == analyzer.terms(text)
     assert places.words == sorted(places.words)
     assert all(0 <= start < end <= len(text) for start, end in places.words)
@@ -52,7 +52,7 @@ def test_the_placed_terms_are_the_counted_ones(settings, text):
 @given(TEXTS)
 def test_a_word_stands_where_it_was_written(text):
     analyzer = analyzer_for(PLAIN)
-    places = places_in(text, analyzer)
+    places = spans_in(text, analyzer)
     for term, occurrences in places.terms.items():
         for words in occurrences:
             written = analyzer.spelled(text[places.words[words[0]][0] : places.words[words[-1]][1]])
@@ -72,20 +72,19 @@ def test_a_word_stands_where_it_was_written(text):
     ],
 )
 def test_a_word_is_not_taken_for_its_copy_in_what_was_cleaned_away(marked):
-    places = places_in(marked.replace("[", "").replace("]", ""), analyzer_for(CLEANED))
+    places = spans_in(marked.replace("[", "").replace("]", ""), analyzer_for(CLEANED))
     assert [places.words[words[0]] for words in places.terms["房间"]] == [(marked.index("["), marked.index("]") - 1)]
 
 
 def test_simplified_words_are_shown_as_written():
-    pytest.importorskip("opencc")
-    places = places_in(text := "😀這個電腦", analyzer_for(replace(PLAIN, simplify=True)))
+    places = spans_in(text := "😀這個電腦", analyzer_for(replace(PLAIN, simplify=True)))
     assert text[slice(*places.words[places.terms["电脑"][0][0]])] == "電腦"
 
 
 @pytest.mark.parametrize("text", ["不.好吃", "不 好吃", "不*好吃", "不好.吃", "不·好 吃"])
 def test_a_stray_mark_does_not_break_a_negation_from_format_3(text):
     assert analyzer_for(PLAIN).terms(text) == analyzer_for(PLAIN).terms("不好吃")
-    assert "不 好吃" not in analyzer_for(replace(PLAIN, rules=2)).terms(text)
+    assert "不 好吃" not in analyzer_for(replace(PLAIN, legacy=("stray_marks",))).terms(text)
 
 
 def holds(term, text):
@@ -111,10 +110,7 @@ PIECE = st.text("起火ab1+𠮷", min_size=1, max_size=2)
     st.lists(st.lists(PIECE, min_size=1, max_size=2).map(" ".join), min_size=1, max_size=30, unique=True),
     st.lists(st.text("起火ab12+𠮷 \n", max_size=12), min_size=1, max_size=8),
 )
-def test_terms_are_sought_alike_in_one_text_and_in_many(terms, texts):
-    seeker, expected = (
-        Seeker(terms),
-        {(row, term) for row, text in enumerate(texts) for term in terms if holds(term, text)},
-    )
-    assert {(row, term) for row, text in enumerate(texts) for term in seeker.in_text(text)} == expected
-    assert sorted((row, terms[number]) for row, number in zip(*seeker.in_texts(texts), strict=True)) == sorted(expected)
+def test_the_terms_of_rules_are_found_where_they_stand(terms, texts):
+    matcher = Matcher({term: rule_pattern(term) for term in terms})
+    for text in texts:
+        assert {term for term, _ in matcher.matches(text)} == {term for term in terms if holds(term, text)}

@@ -3,14 +3,13 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from textfs.text.normalizing import normalize_all
 
-from textfs.text import normalizing
+from textfs.text import normalization
 from textfs.text.normalization import EMPTY_FINGERPRINT, normalize, word_points
 
 
 def fingerprint(text):
-    return normalizing.fingerprint(word_points(text))
+    return normalization.fingerprint(word_points(text))
 
 
 def plain(text):
@@ -37,8 +36,3 @@ def test_fingerprint_counts_only_word_characters():
     assert fingerprint("球队,\r\n赢了 3 场!") == fingerprint("球队赢了3场")
     assert len({fingerprint(text) for text in ("球队赢了3场", "球队赢了4场", "赢了球队3场", "𠮷球队赢了3场")}) == 4
     assert fingerprint(" 。\n") == EMPTY_FINGERPRINT
-
-
-@given(st.lists(st.text("ΣａＡİ\u0301\u1100\u1161比 \r\n\0ﬁ") | st.text(), max_size=4))
-def test_texts_normalise_together_as_they_do_alone(texts):
-    assert normalize_all(texts) == list(map(normalize, texts))

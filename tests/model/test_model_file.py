@@ -81,7 +81,7 @@ def test_saving_a_loaded_model_gives_the_same_bytes(saved, load, tmp_path):
         (lambda saved: zipped({"word/document.xml": ""}), "not a textfs model"),
         (lambda saved: with_header(saved, {"format": "textfs", "version": 99}), "format 99.*upgrade"),
         (lambda saved: with_array(saved, "idf.npy", np.ones(2, "f4")), "disagree.*idf"),
-        (lambda saved: with_header(saved, header_of(saved) | {"fingerprints": 10**12}), "disagree.*fingerprints"),
+        (lambda saved: with_array(saved, "fingerprints.npy", np.ones((2, 2), "u8")), "disagree.*fingerprints"),
     ],
 )
 def test_each_kind_of_bad_file_has_its_own_error(saved, load, damage, message):
@@ -90,7 +90,7 @@ def test_each_kind_of_bad_file_has_its_own_error(saved, load, damage, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(saved, load, monkeypatch):
-    monkeypatch.setattr("textfs.model.storage.MAX_MODEL_BYTES", 2**20)
+    monkeypatch.setattr("textfs.model.model_file.MAX_MODEL_BYTES", 2**20)
     with pytest.raises(LimitError, match="unpacks to 2 MiB"):
         load(with_array(saved, "idf.npy", np.zeros(2**19, "f4")))
 

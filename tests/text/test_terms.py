@@ -1,10 +1,8 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from textfs.text.packing import TERM_END, TermIndex, numbered
 
-from textfs.text import packing
-from textfs.text.terms import Terms
+from textfs.text.terms import TERM_END, TermIndex, Terms, code_of, numbered
 
 WORDS = st.lists(st.text("ab 房𠮷", min_size=1, max_size=4), max_size=30)
 
@@ -25,16 +23,14 @@ def test_a_term_has_one_code_however_it_was_made(words):
     assert made.codes.tolist() == [Terms.of([term]).codes[0] for term in words + phrases]
 
 
-def test_codes_are_the_polynomial_in_every_block(monkeypatch):
-    monkeypatch.setattr(packing, "_BLOCK", 2)
+def test_codes_are_the_polynomial_that_models_store():
     words = ["房间", "", "a" * 70, "𠮷", "不 满意"]
-    expected = [sum(ord(each) * packing._BASE**power for power, each in enumerate(word)) % 2**64 for word in words]
-    assert Terms.of(words).codes.tolist() == expected
+    expected = [sum(ord(each) * 0x9E3779B97F4A7C15**power for power, each in enumerate(word)) % 2**64 for word in words]
+    assert Terms.of(words).codes.tolist() == list(map(code_of, words)) == expected
 
 
-def test_keys_that_share_a_slot_are_kept_apart(monkeypatch):
-    monkeypatch.setattr("textfs.text.packing._MOST_SLOT_BITS", 3)
-    keys = np.random.default_rng(0).integers(100, size=1000, dtype=np.uint64)
+def test_keys_that_share_a_slot_are_kept_apart():
+    keys = np.tile(np.random.default_rng(0).integers(2**63, size=5000, dtype=np.uint64), 2)  # hundreds collide
     kept, numbers = numbered(keys)
     assert sorted(keys[kept]) == sorted(set(keys))
     assert np.array_equal(keys[kept][numbers], keys)
