@@ -12,6 +12,7 @@ from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
 from textfs.learners.products import using_cores
 from textfs.model.model import Model
+from textfs.progress import stage
 from textfs.recipe.recipe import Recipe
 from textfs.recipe.selectors import build_selector
 from textfs.runtime.state import remember_path
@@ -131,5 +132,6 @@ def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorp
 
 def _right(folds: Folds, vectors: WordVectors | None, settings: TrainSettings) -> np.ndarray:
     """Whether each held-out document is answered rightly."""
-    (found,) = folds.scores(settings, [settings.terms or UNJUDGED_TERMS], ENOUGH)
+    with stage("Checking the teaching"):
+        (found,) = folds.scores(settings, [settings.terms or UNJUDGED_TERMS], ENOUGH)
     return (VectorFeatures(vectors, folds).blend(found) if vectors else found).right(folds.dataset.y)
