@@ -76,7 +76,7 @@ def test_copies_of_a_text_stay_in_one_fold(write_corpus):
 def test_a_row_is_what_training_and_evaluating_give(sample, sample_texts, classifier):
     row = compare(sample, "chi2", 80, classifier, run=HERE).rows[-1]
     model = TextClassifier(selector="chi2", terms=80, classifier=classifier, jobs=1).fit(*sample_texts["train"]).model_
-    scores = evaluate(model, sample / "test", run=HERE).to_dict()
+    scores = evaluate(model, sample / "test", jobs=1).to_dict()
     expected = {**scores["unseen"], "unanswered": scores["unanswered"]}
     assert {key: row[key] for key in expected} == pytest.approx(expected)
     binomial = (row["accuracy"] * (1 - row["accuracy"]) / row["documents"]) ** 0.5

@@ -1,7 +1,6 @@
 import pytest
 
 import textfs
-from textfs.settings import RunSettings
 
 
 def test_every_figure_of_a_worked_example(cli, model_files, write_corpus):
@@ -27,7 +26,7 @@ def test_scoring_the_training_corpus_says_that_nothing_is_unseen(cli, model_file
 @pytest.mark.parametrize("name", ["nb", "knn", "svm"])
 def test_evaluating_agrees_with_classifying(model_files, sample, sample_texts, name):
     model, (texts, labels) = textfs.load(model_files[name]), sample_texts["test"]
-    for row in textfs.evaluate(model, sample / "test", run=RunSettings(jobs=1)).to_dict()["coverage"]:
+    for row in textfs.evaluate(model, sample / "test", jobs=1).to_dict()["coverage"]:
         answers = model.classify(texts, threshold=row["threshold"])
         right = [answer.label == label for answer, label in zip(answers, labels, strict=True) if answer.label]
         assert row["answered"] == len(right) / len(texts)

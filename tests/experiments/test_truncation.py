@@ -31,4 +31,4 @@ def test_truncated_knn_is_knn_trained_on_the_best_terms(sample, sample_texts):
         for terms in (400, 90)
     )
     (point,), _ = curve_and_scores(large, sample / "test", [90])
-    assert point["macro_f1"] == evaluate(small, sample / "test", run=HERE).to_dict()["unseen"]["macro_f1"]
+    assert point["macro_f1"] == evaluate(small, sample / "test", jobs=1).to_dict()["unseen"]["macro_f1"]
