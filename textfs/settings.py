@@ -1,9 +1,8 @@
-"""Every default and limit of the pipeline, once."""
+"""Every option and limit of the pipeline, once. Its flags, keywords and checks are derived from these fields."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
@@ -14,6 +13,21 @@ from msgspec import Meta
 from opencc import OpenCC
 
 from textfs.errors import SettingsError
+from textfs.option import (
+    Checked,
+    Files,
+    Flag,
+    Several,
+    amount,
+    choice,
+    count,
+    option,
+    require_choice,  # noqa: F401
+    require_number,
+    require_whole,
+    share,
+    switch,
+)
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds the data folders inside the package; a checkout holds them beside it.
@@ -61,27 +75,6 @@ MAX_PDF_PAGES = 10_000
 MAX_MODEL_BYTES = 2 * 2**30
 MAX_MODEL_HEADER_BYTES = 128 * 2**20
 MAX_DENSE_BYTES = 2 * 2**30
-
-
-def require_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise SettingsError(f"Unknown {name} {value!r}: choose from {', '.join(choices)}.")
-
-
-def require_whole(name: str, value: Any, least: int = 1) -> None:
-    """Accept None, or an integer of at least `least`."""
-    if value is not None and (isinstance(value, bool) or not hasattr(value, "__index__") or value < least):
-        raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-
-
-def require_number(name: str, value: Any, low: float = 0.0, high: float = math.inf, *, closed: bool = False) -> None:
-    """Accept None, or a number between `low` and `high`; the ends count only if `closed`."""
-    if value is None:
-        return
-    if not hasattr(value, "__float__") or not (low <= value <= high if closed else low < value < high):
-        lower = f"at least {low:g}" if closed else f"above {low:g}"
-        upper = "" if high == math.inf else f" and {'at most' if closed else 'below'} {high:g}"
-        raise SettingsError(f"{name} must be a number {lower}{upper}, not {value!r}.")
 
 
 def stopword_lists() -> dict[str, Path]:
@@ -134,22 +127,36 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class ReadSettings:
+class ReadSettings(Checked):
     """How files become documents. None means: as in `like` if the file is alike, and else find it from the file.
 
     `label_names` holds the lines of such a list. What `is_test` has label sets only if `like` has.
     """
 
-    encoding: str | None = None
-    classes: tuple[str, ...] | None = None
-    text_column: str | tuple[str, ...] | None = None
-    label_column: str | tuple[str, ...] | None = None
-    delimiter: str | None = None
-    no_header: bool = False
-    lines: bool = False
-    label_names: tuple[str, ...] = ()
-    label_separator: str | None = None
-    level_separator: str | None = None
+    encoding: str | None = option(None, "tables", Flag(str, "NAME", "Read all files in this encoding.", "detect"))
+    classes: tuple[str, ...] | None = option(
+        None, "labels", Flag(str, "A,B", 'Use only these classes. Quote one with a comma: "A,B",C.')
+    )
+    text_column: str | tuple[str, ...] | None = option(
+        None, "tables", Flag(Several, "COLUMN", "A table's text: a name, a.dotted.path or a number from 1; repeatable.")
+    )
+    label_column: str | tuple[str, ...] | None = option(
+        None, "tables", Flag(Several, "COLUMN", "A table's label, or @name for its file or sheet; repeatable.")
+    )
+    delimiter: str | None = option(None, "tables", Flag(str, "TEXT", "What separates a table's columns.", "detect"))
+    no_header: bool = option(False, "tables", switch("A table's first row is a document too."))
+    lines: bool = option(
+        False, "tables", switch("Take each line as a document; in a corpus, its file or folder names its class.")
+    )
+    label_names: tuple[str, ...] = option(
+        (), "labels", Flag(Path, "FILE", "The names of numbered labels: one a line from 0, a table, or JSON.")
+    )
+    label_separator: str | None = option(
+        None, "labels", Flag(str, "TEXT", "What joins several labels in one cell, or none for single classes.")
+    )
+    level_separator: str | None = option(
+        None, "labels", Flag(str, "TEXT", "What joins a label's levels; nested folders are then levels too.")
+    )
     like: Layout = Layout()
     is_test: bool = False
 
@@ -162,6 +169,7 @@ class ReadSettings:
         return (self.text_column,) if isinstance(self.text_column, str) else tuple(self.text_column or ())
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.encoding is not None:
             try:
                 b"text".decode(self.encoding, errors="replace")
@@ -193,23 +201,58 @@ Term = Annotated[str, Meta(pattern=r"^(?!CHAR:\s*$)(?=\s*\S)[^\0]+$")]
 
 
 @dataclass(frozen=True)
-class TextSettings:
+class TextSettings(Checked):
     """How text becomes terms. It holds the words themselves, so a model needs no other file.
 
     `boilerplate` holds the shapes of the lines that were learned for `strip`. In training, `doubted_stopwords` join
     `stopwords` unless they are telling.
     """
 
-    features: str = "readable"
-    stopwords: tuple[str, ...] = field(default_factory=lambda: named_stopwords(DEFAULT_STOPWORDS))
-    user_words: tuple[tuple[Term, Annotated[int, Meta(ge=0, lt=2**40)] | None], ...] = ()
-    simplify: bool = True
-    drop_lines: str | None = None
-    segmenter: str = "fast"
-    strip: tuple[str, ...] = ()
+    features: str = option(
+        "readable",
+        "terms",
+        choice(
+            FEATURES, "readable is words, ideographs and phrases; chars is 1- and 2-grams; both is words and chars."
+        ),
+    )
+    stopwords: tuple[str, ...] = option(
+        lambda: named_stopwords(DEFAULT_STOPWORDS),
+        "terms",
+        Flag(
+            Several,
+            "NAME|FILE",
+            "auto (hit, less telling words), hit, baidu, cn, scu, boilerplate, none, or a file; repeatable.",
+            "auto",
+        ),
+    )
+    user_words: tuple[tuple[Term, Annotated[int, Meta(ge=0, lt=2**40)] | None], ...] = option(
+        (), "terms", Flag(Files, "FILE", "Words to keep whole, in jieba's dictionary format; repeatable."), "user_dict"
+    )
+    simplify: bool = option(True, "terms", switch("Convert traditional script, even if the model of --like does not."))
+    drop_lines: str | None = option(
+        None, "terms", Flag(str, "REGEX", "Ignore the lines in which this pattern is found.")
+    )
+    segmenter: str = option("fast", "terms", choice(SEGMENTERS, "whitespace is for segmented text."))
+    strip: tuple[str, ...] = option(
+        (),
+        "terms",
+        Flag(
+            Several, "A,B", f"Take these out of the texts: any of {', '.join(STRIPPED)}; repeatable.", choices=STRIPPED
+        ),
+    )
     boilerplate: tuple[Term, ...] = ()
-    banned_terms: tuple[Term, ...] = ()
-    forced_terms: tuple[Term, ...] = ()
+    banned_terms: tuple[Term, ...] = option(
+        (),
+        "terms",
+        Flag(Files, "FILE", "Never use these terms, nor phrases or characters of them; repeatable."),
+        "drop_terms",
+    )
+    forced_terms: tuple[Term, ...] = option(
+        (),
+        "selector",
+        Flag(Files, "FILE", "Keep these terms too, even if the segmenter would cut them; repeatable."),
+        "keep_terms",
+    )
     legacy: tuple[Legacy, ...] = ()
     doubted_stopwords: tuple[str, ...] = ()
     sought_terms: tuple[str, ...] = ()
@@ -220,10 +263,7 @@ class TextSettings:
     """The document frequency of each forced term in the table that listed it, which tells what documents chose it."""
 
     def __post_init__(self) -> None:
-        require_choice("features", self.features, FEATURES)
-        require_choice("segmenter", self.segmenter, SEGMENTERS)
-        for name in self.strip:
-            require_choice("--strip", name, STRIPPED)
+        super().__post_init__()
         if self.drop_lines is not None:
             try:
                 re.compile(self.drop_lines)
@@ -234,26 +274,52 @@ class TextSettings:
 
 
 @dataclass(frozen=True)
-class TrainSettings:
+class TrainSettings(Checked):
     """What is learned from the counts: the selector, the classifier and their parameters."""
 
-    selector: str = "igisca"
-    terms: int | None = None
-    pool: int | None = None
-    selector_params: Mapping[str, Any] = field(default_factory=dict)
-    ensemble: int | None = None
-    sample_weights: bool = False
-    min_df: int | None = None
-    classifier: str = "weighted-nb"
-    nb_alpha: float = 0.01
-    neighbors: int = 10
-    svm_c: float = 1.0
-    keep_duplicates: bool = False
-    max_time: float | None = None
-    seed: int = 0
-    smoothing: float = 2.0
+    selector: str = option(
+        "igisca", "selector", Flag(str, "NAME", "Such as ig, rfe, fsa-dfi, none, or your own as MODULE:NAME.")
+    )
+    terms: int | None = option(
+        None,
+        "selector",
+        count("Keep at most this many terms.", f"as few as will do; {DEFAULT_TERMS} with another selector"),
+    )
+    pool: int | None = option(
+        None, "selecting", count("Candidates to pre-select. Without --terms a search chooses the size.")
+    )
+    selector_params: Mapping[str, Any] = option(
+        dict,
+        "selecting",
+        Flag(Several, "NAME=VALUE", "A parameter of the selector, such as iterations=40; repeatable."),
+        "param",
+    )
+    ensemble: int | None = option(
+        None, "selecting", count("Select on N resamples and let their rankings vote.", least=2)
+    )
+    sample_weights: bool = option(False, "selecting", switch("Weigh documents by their margins while selecting."))
+    min_df: int | None = option(None, "selecting", count("Ignore terms in fewer documents.", "2, 1 if tiny"))
+    classifier: str = option(
+        "weighted-nb",
+        "classifier",
+        Flag(
+            str,
+            "NAME",
+            "weighted-nb, nb, knn, svm or nb-svm.",
+            f"weighted-nb; {LABEL_SET_CLASSIFIER} for several labels",
+        ),
+    )
+    nb_alpha: float = option(0.01, "fitting", amount("X", "nb's smoothing. Given alone, it chooses nb."))
+    neighbors: int = option(10, "fitting", count("KNN's neighbours.", metavar="K"))
+    svm_c: float = option(1.0, "fitting", amount("C", "The cost of errors for an SVM, weighted-nb's too."))
+    keep_duplicates: bool = option(False, "fitting", switch("Train on repeated copies of a text too."))
+    max_time: float | None = option(
+        None, "selecting", amount("SECONDS", "End the search and the fit after about this long, with the best so far.")
+    )
+    seed: int = option(0, "seed", count("The same seed gives the same result.", least=0, most=2**32 - 1))
+    smoothing: float = option(2.0, "fitting", amount("X", "weighted-nb's smoothing, in occurrences."))
     only_forced_terms: bool = False
-    voting: str = "rank"
+    voting: str = option("rank", "selecting", choice(VOTINGS, "accuracy weighs each vote by its held-out score."))
 
     OF_THE_SELECTOR: ClassVar = ("selector_params", "pool", "ensemble", "sample_weights", "voting")
 
@@ -262,48 +328,43 @@ class TrainSettings:
         """Whether `train` leaves the size to held-out folds."""
         return self.selector == TrainSettings.selector and self.terms is None and self.ensemble is None
 
-    def __post_init__(self) -> None:
-        require_choice("voting", self.voting, VOTINGS)
-        for name in ("terms", "pool", "min_df", "neighbors"):
-            require_whole(name, getattr(self, name))
-        require_whole("ensemble", self.ensemble, 2)
-        require_whole("seed", self.seed, 0)
-        require_number("seed", self.seed, 0, 2**32 - 1, closed=True)
-        for name in ("nb_alpha", "smoothing", "svm_c", "max_time"):
-            require_number(name, getattr(self, name))
-
 
 @dataclass(frozen=True)
-class AnswerSettings:
+class AnswerSettings(Checked):
     """When to give no label, and what a prediction holds besides it."""
 
-    top: int | None = None
-    threshold: float = 0.0
-    explain: bool = False
-    precision: float | None = None
-    min_familiarity: float = 0.0
-    recall: Mapping[str, float] = field(default_factory=dict, hash=False)
+    top: int | None = option(None, "answers", count("Also give the K best labels with their scores.", metavar="K"))
+    threshold: float = option(0.0, "policy", share("P", "Give no label under this score.", closed=True))
+    explain: bool = option(False, "answers", switch("Give the deciding words; for KNN, also the neighbours."))
+    precision: float | None = option(None, "policy", share("P", "Give each class only where it is this often right."))
+    min_familiarity: float = option(
+        0.0,
+        "policy",
+        share("P", "Give no label to a text stranger than all but this share of training's.", closed=True),
+    )
+    recall: Mapping[str, float] = option(
+        dict, "policy", Flag(Several, "LABEL=R", "Give this label readily enough to find this share of it; repeatable.")
+    )
     """For a label, the share of its documents to find. Where two of them qualify, the earlier wins."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.recall, Mapping):
             raise SettingsError(f"recall must map labels to shares, as {{'spam': 0.9}} does, not {self.recall!r}.")
-        for label, share in self.recall.items():
-            require_number(f"The recall of {label}", "none" if share is None else share, 0, 1)
-        require_number("precision", self.precision, 0, 1)
-        require_number("min_familiarity", self.min_familiarity, 0, 1, closed=True)
-        require_whole("top", self.top)
-        require_number("threshold", self.threshold, 0, 1, closed=True)
+        for label, wanted in self.recall.items():
+            require_number(f"The recall of {label}", "none" if wanted is None else wanted, 0, 1)
+        super().__post_init__()
 
 
 @dataclass(frozen=True)
 class RunSettings:
     """Where the work is done. None of it changes a result."""
 
-    jobs: int | None = None
+    jobs: int | None = option(None, "workers", Flag(int, "N", "Cores to use.", "all"))
     cache: bool = True
-    scheduler: str | None = None
+    scheduler: str | None = option(
+        None, "workers", Flag(str, "ADDRESS", "Run on this Dask cluster, as tcp://HOST:8786.")
+    )
 
     def __post_init__(self) -> None:
         if self.jobs != -1:
-            require_whole("jobs", self.jobs)
+            require_whole("--jobs", self.jobs)

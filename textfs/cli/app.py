@@ -15,7 +15,8 @@ from typer.core import TyperCommand
 from textfs import __version__
 from textfs.cli import commands, terminal
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
-from textfs.flags import COMMANDS, EVERYDAY, Flag, flag_name, flags_of
+from textfs.flags import COMMANDS, EVERYDAY, flags_of
+from textfs.option import Flag, flag_name
 from textfs.runtime.files import expanded
 
 _REQUIRED = {("train", "output"), ("export", "output")}

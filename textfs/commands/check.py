@@ -28,7 +28,7 @@ from textfs.recipe.options import Options
 from textfs.report.evaluation import evaluation_report
 from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
-from textfs.settings import MAX_SUGGESTIONS, SUGGESTIONS, Layout, TrainSettings, require_number, require_whole
+from textfs.settings import SUGGESTIONS, Layout, TrainSettings
 from textfs.training.pile import Pile
 from textfs.training.provenance import require_unheard
 
@@ -108,9 +108,7 @@ def audit(corpus: Any, labels: Any = None, **keywords: Any) -> Audit:
 def suggest(inputs: Any, **keywords: Any) -> Suggestions:
     """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
     options = Options("suggest", keywords)
-    count, seed = options.get("n", SUGGESTIONS), TrainSettings(**options.among("seed")).seed
-    require_whole("-n", count)
-    require_number("-n", count, 1, MAX_SUGGESTIONS, closed=True)
+    count, seed = options.get("n", SUGGESTIONS), options.get("seed", TrainSettings.seed)
     if inputs is None:
         raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")
     check_outputs(options, [], [*named_paths(inputs), *model_paths(options["model"])])

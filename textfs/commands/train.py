@@ -8,14 +8,14 @@ from textfs.corpus import Corpus, corpus_paths, open_any, open_parts
 from textfs.errors import SettingsError
 from textfs.experiments.evaluation import evaluate_counts, mistakes
 from textfs.experiments.trained import TrainedModel, all_terms_baseline, is_small_and_short
-from textfs.flags import flag_name
 from textfs.model.model import Model
+from textfs.option import flag_name
 from textfs.recipe.inheritance import reading_like
 from textfs.recipe.options import Options
 from textfs.recipe.recipe import Recipe, plain_command, resolve, vector_obstacle
 from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
-from textfs.settings import ReadSettings, require_number
+from textfs.settings import ReadSettings
 from textfs.training.checks import is_saved_at, warn_of_changes
 from textfs.training.pile import Pile
 from textfs.training.pipeline import run_pipeline
@@ -76,7 +76,6 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
 
 
 def _check(options: Options) -> None:
-    require_number("--holdout", options["holdout"], 0, 1)
     if "test" in options and "holdout" in options:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     if "force" in options and not ("like" in options and "output" in options):

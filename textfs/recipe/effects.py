@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from textfs.errors import UnreadOptionError
-from textfs.flags import flag_name
 from textfs.learners.table import CLASSIFIERS, classifier_of
+from textfs.option import flag_name
 from textfs.settings import TrainSettings
 
 _REMEDIES = {

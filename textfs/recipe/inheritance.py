@@ -6,6 +6,7 @@ from typing import Any
 from textfs.flags import flags_of
 from textfs.model.history import settings_of
 from textfs.model.model import Model
+from textfs.option import options_of
 from textfs.recipe.options import Options
 from textfs.settings import (
     LABEL_SET_CLASSIFIER,
@@ -17,12 +18,8 @@ from textfs.settings import (
 )
 from textfs.text.analyzer import CHARACTER_PREFIX, Analyzer, analyzer_for
 
-_FIELDS_OF_FLAGS = {
-    "user_dict": "user_words",
-    "drop_terms": "banned_terms",
-    "keep_terms": "forced_terms",
-    "vocabulary": "forced_terms",
-}
+_FIELDS_OF_FLAGS = {each.name: each.field for each in options_of(TextSettings) if each.name != each.field}
+_FIELDS_OF_FLAGS["vocabulary"] = "forced_terms"
 _NEVER_INHERITED = {"boilerplate", "legacy", "simplify", "character_pairs"}
 
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from textfs.corpus.label_names import label_name_lines
 from textfs.errors import SettingsError, UnknownOptionError
-from textfs.flags import COMMANDS, Files, Flag, Several, flag_name, flags_of
+from textfs.flags import COMMANDS, flags_of
+from textfs.option import Files, Flag, Several, flag_name
 from textfs.runtime.files import named_paths
 from textfs.settings import (
     AnswerSettings,
@@ -20,7 +21,6 @@ from textfs.settings import (
     RunSettings,
     TextSettings,
     TrainSettings,
-    require_choice,
     stopword_lists,
 )
 from textfs.text.wordlists import text_settings
@@ -53,6 +53,7 @@ class Options(dict[str, Any]):
                 raise UnknownOptionError(f"{command} has no option {name!r}: choose from {', '.join(flags)}.")
             if value is not None and value is not False:
                 self[name] = _plain_value(name, flags[name], value)
+                flags[name].check(flag_name(name), self[name])
         if self["simplify"] and self["no_simplify"]:
             raise SettingsError("--simplify and --no-simplify disagree: give one of them.")
         for name, allowed in _TEXTBOOK.items() if self["textbook"] else ():
@@ -144,8 +145,6 @@ class Options(dict[str, Any]):
 def _plain_value(name: str, flag: Flag, value: Any) -> Any:
     """A keyword's value in the form that the flag gives."""
     is_path = isinstance(value, str | os.PathLike)
-    if name == "format":
-        require_choice(name, value, str(flag.metavar).split("|"))
     if name == "strip":
         return ",".join(comma_list(value) or ()).replace(",", " ").split()
     if flag.kind is Path and is_path:

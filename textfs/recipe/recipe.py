@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from textfs.errors import SettingsError, TextfsWarning
-from textfs.flags import flag_name
 from textfs.learners.table import CLASSIFIERS
 from textfs.model.history import settings_of
 from textfs.model.model import Model
 from textfs.model.rules import Rule, load_rules, sought_terms
+from textfs.option import flag_name
 from textfs.recipe.effects import refuse_unread, without_unread
 from textfs.recipe.inheritance import setting_flags, text_like
 from textfs.recipe.options import Options
