@@ -79,6 +79,22 @@ def answering(options: argparse.Namespace) -> None:
     show("300,000 titles", HEADER, (row(name, [each], script.seconds) for name, each in runs.items()))
 
 
+def answering_with_options(options: argparse.Namespace) -> None:
+    model, texts = textfs.train(titles(options)), [text for text, _ in titles(options, "titles/test.txt")]
+    ways = [{}, {"top": 3}, {"threshold": 0.6}, {"precision": 0.9}, {"recall": {model.labels[0]: 0.9}}]
+
+    def microseconds(keywords: dict) -> float:
+        started = time.perf_counter()
+        for text in texts:
+            model.classify([text], **keywords)
+        return 1e6 * (time.perf_counter() - started) / len(texts)
+
+    turns = [list(map(microseconds, ways)) for _ in range(3)]
+    times = list(map(median, zip(*turns, strict=True)))
+    lines = ([", ".join(way), f"{each:.0f}", f"{each / times[0]:.1f}"] for way, each in zip(ways, times, strict=True))
+    show("One title at a time", ("option", "microseconds", "times the plain call"), lines)
+
+
 def trained(options: argparse.Namespace, title: str, corpora: dict[str, Rows], *flags: object) -> None:
     def train(rows: Rows) -> tuple[object, ...]:
         return "train", table(options.scratch / "rows.tsv", rows), "-o", options.scratch / "m", "--json", *flags
@@ -138,4 +154,4 @@ def one_huge_document(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {"answer": answering, "classes": many_classes, "documents": many_documents, "vectors": with_vectors}
-    main(__doc__, parts | {"huge": one_huge_document})
+    main(__doc__, parts | {"options": answering_with_options, "huge": one_huge_document})

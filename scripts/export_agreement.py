@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 from harness import main, show
 from scoreboard import CORPORA, parts
-from textfs.model.export.fixtures import cases
 
 import textfs
 from textfs.corpus import decode, open_corpus
-from textfs.model.export.folder import export
+from textfs.model.export.folder import cases, export
 
 RUN = """
 import { readFileSync } from "node:fs";

@@ -48,7 +48,7 @@ PAGES = sorted(
 CHINESE_PAGES = [page for page in PAGES if page.endswith(".zh.md")]
 
 EXCUSES = {
-    "installing": r"(pip|conda) install |pytest$|npm install",
+    "installing": r"(pip|conda) install |pytest -n auto$|npm install",
     "a public corpus": r"textfs .*CORPORA",
     "a download": r"textfs .*--(vectors|teacher) ",
     "a benchmark script": r"python scripts/",

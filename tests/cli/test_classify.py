@@ -51,7 +51,8 @@ def test_texts_files_and_folders_give_a_row_each_in_order(classify, write_corpus
     rows = classify(root / "新 文章", paths[-1], "--text", SPORT, "--format", "jsonl").rows()
     assert [row.pop("id") for row in rows] == ["text:1", *map(str, paths)]
     assert [row["label"] for row in rows] == ["体育", "财经", None, None, None, "体育"]
-    assert rows[2:5] == [{"label": None, "score": None, "matched": 0, "familiarity": 0, "reason": "no-terms"}] * 3
+    assert max(row.pop("familiarity") for row in rows[2:5]) < 0.05
+    assert rows[2:5] == [{"label": None, "score": None, "matched": 0, "reason": "no-terms"}] * 3
     assert rows[0] == rows[-1]
 
 

@@ -18,7 +18,6 @@ from textfs.output.destinations import check_destinations, result_format
 from textfs.output.tables import text_output, write_records, write_rows
 from textfs.recipe.inheritance import command_of
 from textfs.recipe.options import Options
-from textfs.report.paper import write_result
 from textfs.runtime.display import Table, as_text, plural, safe
 from textfs.settings import SAMPLE_CORPUS
 
@@ -169,6 +168,8 @@ def stability(corpus: CorpusPath, as_json: Json = False, verbose: Verbose = Fals
 
 
 def _experiment(run: Callable[..., Any], corpus: Any, as_json: bool, verbose: bool, options: dict[str, Any]) -> None:
+    from textfs.report.paper import write_result  # it loads scikit-learn, which `classify` is spared
+
     if as_json and options["format"] not in (None, "json"):
         raise SettingsError(f"--json and --format {options['format']} disagree: give one of them.")
     format = "json" if as_json else options["format"]
