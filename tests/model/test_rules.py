@@ -153,8 +153,17 @@ def test_the_loop_of_vocab_excel_and_train(cli, tmp_path):
     (row,) = (row for row in workbook.active if row[1].value == "发票")
     row[-2].value, row[-1].value = "物流", "always"
     workbook.save(table)
-    assert "not read: rank, score" in cli("train", corpus, "-o", new, "--vocabulary", table, "--jobs", 1).err
+    assert "not read" not in cli("train", corpus, "-o", new, "--vocabulary", table, "--jobs", 1).err
     listed = {each["term"]: each["rule"] for each in cli("info", new, "--json").json()["user_rules"]}
     assert listed == {"发票": "always", "起火": "always", "投诉": "hint"}
     assert textfs.load(new).predict(["退货发票"]) == ["物流"]
     assert "'发票' always '物流'" in cli("diff", old, new).out
+
+
+def test_a_vocabulary_is_warned_only_of_columns_that_vocab_does_not_write(cli, tmp_path):
+    textfs.train(ONE, **QUICK).save(model := tmp_path / "m")
+    cli("vocab", model, "--weights", "-o", table := tmp_path / "t.csv")
+    header, *rows = table.read_text(encoding="utf-8").splitlines()
+    table.write_text("\n".join([f"{header},boost", *(f"{row},2" for row in rows)]), encoding="utf-8")
+    with pytest.warns(textfs.TextfsWarning, match=r"not read: boost\. "):
+        textfs.train(ONE, vocabulary=table, jobs=1)

@@ -48,8 +48,8 @@ class TrainingRecord(TypedDict, total=False):
     class_sizes: Required[list[_Count]]
     convergence: Required[list[_Finite]]
     documents: _Count
-    stages: Annotated[list[_Stage], Meta(min_length=2)]
-    sizes: list[_Size]
+    stages: Required[Annotated[list[_Stage], Meta(min_length=2)] | None]
+    sizes: Required[list[_Size] | None]
     candidates: int | None
     left_out: int | None
     near_copies: int | None
@@ -67,8 +67,8 @@ def settings_of(training: dict[str, Any]) -> TrainSettings:
 
 def lines(training: dict[str, Any]) -> Iterator[str]:
     """The last one names the stages that ran."""
-    if "stages" not in training:
-        yield "The model is from an earlier release, which did not record the stages that ran."
+    if not training["stages"]:
+        yield "Training did not record the stages that ran."
         return
     count, *selections, classify = training["stages"]
     if "keywords" in training:

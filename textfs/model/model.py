@@ -162,14 +162,15 @@ class Model(ModelParts, Result):
     def describe(self) -> dict[str, Any]:
         """What `info --json` prints."""
         training, text = self.training, self.text
-        settings, sizes, selector = training["settings"], training["class_sizes"], training["settings"].get("selector")
-        never_searched = len(training.get("stages", ())) == 2 and selector == TrainSettings.selector
+        settings = training["settings"]
+        selector = settings.get("selector")
+        never_searched = len(training["stages"] or ()) == 2 and selector == TrainSettings.selector
         layout = "text_columns", "label_columns", "delimiter", "level_separator"
         recorded = "candidates", "stopped_early", "stages", "sizes", "near_copies", "teacher", "vectors"
         return {
-            "documents": 0 if "keywords" in training else training.get("documents", sum(sizes)),
+            "documents": training.get("documents", 0),
             "labels": self.labels,
-            "classes": dict(zip(self.labels, sizes, strict=True)),
+            "classes": dict(zip(self.labels, training["class_sizes"], strict=True)),
             "terms": len(self.terms),
             "selector": "none" if never_searched else selector,
             "classifier": settings.get("classifier"),

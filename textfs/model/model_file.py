@@ -90,6 +90,8 @@ def migrate(header: dict[str, Any]) -> list[str]:
     if training["settings"].get("classifier") == "weighted-nb-2":
         training["settings"]["classifier"] = training["stages"][-1]["method"] = "weighted-nb"
     if "stages" not in training:
+        training.update(stages=None, sizes=None)
+        training.setdefault("documents", sum(training["class_sizes"]))
         _spell_out_size(training["settings"])
     lacking = ["codes"] if header.get("pile_fingerprints") else ["codes", "pile_fingerprints"]
     return lacking if header.get("held_out_labels") else [*lacking, "truth", "chance"]

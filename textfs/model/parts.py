@@ -128,8 +128,10 @@ class ModelParts:
             return
         if "keywords" in self.training:
             raise ModelError(f"The model rests on no labelled text, so it cannot keep {flag}: train with some labels.")
-        cause = "has no words, or too few documents" if "stages" in self.training else "is from an earlier release"
-        raise ModelError(f"The model {cause}, so for {flag} it must be retrained, as with train --like.")
+        raise ModelError(
+            f"The model has no words, or too few documents, or is from an earlier release, so for {flag} it must be "
+            "retrained, as with train --like."
+        )
 
 
 def judge(model: ModelParts, counted: TermCounts, wanted: AnswerSettings) -> Verdicts:

@@ -1,5 +1,6 @@
 """The user's own rules: what a term in a text says about a label."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -21,6 +22,8 @@ from textfs.text.wordlists import table_rows, unguarded
 
 HINT, ALWAYS, NEVER = KINDS = ("hint", "always", "never")
 _COLUMNS = ("term", "label", "rule")
+# What `vocab` writes besides those.
+_VOCAB_COLUMN = re.compile("rank|kind|score|document_frequency|idf|class|votes_for|weight(:.*)?|seen_in")
 
 
 class Rule(NamedTuple):
@@ -41,10 +44,9 @@ def sought_terms(rules: Iterable[Rule]) -> tuple[str, ...]:
 
 def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) -> tuple[Rule, ...]:
     """From files, a data frame, or rows as mappings or tuples. In a vocabulary, most rows hold no rule."""
-    flag, read = ("--vocabulary", (*_COLUMNS, "kind")) if is_vocabulary else ("--rules", _COLUMNS)
     rules, unread = [], {}
     for place, cells in _rows(source, is_vocabulary):
-        unread.update({name: cell for name, cell in cells.items() if name not in read and label_text(cell)})
+        unread.update({name: cell for name, cell in cells.items() if name not in _COLUMNS and label_text(cell)})
         term, label, kind = (unguarded(label_text(cells.get(name))) for name in _COLUMNS)
         if not (label or kind or (term and not is_vocabulary)):
             continue
@@ -56,9 +58,10 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
         rules.append(Rule(term, label, kind))
     if not rules and not is_vocabulary and named_paths(source):
         warnings.warn(f"{named_paths(source)[0]} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
-    if unread:
+    names = [name for name in unread if not (is_vocabulary and _VOCAB_COLUMN.fullmatch(name))]
+    if names:
         warnings.warn(
-            f"These columns of {flag} are not read: {listing(list(unread), 12)}. "
+            f"These columns of {'--vocabulary' if is_vocabulary else '--rules'} are not read: {listing(names, 12)}. "
             "To steer a term, fill in its label and rule.",
             TextfsWarning,
             stacklevel=2,
