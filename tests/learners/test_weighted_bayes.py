@@ -18,8 +18,6 @@ from textfs.learners.svm import quick_svm
 from textfs.learners.weighted_bayes import Objective, dealt_folds, fit, log_ratios
 from textfs.progress import Observer, observing
 from textfs.runtime.deadline import Deadline
-from textfs.selection import IGISCA
-from textfs.selection.sine_cosine import sizing
 from textfs.settings import TrainSettings
 
 
@@ -92,43 +90,10 @@ def test_one_document_a_class_is_enough():
     assert (weights + bias).argmax(axis=1).tolist() == [0, 1, 2]
 
 
-def topics(useful, documents=3000):
-    """Each document has three of its class's `useful` terms, and some noise."""
-    rng = np.random.default_rng(0)
-    y = np.arange(documents) % 2
-    columns = np.c_[
-        2 * rng.integers(useful // 2, size=(documents, 3)) + y[:, None], rng.integers(1500, 2000, (documents, 3))
-    ]
-    X = sparse.csr_array((np.ones(columns.size), (np.repeat(np.arange(documents), 6), columns.ravel())))
-    return normalize(X), y
-
-
-@pytest.mark.parametrize(("useful", "size"), [(60, 100), (250, 300), (900, 1000)])
-def test_the_search_keeps_the_fewest_terms_that_do_the_work(useful, size):
-    assert len(IGISCA(k=None, iterations=2).fit(*topics(useful)).selected_) == size
-
-
-@pytest.mark.parametrize(
-    ("enough", "size", "tried"), [(1000, 3000, [3000, 1000, 300]), (10_000, 10_000, [30_000, 10_000, 3000, 1000, 300])]
-)
-def test_a_heavy_matrix_is_spared_the_largest_sizes_unless_they_may_help(enough, size, tried):
-    def judge(sizes):
-        return [(each, 1 / min(each, enough) ** 0.1, 0.5) for each in sizes]
-
-    chosen, accuracies = sizing.best_size(judge, sizing.SLOW_FIT, 2, 50_000, 1, 0.995, Deadline())
-    assert (chosen, list(accuracies)) == (size, tried)
-
-
 def test_long_rows_multiply_the_same_in_either_layout():
     X, weights = bags(0, terms=600)[0], np.random.default_rng(0).random((600, 3))
     assert for_products(X).format == "csc"
     assert for_products(X) @ weights == pytest.approx(X @ weights)
-
-
-def test_a_lower_alpha_keeps_fewer_terms_and_a_cap_is_not_moved():
-    X, y = topics(900)
-    assert len(IGISCA(k=None, alpha=0.3, iterations=2).fit(X, y).selected_) < 1000
-    assert len(IGISCA(k=500, alpha=0.3, iterations=2).fit(X, y).selected_) == 500
 
 
 @pytest.mark.parametrize("classes", [2, 3, 70])
@@ -148,18 +113,10 @@ def test_threads_change_no_weight():
 
 
 class Steps(Observer):
-    def __init__(self, stop_after=np.inf):
-        self.count, self.stop_after = 0, stop_after
+    count = 0
 
     def advance(self, steps=1):
         self.count += steps
-        self.stop_requested = self.count >= self.stop_after
-
-
-def test_a_request_to_stop_ends_the_choice_of_size_inside_a_fit():
-    with observing(steps := Steps(stop_after=3)):
-        assert IGISCA(k=None).fit(*topics(900)).stopped_early_
-    assert steps.count < 8
 
 
 def test_a_late_fit_settles_for_two_steps():

@@ -72,7 +72,7 @@ def test_classes_may_be_unequal():
     truth = np.array([0, 1] * 5 + [0] * 450 + [1] * 50)
     vectors = textfs.vectorize((texts_of(["ab"[label] for label in truth], 0, 6, 20), range(510)), **WORDS)
     X = vectors.X[np.argsort(vectors.y.astype(int))]
-    assert np.mean(spread_labels(X, truth[:10], None).argmax(axis=1)) < 0.15
+    assert np.mean(spread_labels(X, truth[:10], []).argmax(axis=1)) < 0.15
 
 
 def test_ridge_agrees_with_scikit_learn():
@@ -108,7 +108,7 @@ def test_teaching_that_hurts_is_left_out(monkeypatch):
     def contrary(X, y, embeddings):
         return np.roll(spread_labels(X, y, embeddings), 1, axis=1)
 
-    monkeypatch.setattr(pile_module, "spread_labels", contrary)
+    monkeypatch.setattr("textfs.learners.soft_labels.spread_labels", contrary)
     few = texts_of(ASKED, 5)
     with pytest.warns(textfs.TextfsWarning, match="Teaching hurts"):
         model = textfs.train(few, ASKED, unlabelled=texts_of("abc" * 1500, 1), **WORDS)

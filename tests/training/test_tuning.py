@@ -188,7 +188,9 @@ def test_the_printed_command_trains_the_same_model(cli, sample, tmp_path):
 
 def test_the_printed_command_keeps_a_cost_that_only_steers_the_selector(easy, monkeypatch):
     choice = TrainSettings(selector="rfe", terms=5, classifier="nb", svm_c=10.0)
-    monkeypatch.setattr("textfs.training.pipeline.tune", lambda *_, **__: tuning_module.Tuning(choice, [], False, 0, 0))
+    monkeypatch.setattr(
+        "textfs.training.final_fit.tune", lambda *_, **__: tuning_module.Tuning(choice, [], False, 0, 0)
+    )
     assert "--svm-c 10.0" in textfs.train(*easy, auto=True).command
 
 

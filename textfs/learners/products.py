@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 
-_Part = TypeVar("_Part")
+from textfs.progress import current_observer
+
 _Result = TypeVar("_Result")
 _WORTH_THREADS = 10**6  # multiplications
 _LONG_ROW = 100  # stored values
@@ -37,15 +37,14 @@ def for_products(X: sparse.csr_array) -> sparse.sparray:
     return X.tocsc() if X.nnz > _LONG_ROW * X.shape[0] else X
 
 
-def in_threads(work: Callable[[_Part], _Result], parts: Iterable[_Part], n_jobs: int | None) -> Iterator[_Result]:
-    """`map` on `n_jobs` threads. Results keep the order of `parts`, so sums do not depend on the threads."""
-    workers = effective_n_jobs(n_jobs)
-    if workers == 1:
-        yield from map(work, parts)
-        return
-    threads = ThreadPoolExecutor(workers)
+def in_threads(work: Callable[[Any], _Result], parts: Iterable[Any], cores: int | None = None) -> Iterator[_Result]:
+    """`map` on the cores in use. Results keep the order of `parts`, so sums do not depend on the threads."""
+    cores = cores or _cores.get()
+    threads = ThreadPoolExecutor(cores)
     try:
-        yield from threads.map(work, parts)
+        for result in (threads.map if cores > 1 else map)(work, parts):
+            current_observer().advance(0)  # where a deadline abandons the work, it ends the other parts too
+            yield result
     finally:
         threads.shutdown(cancel_futures=True)
 

@@ -3,10 +3,13 @@
 A row of `targets` (documents, classes) holds a document's probabilities, and its sum is the document's weight.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 
 from textfs.learners.examples import OWN_WEIGHT, Examples, linear
 from textfs.learners.naive_bayes import log_ratios
@@ -44,7 +47,7 @@ def ridge(X: sparse.csr_array, targets: np.ndarray, penalty: float, steps: int =
     return solution, shares
 
 
-def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
+def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: Sequence[np.ndarray]) -> np.ndarray:
     """Probabilities for the rows of `X` that follow the `len(y)` labelled ones.
 
     Naive Bayes, ridge regression and the encoder vote, and learn again from their vote. Nothing evens out the classes.
@@ -53,6 +56,8 @@ def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: np.ndarray | N
     targets = np.zeros((X.shape[0], y.max() + 1), np.float32)
     targets[np.arange(known), y] = OWN_WEIGHT
     pile, guesses, first = X[known:], targets[known:], None
+    parts = [normalize(each - each.mean(axis=0)) / len(embeddings) ** 0.5 for each in embeddings]
+    joined = np.hstack(parts) if parts else None
     # The fewer the classes, the likelier that the pile has a stronger split of its own, such as by subject.
     rounds = min(_MOST_ROUNDS, max(1, int(y.max())))
     with stage("Labelling the pile", rounds) as progress:
@@ -62,10 +67,10 @@ def spread_labels(X: sparse.csr_array, y: np.ndarray, embeddings: np.ndarray | N
                 part = pile[start::_PARTS]
                 bayes[start::_PARTS] = part @ log_ratios(sums - part.T @ guesses[start::_PARTS], smoothing)
             votes = _standardized(bayes) + _standardized(pile @ ridge(X, targets, _TEACHER_PENALTY)[0])
-            if embeddings is not None:
+            if joined is not None:
                 weights, encoder = targets.sum(axis=1), Ridge(_ENCODER_PENALTY * float(targets.sum()) ** 0.5)
-                encoder.fit(embeddings, targets / np.maximum(weights, 0.5)[:, None], weights)
-                votes += _ENCODER_SHARE * _standardized(embeddings[known:] @ np.atleast_2d(encoder.coef_).T)
+                encoder.fit(joined, targets / np.maximum(weights, 0.5)[:, None], weights)
+                votes += _ENCODER_SHARE * _standardized(joined[known:] @ np.atleast_2d(encoder.coef_).T)
             votes = _standardized(votes)
             first = votes if first is None else first
             guesses[:] = softmax(_SHARPNESS * _standardized(votes + _ANCHOR * first), axis=1)

@@ -20,13 +20,14 @@ class Classifier(NamedTuple):
     """It reads the settings `parameters`, and `--auto` walks the first along `grid`.
 
     A search judges a small vocabulary by the `fitness` of that name. `cost` is that of a fit, in SVMs.
+    Unless it `takes_sets`, it is fitted to each label of a set in turn, and must then be linear.
     """
 
     file: str
     parameters: tuple[str, ...]
     grid: tuple[float, ...]
-    fitness: str
-    cost: float
+    fitness: str = "ridge"
+    cost: float = 1
     takes_sets: bool = False
 
 

@@ -15,6 +15,8 @@ from threadpoolctl import ThreadpoolController
 
 from textfs.corpus.memory import is_matrix
 from textfs.errors import CorpusError
+from textfs.learners.products import using_cores
+from textfs.runtime.workers import job_count
 from textfs.selection.matrices import Matrix, dense
 from textfs.selection.parameters import check_parameters
 from textfs.settings import require_whole
@@ -89,7 +91,7 @@ class Selector(SelectorMixin, BaseEstimator):
             y = numbered_classes(name, y)[1]
         self.preselected_ = "none", X.shape[1]
         self.stopped_early_ = False
-        with one_thread():
+        with one_thread(), using_cores(job_count(getattr(self, "n_jobs", None) or 1)):
             order, scores = self._select(X, y, sample_weight)
         self.selected_, self.scores_ = np.asarray(order, np.intp), np.asarray(scores, float)
         return self

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
@@ -71,8 +71,8 @@ def content_ranks(X: Matrix) -> np.ndarray:
     return np.unique(digests, return_inverse=True)[1]
 
 
-def squared_distances(X: Matrix, name: str, *, onwards: bool = False) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of rows, each with its squared Euclidean distances to all rows, or from its own first row `onwards`."""
+def squared_distances(X: Matrix, name: str) -> Iterator[tuple[slice, np.ndarray]]:
+    """Blocks of rows, each with its squared Euclidean distances to all rows."""
     samples = X.shape[0]
     if sparse.issparse(X):
         frequency = np.bincount(X.indices, minlength=X.shape[1])
@@ -86,9 +86,14 @@ def squared_distances(X: Matrix, name: str, *, onwards: bool = False) -> Iterato
     lengths = row_norms(full, squared=True) + row_norms(thin, squared=True)
     with stage(name, samples) as progress:
         for rows in gen_batches(samples, 1 + BLOCK_NUMBERS // samples):
-            first = rows.start if onwards else 0
-            products = full[rows] @ full[first:].T + safe_sparse_dot(thin[first:], thin[rows].T, dense_output=True).T
-            squares = np.maximum(lengths[rows, None] + lengths[first:] - 2 * products, 0)
-            np.fill_diagonal(squares[:, rows.start - first :], 0)
+            products = full[rows] @ full.T + safe_sparse_dot(thin, thin[rows].T, dense_output=True).T
+            squares = np.maximum(lengths[rows, None] + lengths - 2 * products, 0)
+            np.fill_diagonal(squares[:, rows], 0)
             yield rows, squares
             progress.advance(len(squares))
+
+
+def solve_positive(system: np.ndarray, ridge: float | np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve (system + diag(ridge)) Z = right by Cholesky, overwriting the symmetric `system`."""
+    system[np.diag_indices_from(system)] += ridge
+    return linalg.cho_solve(linalg.cho_factor(system.T, lower=True, overwrite_a=True), right, check_finite=False)

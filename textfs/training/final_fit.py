@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from textfs.learners.products import using_cores
 from textfs.learners.table import fit_scorer
 from textfs.model.blocks import LinearScorer, NeighborScorer
 from textfs.model.heads import Calibration
@@ -17,21 +18,27 @@ from textfs.model.parts import judge, settle
 from textfs.model.promises import HeldOut, TrackRecord, odds_bytes
 from textfs.model.rules import Fired, Rule
 from textfs.progress import stage
+from textfs.recipe.recipe import Recipe
 from textfs.recipe.selectors import method_name
 from textfs.runtime.deadline import Deadline
-from textfs.settings import FILTERS, UNJUDGED_TERMS, AnswerSettings, TrainSettings
+from textfs.runtime.workers import Workers, job_count
+from textfs.selection import FILTERS
+from textfs.selection.base import one_thread
+from textfs.settings import DEFAULT_FOLDS, UNJUDGED_TERMS, AnswerSettings, TrainSettings
 from textfs.text.cleaning import EMAIL
 from textfs.text.counts import CountedCorpus, term_counts
 from textfs.text.targets import class_sizes
+from textfs.text.word_vectors import WordVectors
+from textfs.training import checks
 from textfs.training.calibration import calibrate, fit_calibration, spread
 from textfs.training.cross_validation import Selected, classes_spoken_for, select
 from textfs.training.dataset import KEYWORD_ID
 from textfs.training.familiarity import learn_familiarity
-from textfs.training.folds import Folds, OutOfFold
+from textfs.training.folds import ENOUGH, Folds, OutOfFold
 from textfs.training.metrics import label_matrix
 from textfs.training.pile import Lesson
 from textfs.training.rule_weights import fired_in, in_score_units
-from textfs.training.tuning import Costs
+from textfs.training.tuning import Costs, Tuning, tune
 from textfs.training.vector_features import VectorFeatures
 
 _FITS = 3  # for which `--max-time` keeps time back from the search
@@ -40,7 +47,40 @@ _SHARPNESS = 1.5
 _PERSONAL = re.compile(f"(?i){EMAIL}|[0-9](?:[ -]?[0-9]){{7,}}x?")
 
 
-def fit_model(
+def learn(
+    documents: CountedCorpus,
+    lesson: Lesson | None,
+    vectors: WordVectors | None,
+    rules: Sequence[Rule],
+    marks: CountedCorpus,
+    recipe: Recipe,
+    workers: Workers,
+) -> tuple[Model, Tuning | None]:
+    """The model, and what `--auto` tried."""
+    settings, count = recipe.settings, 0 if recipe.keywords else DEFAULT_FOLDS  # keywords are no documents to score on
+
+    def right(folds: Folds) -> np.ndarray:
+        """Whether each held-out document is answered rightly."""
+        with stage("Checking the teaching"):
+            (found,) = folds.scores(settings, [settings.terms or UNJUDGED_TERMS], ENOUGH)
+        return (VectorFeatures(vectors, folds).blend(found) if vectors else found).right(folds.dataset.y)
+
+    with one_thread(), using_cores(job_count(workers.run.jobs)):
+        folds = Folds(documents, settings.seed, None, count)
+        if lesson:
+            taught = Folds(lesson.documents, settings.seed, lesson, count)
+            if not checks.teaching_hurts(right(taught), right(folds)):
+                folds = taught
+        checks.check_forced_terms(folds.documents, settings)
+        tuning = tune(folds, settings, recipe.asked, workers, is_linear=bool(vectors)) if recipe.auto else None
+        workers.release()
+        features = VectorFeatures(vectors, folds) if vectors else None
+        model = _fit_model(folds, tuning.choice if tuning else settings, features, rules, marks)
+    model.training["stopped_early"] |= bool(tuning and tuning.stopped_early)
+    return model, tuning
+
+
+def _fit_model(
     folds: Folds, settings: TrainSettings, features: VectorFeatures | None, rules: Sequence[Rule], marks: CountedCorpus
 ) -> Model:
     """Select terms, fit the classifier and calibrate its scores. Only the user's labels calibrate."""

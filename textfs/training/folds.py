@@ -12,10 +12,11 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 from textfs.learners.examples import Examples
+from textfs.progress import stage
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.deadline import Deadline, is_late
-from textfs.selection.sine_cosine.sizing import SLOW_FIT, best_size
-from textfs.settings import DEFAULT_FOLDS, FILTERS, HEAVY_COUNTS, TrainSettings
+from textfs.selection import FILTERS
+from textfs.settings import DEFAULT_FOLDS, HEAVY_COUNTS, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counts import CountedCorpus
 from textfs.text.targets import class_sizes, encode
 from textfs.training.cross_validation import Fit, Outcome, cross_validate, select
@@ -32,6 +33,12 @@ _MOST_SCORES = 2**20
 _FOLD_ITERATIONS = 3
 _LITTLE_GAIN = 3000  # terms, from which the search moves accuracy by about 0.3 points
 _SURE_SHARE = 0.1
+
+SLOW_FIT = 10**7  # counts times classes
+_MOST_WEIGHTS = 2**24
+_LARGEST_CHEAP = 3000  # terms
+_MUCH = 0.025  # of the loss
+_ALWAYS_TRIED = 300  # terms, so that a user sees what a small vocabulary would cost
 
 
 class OutOfFold(NamedTuple):
@@ -119,21 +126,46 @@ class Folds:
             yield OutOfFold(len(parts) - 1, *map(np.concatenate, zip(*parts, strict=True)))
 
     def choose_size(self, settings: TrainSettings, deadline: Deadline) -> tuple[int, dict[int, float]]:
-        """Also the held-out accuracy of each size tried."""
+        """The size with the least alpha * loss + (1 - alpha) * log10(size), and the accuracy of each size tried.
+
+        The search's own loss cannot judge this: the more terms it may choose, the better it fits its own documents.
+        """
         forced, y, classes = self.documents.forced_columns, self.dataset.y, len(self.dataset.labels)
         candidates = learn_space(self.dataset.counts, settings, forced)
         most = len(candidates.columns)
         if settings.pool or settings.selector_params:  # these steer a search, so it must have something to leave out
             most = max(1, min(most, settings.pool or most) * 3 // 4)
-
-        def judge(sizes: list[int]) -> Iterator[tuple[int, float, float]]:
-            for size, found in zip(sizes, self.scores(settings, sizes, self.brief), strict=True):
-                if found.is_answered.any():
-                    accuracy = float(found.right(y).mean())
-                    yield size, _log_loss(found, y) + 2 * (1 - accuracy), accuracy
-
+        largest = max(len(forced), min(most, VOCABULARY_SIZES[0], _MOST_WEIGHTS // classes))
+        sizes = [largest, *(size for size in VOCABULARY_SIZES if len(forced) <= size < 0.8 * largest)]
+        if len(sizes) == 1:
+            return largest, {}
+        losses, accuracies = dict[int, float](), dict[int, float]()
+        is_slow = int(candidates.frequency.sum()) * classes > SLOW_FIT
         alpha = bare_selector(settings).get_params()["alpha"]
-        return best_size(judge, int(candidates.frequency.sum()), classes, most, len(forced), alpha, deadline)
+
+        def cost(size: int) -> float:
+            # Where fits are slow one fold judges, and only a wide lead there is more than chance.
+            doubt = _MUCH if is_slow and size < _LARGEST_CHEAP else 0
+            return alpha * (losses[size] + doubt) + (1 - alpha) * np.log10(size)
+
+        def attempt(some: list[int]) -> None:
+            for size, found in zip(some, self.scores(settings, some, self.brief), strict=True):
+                progress.advance()
+                if found.is_answered.any():
+                    accuracies[size] = float(found.right(y).mean())
+                    losses[size] = _log_loss(found, y) + 2 * (1 - accuracies[size])
+
+        costly = [size for size in sizes[:-2] if size > _LARGEST_CHEAP and is_slow]
+        with deadline.applied(), stage("Choosing the size", len(sizes)) as progress:
+            attempt([size for size in sizes[len(costly) :] if size >= _ALWAYS_TRIED or size == largest])
+            if sizes[-1] < _ALWAYS_TRIED and losses and min(losses, key=cost) == min(losses):
+                attempt(sizes[-1:])
+            # The large sizes cost most, so where fits are slow each is tried only if the step before it gained much.
+            for size in reversed(costly):
+                by_size = [losses[each] for each in sorted(losses)]
+                if len(by_size) > 1 and by_size[-1] < by_size[-2] - _MUCH:
+                    attempt([size])
+        return min(losses, key=cost, default=largest), dict(sorted(accuracies.items(), reverse=True))
 
 
 def _covering(splits: list[Split], documents: float) -> int:

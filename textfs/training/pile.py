@@ -8,17 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from textfs.corpus import Corpus, Document, Skipped
 from textfs.corpus.reader import passed_over
 from textfs.errors import CorpusError, TextfsWarning
 from textfs.learners.examples import Examples
-from textfs.learners.soft_labels import spread_labels
 from textfs.progress import current_observer, stage
 from textfs.runtime.cache import Cache
 from textfs.runtime.workers import Workers
-from textfs.selection.base import best_first
 from textfs.settings import MAX_PILE, TrainSettings
 from textfs.text import normalization
 from textfs.text.batches import decoded
@@ -57,15 +54,16 @@ class Lesson:
 
     def teach(self, rows: np.ndarray) -> Examples:
         """The pile, with probabilities for the classes of these `documents`, and from these alone."""
+        from textfs.learners.soft_labels import spread_labels  # the pile is opened before scikit-learn is loaded
+
         key = rows.tobytes()
         if key not in self._taught:
             classes, y = np.unique(self.documents.labels[rows], return_inverse=True)
             counts = sparse.vstack([self.documents.counts[rows], self.pile.counts], format="csr")
             space = learn_space(counts, TrainSettings())
-            space = space.keep(np.sort(best_first(space.frequency, min(MOST_TERMS, _MOST_WEIGHTS // len(classes)))))
+            commonest = np.argsort(-space.frequency, kind="stable")[: min(MOST_TERMS, _MOST_WEIGHTS // len(classes))]
             parts = [np.vstack([each[rows], each[len(self.documents) :]]) for each in self.embeddings]
-            parts = [normalize(each - each.mean(axis=0)) / len(parts) ** 0.5 for each in parts]
-            guesses = spread_labels(space.vectors(counts), y, np.hstack(parts) if parts else None)
+            guesses = spread_labels(space.keep(np.sort(commonest)).vectors(counts), y, parts)
             self._taught[key] = Examples(self.pile.counts, sparse.csr_array(guesses), np.ones(len(guesses), np.float32))
         return self._taught[key]
 

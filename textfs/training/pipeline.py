@@ -1,44 +1,43 @@
-"""From a corpus to a saved model: the stages, in order."""
+"""From a corpus to a saved model: the stages, in order.
+
+scikit-learn takes over a second to load, so this file loads it only while the workers are counting documents.
+"""
 
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
-from textfs.learners.products import using_cores
 from textfs.model.model import Model
-from textfs.progress import stage
 from textfs.recipe.recipe import Recipe
-from textfs.recipe.selectors import build_selector
 from textfs.runtime.state import remember_path
-from textfs.runtime.workers import Workers, job_count
-from textfs.selection.base import one_thread
-from textfs.settings import DEFAULT_FOLDS, UNJUDGED_TERMS, TrainSettings
+from textfs.runtime.workers import Workers
+from textfs.settings import TrainSettings
 from textfs.text.batches import ReadSummary
 from textfs.text.counts import CountedCorpus, count_corpus, count_documents
 from textfs.text.noise import with_boilerplate, with_stopwords
 from textfs.text.targets import encode
-from textfs.text.word_vectors import WordVectors, load_vectors
+from textfs.text.word_vectors import load_vectors
 from textfs.training import checks
 from textfs.training.dataset import holdout_split, learnable
-from textfs.training.final_fit import fit_model, from_keywords
-from textfs.training.folds import ENOUGH, Folds
 from textfs.training.pile import Pile, prepare_lesson
 from textfs.training.provenance import frequencies, require_unheard
 from textfs.training.rule_weights import believed_rules, parted, with_keywords
-from textfs.training.tuning import Tuning, tune
-from textfs.training.vector_features import VectorFeatures
+
+if TYPE_CHECKING:
+    from textfs.training.tuning import Tuning
 
 
 class Training(NamedTuple):
     model: Model
     reading: ReadSummary
-    tuning: Tuning | None
+    tuning: "Tuning | None"
     learned: CountedCorpus
     held_out: CountedCorpus | None
 
@@ -54,7 +53,7 @@ def run_pipeline(
 ) -> Training:
     """`replaced` is a model at `output` whose classes and documents must not be lost."""
     settings, vectors, lesson = recipe.settings, None, None
-    build_selector(settings)  # a wrong name or a broken file is better found before the reading
+    workers.meanwhile(partial(_load_selector, settings))
     if recipe.vectors:
         vectors = load_vectors(recipe.vectors, recipe.text, may_download="vectors" in recipe.asked)
 
@@ -80,29 +79,18 @@ def run_pipeline(
     if vectors:
         vectors.require_language(lesson.pile if lesson and recipe.keywords else documents)
 
-    with one_thread(), using_cores(job_count(workers.run.jobs)):
-        count = 0 if recipe.keywords else DEFAULT_FOLDS  # keywords are no documents to be scored on
-        # No fit reads the sketches, and a copy of them is as large as the counts.
-        folds = Folds(replace(documents, sketches=documents.sketches[:, :0]), settings.seed, None, count)
-        del documents
-        if lesson:
-            taught = Folds(lesson.documents, settings.seed, lesson, count)
-            if not checks.teaching_hurts(_right(taught, vectors, settings), _right(folds, vectors, settings)):
-                folds = taught
-        checks.check_forced_terms(folds.documents, settings)
-        tuning = tune(folds, settings, recipe.asked, workers, is_linear=bool(vectors)) if recipe.auto else None
-        workers.release()
-        features = VectorFeatures(vectors, folds) if vectors else None
-        model = fit_model(folds, tuning.choice if tuning else settings, features, rules, marks)
+    from textfs.training.final_fit import from_keywords, learn
 
+    # No fit reads the sketches, and a copy of them is as large as the counts.
+    documents = replace(documents, sketches=documents.sketches[:, :0])
+    model, tuning = learn(documents, lesson, vectors, rules, marks, recipe, workers)
     model = replace(model, layout=corpus.layout)
     if lesson and recipe.keywords:
         model, drawn = from_keywords(model, rules, lesson)
         checks.warn_of_keywords(model, drawn, lesson.marks)
     if recipe.vectors and Path(recipe.vectors).is_absolute():
         model.training["vectors_key"] = remember_path(recipe.vectors)
-    model.training["left_out"] = len(counted) - len(folds.documents)
-    model.training["stopped_early"] |= bool(tuning and tuning.stopped_early)
+    model.training["left_out"] = len(counted) - len(documents)
     checks.warn_of_shortages(counted, model, recipe)
     if output:
         model.save(output)
@@ -130,8 +118,8 @@ def _read(corpus: Corpus, recipe: Recipe, workers: Workers) -> tuple[CountedCorp
     return with_stopwords(counted.take(train).grouped()), counted.take(test), reading
 
 
-def _right(folds: Folds, vectors: WordVectors | None, settings: TrainSettings) -> np.ndarray:
-    """Whether each held-out document is answered rightly."""
-    with stage("Checking the teaching"):
-        (found,) = folds.scores(settings, [settings.terms or UNJUDGED_TERMS], ENOUGH)
-    return (VectorFeatures(vectors, folds).blend(found) if vectors else found).right(folds.dataset.y)
+def _load_selector(settings: TrainSettings) -> None:
+    """This loads scikit-learn. A wrong name or a broken file is also better found before all is read."""
+    from textfs.recipe.selectors import build_selector
+
+    build_selector(settings)

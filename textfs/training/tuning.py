@@ -17,13 +17,12 @@ from textfs.recipe.effects import without_unread
 from textfs.recipe.selectors import plain
 from textfs.runtime.deadline import Deadline
 from textfs.runtime.workers import Workers
-from textfs.selection import make_selector
+from textfs.selection import FILTERS, make_selector
 from textfs.selection.sine_cosine.fitness import stratified_sample
 from textfs.settings import (
     AUTO_SECONDS,
     DEFAULT_FOLDS,
     DEFAULT_TERMS,
-    FILTERS,
     LARGEST_FITTED_SEARCH,
     VOCABULARY_SIZES,
     TrainSettings,
@@ -252,8 +251,8 @@ class _Tuner:
         name, grid = classifier.parameters[0], classifier.grid
         if name in self._fixed:
             return
-        place = grid.index(getattr(start.choice, name))
-        for direction in (grid[place + 1 :], grid[:place][::-1]):
+        now = getattr(start.choice, name)
+        for direction in ([each for each in grid if each > now], [each for each in reversed(grid) if each < now]):
             for value in direction:
                 if self._vary(**{name: value}) is not self._best:
                     break

@@ -13,7 +13,6 @@ from textfs.selection.base import Selection, Selector
 from textfs.selection.filters import BalancedInformationGain, ChiSquare, InformationGain
 from textfs.selection.fuzzy.fsa_dfi import PaperFSADFI
 from textfs.selection.row_sparse.sr_fs import SRFS
-from textfs.selection.stable import ensemble
 from textfs.selection.stable.ensemble import Ensemble, rank_votes
 from textfs.selection.stable.margin_weights import MarginWeighted
 
@@ -36,7 +35,7 @@ def spy(monkeypatch):
             self.fits.append(SimpleNamespace(X=X, y=y, **self.get_params()))
             return Selection(np.arange(self.k), np.zeros(X.shape[1]))
 
-    monkeypatch.setattr(ensemble, "time", SimpleNamespace(monotonic=lambda: 4.0 * len(Spy.fits)))
+    monkeypatch.setattr("textfs.runtime.deadline.time", SimpleNamespace(monotonic=lambda: 4.0 * len(Spy.fits)))
     return Spy
 
 

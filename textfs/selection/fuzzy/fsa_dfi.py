@@ -125,8 +125,8 @@ class FSADFI(WeightedSelector):
             learner = named[self.learner] if isinstance(self.learner, str) else self.learner
             outputs, numbers = learner_outputs(y, weights if self.learner == "ls-svm" else memberships, learner), 1
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            grades = grade_columns(X, y, outputs, numbers, self.sharpness, self.n_jobs)
-        return self._from_pool(candidates, *self._search(Cover(grades, weights, self.n_jobs), len(candidates)))
+            grades = grade_columns(X, y, outputs, numbers, self.sharpness)
+        return self._from_pool(candidates, *self._search(Cover(grades, weights), len(candidates)))
 
     def _search(self, cover: "Cover", candidates: int) -> Selection:
         columns, limit = np.arange(candidates), min(self.k or candidates, candidates)
@@ -179,8 +179,8 @@ class PaperFSADFI(FSADFI):
 class Cover:
     """Each sample's best grade among the features added so far. Sizes and gains are weighted means over the samples."""
 
-    def __init__(self, grades: Grades, weights: np.ndarray, n_jobs: int | None = None) -> None:
-        self._grades, self._weights, self._n_jobs = grades, weights / weights.sum(), n_jobs
+    def __init__(self, grades: Grades, weights: np.ndarray) -> None:
+        self._grades, self._weights = grades, weights / weights.sum()
         self._lengths = np.diff(grades.present.indptr)
         self._offsets = 2 * np.unique(grades.y)  # which keep the classes apart in one sorted array
         self._ceilings = grades.absent.max(axis=0)[grades.y]
@@ -202,7 +202,7 @@ class Cover:
     def gains(self, columns: np.ndarray) -> np.ndarray:
         """How much each of `columns` would add to the size."""
         parts = [columns[block] for block in blocks(self._lengths[columns] + len(self._offsets), CACHE_NUMBERS)]
-        return np.concatenate(list(in_threads(self._block_gains, parts, self._n_jobs if len(parts) > 3 else 1)))
+        return np.concatenate(list(in_threads(self._block_gains, parts, None if len(parts) > 3 else 1)))
 
     def _block_gains(self, columns: np.ndarray) -> np.ndarray:
         present, absent = self._grades.present, self._grades.absent[columns]

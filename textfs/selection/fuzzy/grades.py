@@ -55,9 +55,7 @@ def grade(own: np.ndarray, rival: np.ndarray, sharpness: float) -> np.ndarray:
     return (1 + np.tanh(sharpness / 2 * (own - rival) / np.where(room < 1e-12, np.inf, room))) / 2
 
 
-def grade_columns(
-    X: sparse.csc_array, y: np.ndarray, outputs: Outputs, numbers: int, sharpness: float, n_jobs: int | None = None
-) -> Grades:
+def grade_columns(X: sparse.csc_array, y: np.ndarray, outputs: Outputs, numbers: int, sharpness: float) -> Grades:
     """For columns that all vary, in blocks that need about so many `numbers` at once; with 1, column by column."""
     features, classes, lengths = X.shape[1], y.max() + 1, np.diff(X.indptr)
     require_room("FSA-DFI's grades for each term and class", features * classes, "set a pool, or a higher --min-df")
@@ -80,7 +78,7 @@ def grade_columns(
         return len(low)
 
     with stage("Grading terms", features) as progress:
-        for width in in_threads(fill, blocks((lengths + _DEGREE) * (classes + _DEGREE), numbers), n_jobs):
+        for width in in_threads(fill, blocks((lengths + _DEGREE) * (classes + _DEGREE), numbers)):
             progress.advance(width)
     return Grades(y, present, absent)
 

@@ -112,8 +112,8 @@ class LeastLearningMachine(Machine):
     C: Positive = PAPER_RIDGE
     random_state: Any = 0
 
-    def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        return weights
+    membership = "uniform"  # these two are parameters only in the fuzzy form
+    balanced = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from `X` (samples, features), `y` (samples,) and optional `sample_weight` (samples,)."""
@@ -129,7 +129,7 @@ class LeastLearningMachine(Machine):
         targets = np.where(y[:, None] == np.unique(y), 1, -1)
         # The nodes are close to collinear, and the normal equations would square their condition number.
         ridge = Ridge(1 / self.C, solver="svd")
-        ridge.fit(self.hidden_layer_(X), targets, self._memberships(X, y, weights, random))
+        ridge.fit(self.hidden_layer_(X), targets, sample_memberships(self, X, y, weights, random))
         self.coef_, self.intercept_ = ridge.coef_.T, ridge.intercept_
         return self
 
@@ -163,6 +163,3 @@ class FuzzyLeastLearningMachine(LeastLearningMachine):
     sigma: PositiveShare = 0.1
     arrival: Arrival = "shuffled"
     balanced: Flag = False
-
-    def _memberships(self, X: Matrix, y: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        return sample_memberships(self, X, y, weights, random)

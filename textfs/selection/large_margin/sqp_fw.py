@@ -6,10 +6,10 @@ A reconstruction from the abstract of Takeuchi and Sugiyama, 2011. The form of t
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
+from textfs.learners.descent import Descent, until_settled
 from textfs.selection.large_margin.neighbors import Gaps, NeighborWeighting, nearest_gaps, shortfalls
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Positive, parameterized
-from textfs.selection.solvers import Descent, until_settled
 
 _MARGIN = 1.0
 _SHARES = (1, 1 / 2, 1 / 4)

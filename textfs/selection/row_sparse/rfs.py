@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
+from textfs.learners.descent import Descent, improve_ridge, until_settled
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.information import default_pool, information_pool
-from textfs.selection.matrices import Matrix, dense, is_text_like, require_room, standardized
+from textfs.selection.matrices import Matrix, dense, is_text_like, require_room, solve_positive, standardized
 from textfs.selection.parameters import Count, Flag, Positive, Share, parameterized
-from textfs.selection.solvers import Descent, improve_ridge, solve_positive, until_settled
 from textfs.settings import DEFAULT_TERMS
 
 # Reweighting divides by the lengths of rows, many of which tend to 0.

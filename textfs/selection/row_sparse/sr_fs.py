@@ -9,7 +9,6 @@ doi 10.3969/j.issn.1000-386x.2016.11.045.
 """
 
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -19,6 +18,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from textfs.errors import TextfsWarning
+from textfs.learners.descent import Descent, until_settled
 from textfs.learners.products import in_threads
 from textfs.progress import stage
 from textfs.selection.base import Selection, Selector, best_first
@@ -30,11 +30,11 @@ from textfs.selection.matrices import (
     dense,
     is_text_like,
     require_room,
+    solve_positive,
     standardized,
     variances,
 )
 from textfs.selection.parameters import Count, Flag, Jobs, Share, between, generator, parameterized
-from textfs.selection.solvers import Descent, solve_positive, until_settled
 from textfs.settings import DEFAULT_TERMS
 
 _Alpha = Annotated[float, between(1e-9, 1, closed=False)]
@@ -146,7 +146,7 @@ class SRFS(_SelfRepresentation):
         own_step = penalty / (2 * np.where(energy, energy, np.inf))
         lengths, pulls, objective = np.zeros_like(reach), 2 * reach / penalty, [_sum_of_squares(target)]
 
-        system = _FeatureSystem(X, target, penalty, self.n_jobs)
+        system = _FeatureSystem(X, target, penalty)
         is_screened = len(target) > min(len(lengths), _FEW_SAMPLES)
         solve = system.step if is_screened else partial(_sample_step, X, target, penalty)
         weights, share, is_settled, until_screening = target[:0], _LARGEST_SHARE, False, 0
@@ -196,19 +196,15 @@ class PaperSRFS(_SelfRepresentation):
         samples, features = X.shape
         cells = 5 * features**2 if features <= samples else 3 * samples * features
         require_room("The self-representation of every feature", cells, "set a smaller pool, or use sr-fs")
+        # Only X'X and the target's BB' matter, so neither needs to be larger than the smaller side of X.
         X = X.astype(float)
-        solve: Callable[[np.ndarray], _Step]
-        if features <= samples:
-            gram = _inner_products(X, 0)
-            solve = partial(_self_step, gram, 2 * alpha * row_norms(gram).max())
-        else:
-            X = dense(X)
-            target = _main_directions(X, samples, None)
-            solve = partial(_sample_step, X, target, 2 * alpha * _reach(X, target).max())
+        X = _main_directions(X.T, features, None).T if features < samples else dense(X)
+        target = _main_directions(X, samples, None)
+        penalty = 2 * alpha * _reach(X, target).max()
 
         def descent(lengths: np.ndarray) -> Descent:
             while True:
-                lengths, _, objective, _ = solve(np.maximum(lengths, _SMALLEST_LENGTH))
+                lengths, _, objective, _ = _sample_step(X, target, penalty, np.maximum(lengths, _SMALLEST_LENGTH))
                 yield lengths, objective
 
         steps = self.iterations or (_PAPER_TEXT_ITERATIONS if text else _ITERATIONS)
@@ -234,23 +230,11 @@ def _sample_step(X: Matrix, target: np.ndarray, penalty: float, guess: np.ndarra
     return _Step(guess * pulls, pulls, _sum_of_squares(penalty * dual) + penalty * guess @ pulls)
 
 
-def _self_step(gram: np.ndarray, penalty: float, guess: np.ndarray) -> _Step:
-    """For the target X itself, where W = I - (X'X + D)^-1 D for the ridges D = penalty / (2 guess)."""
-    ridges = penalty / (2 * guess)
-    factor = linalg.cholesky((gram + np.diag(ridges)).T, lower=True, overwrite_a=True)
-    half = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    weights = (half + half.T) * -ridges
-    np.fill_diagonal(weights, 1 - ridges * np.diag(half))
-    lengths = row_norms(weights)
-    loss = np.trace(gram) - np.vdot(gram, weights) - ridges @ lengths**2
-    return _Step(lengths, lengths / guess, loss + penalty * lengths.sum())
-
-
 class _FeatureSystem:
     """The ridge step through the inner products of the features in play: those that were ever admitted."""
 
-    def __init__(self, X: Matrix, target: np.ndarray, penalty: float, n_jobs: int | None) -> None:
-        self._X, self._target, self._penalty, self._n_jobs = X, target, penalty, n_jobs
+    def __init__(self, X: Matrix, target: np.ndarray, penalty: float) -> None:
+        self._X, self._target, self._penalty = X, target, penalty
         self._total = _sum_of_squares(target)
         self.in_play = np.arange(0)
         self._gram = np.zeros((0, 0), target.dtype)
@@ -264,7 +248,7 @@ class _FeatureSystem:
         self.in_play = np.append(self.in_play, waiting[best_first(pulls[waiting], max(LEAST_ADMITTED, known // 2))])
         require_room("The inner products of the features in use", 3 * len(self.in_play) ** 2, "set alpha higher")
         chosen = self._X[:, self.in_play]
-        products = _inner_products(chosen, known, self._n_jobs)
+        products = _inner_products(chosen, known)
         self._gram = np.block([[self._gram, products[:known]], [products.T]])
         self._moments = chosen.T @ self._target
         return True
@@ -293,7 +277,7 @@ def _sum_of_squares(values: np.ndarray) -> float:
     return np.square(values, dtype=float).sum()
 
 
-def _inner_products(X: Matrix, start: int, n_jobs: int | None = None) -> np.ndarray:
+def _inner_products(X: Matrix, start: int) -> np.ndarray:
     """X' X[:, start:] as a dense array."""
     if not sparse.issparse(X) or X.nnz < DENSE_SHARE * np.prod(X.shape):
         return dense(X.T @ X[:, start:])
@@ -303,7 +287,7 @@ def _inner_products(X: Matrix, start: int, n_jobs: int | None = None) -> np.ndar
         block = X[rows].toarray()
         return block.T @ block[:, start:]
 
-    return np.asarray(sum(in_threads(of_block, gen_batches(X.shape[0], 1 + BLOCK_NUMBERS // X.shape[1]), n_jobs)))
+    return np.asarray(sum(in_threads(of_block, gen_batches(X.shape[0], 1 + BLOCK_NUMBERS // X.shape[1]))))
 
 
 def _main_directions(X: Matrix, rank: int, random: np.random.Generator | None) -> np.ndarray:

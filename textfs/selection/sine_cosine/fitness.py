@@ -3,23 +3,18 @@
 A document with no term of a subset gets no answer, as from a saved model.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from textfs.learners.descent import descend
+from textfs.learners.descent import descend, improve_ridge
 from textfs.learners.examples import Examples, balanced
-from textfs.learners.products import presence, squared
-from textfs.learners.svm import signs_and_costs
+from textfs.learners.products import in_threads, presence, squared
+from textfs.learners.svm import opposed_classes, signs_and_costs
 from textfs.selection.filters import presence_counts
 from textfs.selection.matrices import BLOCK_NUMBERS
-from textfs.selection.solvers import improve_ridge
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""The built-in `map`, or a thread pool's. Work is cut the same way for both, so the sums do not depend on threads."""
 
 _RIDGE_PENALTY = np.float32(1.5)
 _RIDGE_FIRST_STEPS = 6
@@ -64,10 +59,10 @@ class RidgeFitness:
     of the search's destination.
     """
 
-    def __init__(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper = map) -> None:
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator) -> None:
         # Rows are scaled by the roots of their weights, after which the regression is a plain one.
         self._roots = roots = np.sqrt(balanced(y, 0.5))[:, None]
-        self._X, self._map = X.tocsc(), mapper
+        self._X = X.tocsc()
         self._X.data *= (roots[:, 0] * unit_scales(X))[self._X.indices]
         self._targets = self._centred(roots * class_codes(y.max() + 1, rng)[y])
         spread = squared(self._X).sum(axis=0)[:, None] - (self._X.T @ roots) ** 2 / len(y)
@@ -80,7 +75,7 @@ class RidgeFitness:
 
     def losses(self, masks: np.ndarray) -> np.ndarray:
         new = {mask.tobytes(): mask for mask in masks if mask.tobytes() not in self._solved}
-        self._solved |= dict(zip(new, self._map(self._solve, new.values()), strict=True))
+        self._solved |= dict(zip(new, in_threads(self._solve, new.values()), strict=True))
         return np.array([self._solved[mask.tobytes()].loss for mask in masks]) / np.square(self._targets).sum()
 
     def term_values(self, mask: np.ndarray) -> np.ndarray:
@@ -111,12 +106,10 @@ def class_codes(classes: int, rng: np.random.Generator) -> np.ndarray:
 class BayesFitness:
     """The loss is the weighted mean of 1 - softmax(2 * log scores)[true class] over five fixed folds."""
 
-    def __init__(
-        self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, alpha: float, mapper: Mapper = map
-    ) -> None:
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, alpha: float) -> None:
         classes, pool = y.max() + 1, X.shape[1]
         self.fold_of = (class_positions(y, rng) + rng.integers(_FOLDS, size=classes)[y]) % _FOLDS
-        self._squares, self._y, self._alpha, self._map = squared(X), y, np.float32(alpha), mapper
+        self._squares, self._y, self._alpha = squared(X), y, np.float32(alpha)
         self._weights = balanced(y, 0.5) / len(y)
         # Each fold has its own copy of the columns, so that one product serves all the folds.
         columns = X.indices + pool * self.fold_of.repeat(np.diff(X.indptr))
@@ -146,7 +139,7 @@ class BayesFitness:
 
         cells = len(masks) * self._log_priors.shape[1] * max(self._by_fold.shape)
         parts = np.array_split(masks, min(len(masks), 2 + cells // BLOCK_NUMBERS))
-        return np.concatenate(list(self._map(of_part, parts)))
+        return np.concatenate(list(in_threads(of_part, parts)))
 
     def term_values(self, mask: np.ndarray) -> np.ndarray:
         """Minus the derivative of the loss by each term's entry in the mask, with the class sums held still."""
@@ -181,10 +174,8 @@ class NeighborFitness:
     the subset `start`.
     """
 
-    def __init__(
-        self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, rng: np.random.Generator, mapper: Mapper = map
-    ) -> None:
-        self._X, self._squares, self._y, self._map, self._moves = X, squared(X), y, mapper, 0
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, rng: np.random.Generator) -> None:
+        self._X, self._squares, self._y, self._moves = X, squared(X), y, 0
         # Classes are sampled in proportion to their total weight, the root of their size, which wastes the least.
         roots = np.sqrt(np.bincount(y))
         self._queries = np.flatnonzero(class_positions(y, rng) < (_QUERIES * roots / roots.sum())[y])
@@ -207,7 +198,7 @@ class NeighborFitness:
             neighbors = np.argpartition(similarity, -size, axis=1)[:, -size:].copy()
             return neighbors, self._X[queries.repeat(size)] * self._X[neighbors.ravel()]
 
-        neighbors, products = zip(*self._map(of_block, gen_batches(len(self._queries), _QUERIES_AT_ONCE)), strict=True)
+        neighbors, products = zip(*in_threads(of_block, gen_batches(len(self._queries), _QUERIES_AT_ONCE)), strict=True)
         self._neighbors, self._products = np.vstack(neighbors), sparse.vstack(products)
         self._agree = self._y[self._neighbors] == self._labels[:, None]
 
@@ -248,16 +239,16 @@ class SvmFitness:
     a few conjugate-gradient steps from those of the search's destination, which is at first the subset `start`.
     """
 
-    def __init__(self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, c: float, mapper: Mapper = map) -> None:
-        self._X, self._squares, self._by_term, self._map = X, squared(X), X.tocsc(), mapper
+    def __init__(self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, c: float) -> None:
+        self._X, self._squares, self._by_term = X, squared(X), X.tocsc()
         self._pool_scales, self._unanswered_cost = unit_scales(X), _UNANSWERED_COST * c
-        self._signs, self._costs = signs_and_costs(Examples.of(X, y), c, np.arange(y.max() == 1, y.max() + 1))
+        self._signs, self._costs = signs_and_costs(Examples.of(X, y), c, opposed_classes(y))
         self._curvature = self._curvature_of(unit_scales(X[:, start])[:, None], self._costs / 4)
         self._start = np.zeros_like(self._curvature)  # the last row is the bias
         self.term_values(start, _SVM_FIRST_STEPS)
 
     def losses(self, masks: np.ndarray) -> np.ndarray:
-        return np.array(list(self._map(lambda mask: self._solve(mask, _SVM_STEPS).loss, masks)))
+        return np.array(list(in_threads(lambda mask: self._solve(mask, _SVM_STEPS).loss, masks)))
 
     def term_values(self, mask: np.ndarray, steps: int = _SVM_DESTINATION_STEPS) -> np.ndarray:
         """What each term's weights save at their one-dimensional optimum."""

@@ -4,24 +4,15 @@ from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from textfs.runtime.deadline import Deadline
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import MIXED, Presence, balanced_ranking, mixed_pool
+from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import CountOrZero, Positive, Several, Share, one_of, parameterized
 from textfs.selection.rfe import RFE
-from textfs.selection.sine_cosine.fitness import (
-    BayesFitness,
-    Fitness,
-    Mapper,
-    NeighborFitness,
-    RidgeFitness,
-    SvmFitness,
-)
+from textfs.selection.sine_cosine.fitness import BayesFitness, Fitness, NeighborFitness, RidgeFitness, SvmFitness
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
-from textfs.selection.sine_cosine.sizing import best_size, ranking_judge
-from textfs.settings import LARGEST_FITTED_SEARCH, TrainSettings
+from textfs.settings import DEFAULT_TERMS, TrainSettings
 
 
 class _Habits(NamedTuple):
@@ -55,7 +46,7 @@ class IGISCA(SineCosineSearch):
     "knn" or "svm") what every term is worth near the destination. Individuals move towards that ranking by random
     steps of up to `guidance`, and then take a sine-cosine step of up to `wave`. The next destination is a weighted
     mean of the better half. With `iterations=0` the result is the starting ranking. A kept term's score is its final
-    position. With `k=None`, held-out documents first choose the size, `size_`, and a lower `alpha` keeps fewer.
+    position. A search cannot choose its own size, so `k=None` stands for the default of 1,000.
 
     >>> X = np.array([[1, 0, 1], [0, 1, 1]] * 10)
     >>> sorted(IGISCA(k=2).fit(X, [0, 1] * 10).selected_.tolist())
@@ -75,51 +66,43 @@ class IGISCA(SineCosineSearch):
         """Those that this fitness does not read."""
         return {"nb": [], "ridge": ["nb_alpha", "svm_c"]}.get(str(self.fitness), ["nb_alpha"])
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
-        most = min(X.shape[1], self.pool or X.shape[1])
-        judge = ranking_judge(X, y, most)
-        self.size_ = size = self.k or best_size(judge, X.nnz, y.max() + 1, most, 1, self.alpha, deadline)[0]
-        self._judged_by = "ridge" if self.k is None and size > LARGEST_FITTED_SEARCH else self.fitness
-        self._habits = _HABITS[self._judged_by]
-        wanted = max((3 if self._judged_by == "ridge" else 2) * size, self._habits.smallest_pool)
+    def _preselect(self, X: Matrix, y: np.ndarray) -> tuple[str, np.ndarray]:
+        most, size = X.shape[1], self.k or DEFAULT_TERMS
+        wanted = max((3 if self.fitness == "ridge" else 2) * size, _HABITS[self.fitness].smallest_pool)
         # However small the corpus, the last quarter of the spare candidates is of no use.
         pool = self.pool or min(wanted, most - max(0, most - max(size, _FEW)) // 4)
-        if self._judged_by in ("nb", "knn"):
+        if self.fitness in ("nb", "knn"):
             return "ig-balanced", balanced_ranking(Presence.of(X, y), pool).order
         # A wide pool by class alone would hold too many rare terms of the small classes.
         return MIXED, mixed_pool(X, y, pool)
 
-    def _start(self, X: sparse.csr_array, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    def _start(self, X: Matrix, y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
         """The pool's own order, blended with the order of an SVM's weights."""
-        pool, share = X.shape[1], self._habits.svm_share
+        pool, share = X.shape[1], _HABITS[self.fitness].svm_share
         in_order = _positions(-np.arange(pool), size)
         if not share or size == pool:
             return in_order
-        survivors = max(size, _ELIMINATE_DOWN_TO) if self._judged_by == "svm" else pool
+        survivors = max(size, _ELIMINATE_DOWN_TO) if self.fitness == "svm" else pool
         strength = RFE(survivors, pool, _ELIMINATION_KEEP, self.svm_c, rng).fit(X, y).scores_
         return _positions((1 - share) * in_order + share * _positions(strength, size), size)
 
-    def _guide(
-        self, X: sparse.csr_array, y: np.ndarray, start: np.ndarray, rng: np.random.Generator, mapper: Mapper
-    ) -> Fitness:
-        if self._judged_by == "nb":
-            return BayesFitness(X, y, rng, self.nb_alpha, mapper)
-        if self._judged_by == "knn":
-            return NeighborFitness(X, y, start, rng, mapper)
-        if self._judged_by == "svm":
-            return SvmFitness(X, y, start, self.svm_c, mapper)
-        return RidgeFitness(X, y, rng, mapper)
+    def _guide(self, X: Matrix, y: np.ndarray, start: np.ndarray, rng: np.random.Generator) -> Fitness:
+        if self.fitness == "nb":
+            return BayesFitness(X, y, rng, self.nb_alpha)
+        if self.fitness == "knn":
+            return NeighborFitness(X, y, start, rng)
+        if self.fitness == "svm":
+            return SvmFitness(X, y, start, self.svm_c)
+        return RidgeFitness(X, y, rng)
 
-    def _generations(
-        self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
-    ) -> Iterator[Found]:
-        size = min(self.size_, X.shape[1])
-        X = X if self._judged_by == "ridge" else X.sorted_indices()  # so that nothing sorts it in place
-        start, anchor = self._start(X, y, size, rng), self._habits.anchor
+    def _generations(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> Iterator[Found]:
+        size = min(self.k or DEFAULT_TERMS, X.shape[1])
+        X = X if self.fitness == "ridge" else X.sorted_indices()  # so that nothing sorts it in place
+        start, anchor = self._start(X, y, size, rng), _HABITS[self.fitness].anchor
         if size == X.shape[1]:  # there is only one subset
             yield Found(start > 0, start, np.nan)
             return
-        guide = self._guide(X, y, start > 0, rng, mapper)
+        guide = self._guide(X, y, start > 0, rng)
         best = self._ranked(start[None], 0, guide.losses)[0]
         yield best
 
@@ -133,7 +116,7 @@ class IGISCA(SineCosineSearch):
             positions = destination + inertia * (positions - destination)
             positions += self.guidance * steps * (target - positions)
             # Swinging by its way to the target, no term moves as one with another that says the same.
-            swing = (positions - target, 0) if self._judged_by == "ridge" else (positions, destination, _LEAST_REACH)
+            swing = (positions - target, 0) if self.fitness == "ridge" else (positions, destination, _LEAST_REACH)
             positions += self.wave * swings * amplitude * waves(rng, *swing)
             # Measured from the last place that fits, as averaging rankings would otherwise shrink every subset.
             edge = np.partition(positions, -size, axis=1)[:, -size, None] - 1e-9

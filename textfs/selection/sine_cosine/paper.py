@@ -9,11 +9,12 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import gen_batches
 
-from textfs.runtime.deadline import Deadline
+from textfs.learners.products import in_threads
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import information_gain
+from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Count, Share, parameterized
-from textfs.selection.sine_cosine.fitness import Mapper, by_term_and_class, class_positions, unit_rows, unit_scales
+from textfs.selection.sine_cosine.fitness import by_term_and_class, class_positions, unit_rows, unit_scales
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
 from textfs.settings import CLOSEST_DISTANCE, DEFAULT_TERMS, TrainSettings, require_choice
 
@@ -52,14 +53,12 @@ class PaperIGISCA(SineCosineSearch):
         """Those that this fitness does not read."""
         return [name for name, reader in (("nb_alpha", "nb"), ("neighbors", "knn")) if self.fitness != reader]
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
+    def _preselect(self, X: Matrix, y: np.ndarray) -> tuple[str, np.ndarray]:
         self._gains = information_gain(X, y)
         return "ig", best_first(self._gains, self.pool or 2 * (self.k or DEFAULT_TERMS))
 
-    def _generations(
-        self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
-    ) -> Iterator[Found]:
-        holdout = Holdout(X, y, rng, self.fitness, self.nb_alpha, self.neighbors, mapper)
+    def _generations(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> Iterator[Found]:
+        holdout = Holdout(X, y, rng, self.fitness, self.nb_alpha, self.neighbors)
         self.accuracies_ = np.empty((0, self.population))
 
         def errors(to_beat: float, masks: np.ndarray) -> np.ndarray:
@@ -105,7 +104,6 @@ class Holdout:
         classifier: Any,
         nb_alpha: float,
         neighbors: int,
-        mapper: Mapper = map,
     ) -> None:
         is_held = class_positions(y, rng) < np.round(_HELD_OUT * np.bincount(y))[y]
         is_tested = is_held if is_held.any() else ~is_held  # classes of one document can spare none
@@ -113,13 +111,13 @@ class Holdout:
         self._X, self._y = X[~is_held].tocsc(), y[~is_held]
         self._X_test, self._y_test = X[is_tested].tocsc(), y[is_tested]
         self._by_class, self._class_sizes = by_term_and_class(self._X, self._y), np.bincount(self._y)
-        self._classifier, self._nb_alpha, self._neighbors, self._map = classifier, nb_alpha, neighbors, mapper
+        self._classifier, self._nb_alpha, self._neighbors = classifier, nb_alpha, neighbors
         self._mistakes = np.zeros_like(self._y_test)
 
     def accuracies(self, masks: np.ndarray, allowed: np.ndarray) -> np.ndarray:
         """For `masks` (individuals, pool). KNN gives NaN for one whose error rate is above what it is `allowed`."""
         most_wrong = allowed * len(self._y_test) + 1e-6 if self._classifier == "knn" else np.full(len(masks), np.inf)
-        is_wrong = np.array(list(self._map(lambda task: self._wrong(*task), zip(masks, most_wrong, strict=True))))
+        is_wrong = np.array(list(in_threads(lambda task: self._wrong(*task), zip(masks, most_wrong, strict=True))))
         self._mistakes += is_wrong.sum(axis=0)
         return np.where(is_wrong.sum(axis=1) > most_wrong, np.nan, (~is_wrong).mean(axis=1))
 

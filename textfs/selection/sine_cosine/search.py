@@ -1,22 +1,21 @@
 """What the sine-cosine searches share: two stages, a shrinking step, and the ways to stop early."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textfs.learners.products import in_threads
-from textfs.progress import current_observer, stage
+from textfs.learners.products import cores_for, using_cores
+from textfs.progress import stage
 from textfs.runtime.deadline import Deadline
-from textfs.runtime.workers import job_count
 from textfs.selection.base import Selection, Selector, best_first
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Count, CountOrZero, Jobs, Positive, Several, Share, generator, parameterized
-from textfs.selection.sine_cosine.fitness import Mapper, stratified_sample
+from textfs.selection.sine_cosine.fitness import stratified_sample
 from textfs.settings import DEFAULT_TERMS, TrainSettings
 
-_WORTH_THREADS = 100_000  # stored values
+_MULTIPLICATIONS = 10  # for each stored value, to judge one subset
 
 
 class Found(NamedTuple):
@@ -57,13 +56,11 @@ class SineCosineSearch(Selector):
 
     _positive_only = True
 
-    def _preselect(self, X: sparse.csr_array, y: np.ndarray, deadline: Deadline) -> tuple[str, np.ndarray]:
+    def _preselect(self, X: Matrix, y: np.ndarray) -> tuple[str, np.ndarray]:
         """The name of a ranking, and its best columns in order."""
         raise NotImplementedError
 
-    def _generations(
-        self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, mapper: Mapper
-    ) -> Iterator[Found]:
+    def _generations(self, X: Matrix, y: np.ndarray, rng: np.random.Generator) -> Iterator[Found]:
         """Yield after the first population and after each iteration. `X` holds the pool's columns, best first."""
         raise NotImplementedError
 
@@ -74,24 +71,17 @@ class SineCosineSearch(Selector):
         deadline = Deadline(self.max_time, abandons=True)
         X, rng = sparse.csr_array(X, dtype=np.float32), generator(self.random_state)
         with stage("Searching", self.iterations + 1, stoppable=True) as progress:
-            name, self.pool_ = self._preselect(X, y, deadline)
+            name, self.pool_ = self._preselect(X, y)
             size = len(self.pool_)
             X, self.preselected_ = X[:, self.pool_], (name, size)
             if len(y) > self.max_samples:
                 rows = stratified_sample(y, self.max_samples, rng)
                 X, y = X[rows], y[rows]
-            jobs = job_count(self.n_jobs or 1) if X.nnz > _WORTH_THREADS else 1
-
-            def mapper(work: Callable[[Any], Any], parts: Iterable[Any]) -> Iterator[Any]:
-                for result in in_threads(work, parts, jobs):
-                    current_observer().advance(0)
-                    yield result
-
             # Stopped before its first generation, a search keeps the best of the pool.
             best = Found(np.arange(size) < (self.k or size), np.linspace(1, 0, size, endpoint=False), np.nan)
             convergence = []
-            with deadline.applied():
-                for best in self._generations(X, y, rng, mapper):
+            with deadline.applied(), using_cores(cores_for(_MULTIPLICATIONS * X.nnz)):
+                for best in self._generations(X, y, rng):
                     convergence.append(best.fitness)
                     progress.advance()
             self.stopped_early_ = deadline.has_cut and len(convergence) <= self.iterations

@@ -4,7 +4,6 @@ Reference: 李云's survey of stable feature selection; the vote follows Saeys, 
 """
 
 import math
-import time
 import warnings
 from collections.abc import Sequence
 from itertools import product
@@ -20,6 +19,7 @@ from sklearn.utils.validation import has_fit_parameter
 from textfs.errors import SettingsError, TextfsWarning
 from textfs.learners.svm import fit_svm
 from textfs.progress import stage
+from textfs.runtime.deadline import Deadline
 from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import DECIMALS
 from textfs.selection.matrices import Matrix, content_ranks
@@ -100,17 +100,16 @@ class Ensemble(Wrapper, WeightedSelector):
         return self.voting == "accuracy" or any(getattr(member, "_needs_labels", False) for member in self._members())
 
     def _select(self, X: Matrix, y: np.ndarray, sample_weight: np.ndarray | None) -> Selection:
-        started, selectors = time.monotonic(), self._members()
+        selectors = self._members()
         unreached = ", ".join(taking_no_weights(self))
         if sample_weight is not None and unreached:
             warnings.warn(
                 f"The sample weights do not reach {unreached}, which takes none.", TextfsWarning, stacklevel=2
             )
-        deadline = math.inf
-        for selector in selectors:
-            for limit in _parameters(selector, "max_time").values():
-                require_number("max_time", limit)
-                deadline = min(deadline, started + (limit or math.inf))
+        limits = [limit for selector in selectors for limit in _parameters(selector, "max_time").values()]
+        for limit in limits:
+            require_number("max_time", limit)
+        deadline = Deadline(min(filter(None, limits), default=None), abandons=True)
 
         ranks, planned = content_ranks(X), self.runs * len(selectors)
         seeds = generator(self.random_state).integers(2**31, size=self.runs).tolist()
@@ -118,7 +117,7 @@ class Ensemble(Wrapper, WeightedSelector):
         merits: list[float] = []
         with stage("Ensemble members", planned, stoppable=True) as progress:
             for seed, selector in product(seeds, selectors):
-                seconds = max(deadline - time.monotonic(), 1e-3) / (planned - len(merits))
+                seconds = max(deadline.left, 1e-3) / (planned - len(merits))
                 member = self._member(selector, seed, seconds if seconds < math.inf else None)
                 rows = _resample(ranks, y, self.fraction if self.runs > 1 else 1, seed)
                 if sample_weight is None or taking_no_weights(member):
@@ -130,7 +129,7 @@ class Ensemble(Wrapper, WeightedSelector):
                 merits.append(_merit(X[:, member.selected_], y, rows) if self.voting == "accuracy" else 1)
                 self.stopped_early_ |= member.stopped_early_
                 progress.advance()
-                if progress.stop_requested or time.monotonic() >= deadline:
+                if deadline.is_over():
                     break
         if len(merits) < planned:
             self.stopped_early_ = True

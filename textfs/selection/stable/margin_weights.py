@@ -27,11 +27,8 @@ def margin_weights(X: Any, y: Any) -> np.ndarray:
     >>> margin_weights(X, [0, 0, 0, 1, 1, 1]).round(2)
     array([1.23, 1.09, 1.02, 1.02, 0.86, 0.77])
     """
-    margins, spread = margin_vectors(X, y), np.zeros(len(y))
-    for rows, squares in squared_distances(margins, "Weighing documents", onwards=True):
-        distances = np.sqrt(squares, dtype=float)
-        spread[rows] += distances.sum(axis=1)
-        spread[rows.stop :] += distances[:, len(distances) :].sum(axis=0)
+    blocks = squared_distances(margin_vectors(X, y), "Weighing documents")
+    spread = np.concatenate([np.sqrt(squares, dtype=float).sum(axis=1) for _, squares in blocks])
     if not spread.all():
         return np.ones(len(y))
     return hmean(spread) / spread
