@@ -25,9 +25,7 @@ def test_variation_by_seed_is_told_from_variation_by_data(study):
         assert 0 < rows["ig", "data"][measure] < 1
     assert rows["ig", "seed"]["accuracy_std"] == 0
     assert all(0 < rows["igisca-paper", "seed"][measure] < 1 for measure in ("nogueira", "jaccard", "spearman"))
-    for pair in study.variations:
-        assert pair.data.splits == [0, 1, 2]
-        assert pair.seed.splits == [0, 0, 0]
+    assert [series.splits for series in study.series] == [[0, 1, 2], [0, 0, 0]] * 2
 
 
 def test_measures_are_over_one_vocabulary_and_scores_over_other_documents(study):

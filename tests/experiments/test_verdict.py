@@ -55,11 +55,12 @@ def test_a_clear_winner_and_no_winner():
     clear = comparison([("none", 500, wrong(20)), ("ig", 50, wrong(80)), ("rfe", 50, wrong(60))])
     assert clear.verdict() == [
         "The most accurate is all 500 terms, at 95.0%, and its lead over every other row is more than chance.",
-        "The nearest is rfe with 50 terms, 10.0 points behind.",
     ]
     level = comparison([("none", 500, wrong(21)), ("ig", 50, wrong(20))]).verdict()
-    assert level[0].endswith("cannot tell any other row from it.")
-    assert level[1] == "No smaller vocabulary ties with it."
+    assert level == [
+        "The most accurate is ig with 50 terms, at 95.0%, but this data cannot tell it from all 500 terms.",
+        "A tie does not show that two rows are equal: more documents may part them.",
+    ]
 
 
 def test_the_luckiest_of_many_equal_rows_is_seldom_said_to_beat_any():

@@ -1,5 +1,6 @@
 """What is wrong with a corpus, and what to do about it. Documents are given by id."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
@@ -7,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textfs.corpus import Corpus
+from textfs.corpus import Corpus, Document
 from textfs.corpus.checks import check_labels, check_texts
-from textfs.corpus.document import Disagreement, names_in
+from textfs.corpus.document import Disagreement
 from textfs.corpus.votes import text_cell
 from textfs.experiments.evaluation import texts_of
 from textfs.experiments.survey import ClassSize, Entry, Part, groups
 from textfs.progress import stage
-from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.runtime.display import Block, Result, Table, column_names, percent, plural
 from textfs.runtime.workers import Workers
 from textfs.settings import RunSettings, TextSettings, TrainSettings
-from textfs.text.counts import CountedCorpus, count_documents
+from textfs.text.counts import count_documents
 from textfs.text.near_copies import SKETCH_SIZE, cluster
 from textfs.text.noise import RepeatedLine, drop_pattern, with_boilerplate, with_stopwords
 from textfs.training.folds import Folds
@@ -27,12 +28,6 @@ _RARE_CLASS_RATIO = 20
 _FOLDS = 3
 # The SVM aims at +1 for the right class and -1 for the others, so this is half of a complete reversal.
 _LEAST_MARGIN = 1.0
-
-
-@dataclass(frozen=True)
-class Member:
-    id: str
-    label: str
 
 
 @dataclass(frozen=True)
@@ -88,8 +83,8 @@ _NO_OVERLAP = Overlap(0, 0, [], [], [])
 class Audit(Result):
     train: Part
     test: Part | None
-    near_duplicates: list[list[Member]]
-    label_conflicts: list[list[Member]]
+    near_duplicates: list[list[Entry]]
+    label_conflicts: list[list[Entry]]
     overlap: Overlap | None
     repeated_lines: list[RepeatedLine]
     cross_validation: Agreement | None
@@ -118,17 +113,18 @@ class Audit(Result):
         return [each for part in self.parts.values() for each in getattr(part.summary, kind)]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "train": self.train.to_dict(),
-            "test": self.test and self.test.to_dict(),
+        facts = {
+            "train": self.train.facts(),
+            "test": self.test and self.test.facts(),
             "tiny_classes": self.tiny_classes,
-            "near_duplicates": [list(map(asdict, group)) for group in self.near_duplicates],
-            "label_conflicts": [list(map(asdict, group)) for group in self.label_conflicts],
-            "overlap": self.overlap and asdict(self.overlap),
-            "repeated_lines": list(map(asdict, self.repeated_lines)),
-            "cross_validation": self.cross_validation and asdict(self.cross_validation),
+            "near_duplicates": _members(self.near_duplicates),
+            "label_conflicts": _members(self.label_conflicts),
+            "overlap": self.overlap,
+            "repeated_lines": self.repeated_lines,
+            "cross_validation": self.cross_validation,
             "advice": self.records(),
         }
+        return json.loads(json.dumps(facts, default=asdict))
 
     def records(self) -> list[dict[str, Any]]:
         return [each._asdict() for each in advise(self)]
@@ -150,12 +146,12 @@ class Audit(Result):
                 f"{role.title()} corpus {part.corpus.name}: {plural(summary.documents, 'document')}, "
                 f"{part.distinct:,} distinct, {plural(len(part.classes), 'class')}{encodings and f' ({encodings})'}."
             )
-            yield from (f"  {line}" for line in summary.notes)
+            yield from (f"  {line}" for line in part.corpus.notes)
         overlap, rows = self.overlap or _NO_OVERLAP, []
         remarks = dict.fromkeys(self.tiny_classes, "tiny") | dict.fromkeys(overlap.unknown_labels, "not in training")
-        for label in self.train.classes | (self.test.classes if self.test else {}):
-            size = self.train.classes.get(label, ClassSize(0, 0))
-            counts = [*astuple(size), self.test.labels[label]] if self.test else astuple(size)
+        for label in column_names(part.classes for part in self.parts.values()):
+            size, *in_test = (part.classes.get(label, ClassSize(0, 0)) for part in self.parts.values())
+            counts = [*astuple(size), *(each.documents for each in in_test)]
             rows.append([label, *map("{:,}".format, counts), remarks.get(label, "")])
         yield from listed("Classes", ["class", "documents", "distinct", *list(self.parts)[1:], ""], rows, 50)
 
@@ -305,7 +301,7 @@ def advise(audit: Audit) -> list[Advice]:
         audit.faults("skipped"),
         "item",
         "{} skipped",
-        "Litter needs nothing. Save real documents as plain text in a class folder, and give each row one label.",
+        "If any is a real document, save it as plain text in a class folder, or give its row one label.",
     )
     encodings = ({name.removesuffix("-sig") for name in part.summary.encodings} for part in audit.parts.values())
     note(
@@ -320,20 +316,16 @@ def advise(audit: Audit) -> list[Advice]:
 
 def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: RunSettings, seed: int = 0) -> Audit:
     """Examine a training corpus, and a test corpus if there is one. Each is read once."""
-    svm = TrainSettings(selector="none", classifier="svm", seed=seed)
-    training, testing = Part(train), None if test is None else Part(test)
     with Workers(run) as workers:
         text = with_boilerplate(text, train, workers, train.settings.encoding)
-        as_they_are = replace(text, drop_lines=None, simplify=False, strip=(), boilerplate=())
-        excerpts = count_documents(training.read(text, workers, for_training=True), as_they_are, workers)[0]
+        training = Part(train, text, workers, for_training=True)
         check_labels(train)
         check_texts(train, text.strip)
-        entries, sketches = training.entries, training.sketches
-        if testing:
-            with stage("Reading test documents") as progress:
-                for _ in testing.read(text, workers, for_training=False):
-                    progress.advance()
+        testing, entries, sketches = None, training.entries, training.sketches
+        if test is not None:
+            testing = Part(test, text, workers, for_training=False)
             entries, sketches = entries + testing.entries, sketches | testing.sketches
+        agreement = None if train.layout.label_sets else _agreement(training, text, workers, seed)
 
     texts = sorted(sketches)
     clusters = cluster(np.array([sketches[each] for each in texts], np.uint32).reshape(-1, SKETCH_SIZE))
@@ -342,11 +334,11 @@ def audit_corpus(train: Corpus, test: Corpus | None, text: TextSettings, run: Ru
     return Audit(
         train=training,
         test=testing,
-        near_duplicates=[_members(group) for group in near if len(group) > 1],
-        label_conflicts=[_members(group) for group in groups(entries) if _disagrees(group)],
+        near_duplicates=[group for group in near if len(group) > 1],
+        label_conflicts=[group for group in groups(entries) if _disagrees(group)],
         overlap=_overlap(training, testing, cluster_of) if testing else None,
         repeated_lines=training.lines.repeated(),
-        cross_validation=None if train.layout.label_sets else _agreement(excerpts, training.entries, svm),
+        cross_validation=agreement,
     )
 
 
@@ -356,8 +348,8 @@ def suspects(corpus: Corpus, audit: Audit) -> list[dict[str, Any]]:
     return [{"id": each.id, "text": text_cell(texts[each.id])} | asdict(each) for each in audit.suspects]
 
 
-def _members(group: list[Entry]) -> list[Member]:
-    return [Member(entry.id, "|".join(names_in(entry.label))) for entry in group]
+def _members(found: list[list[Entry]]) -> list[list[dict[str, str]]]:
+    return [[{"id": entry.id, "label": entry.label} for entry in group] for group in found]
 
 
 def _disagrees(group: list[Entry]) -> bool:
@@ -373,23 +365,26 @@ def _overlap(training: Part, testing: Part, cluster_of: dict[int, int]) -> Overl
             copies.append(Leak(name, same[text]))
         elif cluster_of[text] in similar:
             near_copies.append(Leak(name, similar[cluster_of[text]]))
-    unknown = sorted(testing.labels.keys() - {label for label, size in training.classes.items() if size.distinct})
+    unknown = sorted(testing.classes.keys() - {label for label, size in training.classes.items() if size.distinct})
     new_blank = bool(testing.summary.empty) and not training.summary.empty  # to `evaluate`, one more text
     return Overlap(len(copies), len(testing.sketches.keys() - same) + new_blank, copies, near_copies, unknown)
 
 
-def _agreement(excerpts: CountedCorpus, entries: list[Entry], svm: TrainSettings) -> Agreement | None:
+def _agreement(training: Part, text: TextSettings, workers: Workers, seed: int) -> Agreement | None:
     """On one copy of each text that has one label, in the classes that every fold can learn."""
-    texts = {group[0] for group in groups(entries) if not _disagrees(group)}
-    sizes = Counter(entry.label for entry in texts)
-    if sum(size >= _FOLDS for size in sizes.values()) < 2:
+    entries = [group[0] for group in groups(training.entries) if not _disagrees(group)]
+    sizes = Counter(entry.label for entry in entries)
+    learnable = {label for label in sizes if sizes[label] >= _FOLDS}
+    if len(learnable) < 2:
         return None
-    rows = np.flatnonzero([entry in texts and sizes[entry.label] >= _FOLDS for entry in entries])
-    # A text is known by its whole, and that order does not depend on the files'.
-    fingerprints = np.array([entry.fingerprint for entry in entries], np.uint64)
-    corpus = replace(excerpts, fingerprints=fingerprints).take(rows[np.argsort(fingerprints[rows])]).grouped()
+    entries.sort(key=lambda entry: entry.fingerprint)  # an order that does not depend on the files'
+    excerpts = (Document(name, training.excerpts[own], label) for name, label, own in entries if label in learnable)
+    as_they_are = replace(text, drop_lines=None, simplify=False, strip=(), boilerplate=())
+    corpus = count_documents(excerpts, as_they_are, workers)[0].grouped()
+    workers.release()
     with stage("Cross-validating"):
-        folds = Folds(with_stopwords(corpus), svm.seed, count=_FOLDS)
+        folds = Folds(with_stopwords(corpus), seed, count=_FOLDS)
+        svm = TrainSettings(selector="none", classifier="svm", seed=seed)
         rows, scores = next(folds.scores(svm, [0], np.inf)).answered()
     if not len(rows):
         return None

@@ -8,6 +8,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -21,7 +22,7 @@ from textfs.learners.examples import Examples
 from textfs.progress import stage
 from textfs.recipe.selectors import bare_selector, build_selector, method_name
 from textfs.runtime.cache import Cache, versions
-from textfs.runtime.display import percent
+from textfs.runtime.display import Result, percent
 from textfs.runtime.workers import Workers
 from textfs.selection.own import OwnSelector
 from textfs.settings import TrainSettings
@@ -44,10 +45,6 @@ class Series:
     data: ScoredDataset
     splits: Sequence[int]
     trials: list[Outcome]
-
-    @property
-    def name(self) -> str:
-        return method_name(self.settings)
 
     def summary(self) -> dict[str, Any]:
         """Means over the trials, with their standard deviation; for a single trial, that of a bootstrap."""
@@ -106,6 +103,29 @@ class Series:
         ]
 
 
+@dataclass(frozen=True, repr=False)
+class Experiment(Result):
+    """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
+
+    data: ScoredDataset
+    series: list[Series]
+    cells: int
+    reused: int
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """What `--json` prints."""
+        raise NotImplementedError
+
+    def records(self) -> list[dict[str, Any]]:
+        return self.rows
+
+    def named_rows(self) -> list[dict[str, Any]]:
+        """Each with its method's `name`, and its `series`."""
+        pairs = zip(self.rows, self.series, strict=True)
+        return [row | {"name": method_name(series.settings), "series": series} for row, series in pairs]
+
+
 def with_spread(row: dict[str, Any], key: str) -> str:
     return f"{percent(row[key])} ± {percent(row[f'{key}_std'])}"
 
@@ -125,10 +145,8 @@ def run_cells(
             cells[split, repr(selection)][repr(settings)] = settings
     fits = [Fit(split, list(variants.values()), **asked) for (split, _), variants in cells.items()]
 
-    store, common = (
-        Cache(workers.run.cache),
-        joblib.hash((CODE, data.counts.indptr, data.counts.indices, data.counts.data, data.y)),
-    )
+    store = Cache(workers.run.cache)
+    common = joblib.hash((CODE, data.counts.indptr, data.counts.indices, data.counts.data, data.y))
     keys = [store.key(common, joblib.hash(data.splits[fit.split]), fit[1:]) for fit in fits]
     results: list[Any] = list(map(store.get, keys))
     missing = [place for place, arrays in enumerate(results) if arrays is None]
@@ -142,15 +160,15 @@ def run_cells(
             progress.advance()
     store.trim()
 
-    kinds = defaultdict(list)  # every fold tends to say the same thing with other numbers
-    outcomes = {}
-    for fit, arrays in zip(fits, results, strict=True):
-        for message in arrays["warnings"]:
-            kinds[re.sub(r"\d[\d,.]*", "", message)].append(str(message))
-        for place, settings in enumerate(fit.variants):
-            outcomes[fit.split, repr(settings)] = Outcome(**{name: arrays[name][place] for name in _KEPT})
-    for first, *others in kinds.values():
-        warnings.warn(f"{first} (Likewise in {len(others):,} more.)" if others else first, TextfsWarning, stacklevel=2)
+    outcomes = {
+        (fit.split, repr(settings)): Outcome(**{name: arrays[name][place] for name in _KEPT})
+        for fit, arrays in zip(fits, results, strict=True)
+        for place, settings in enumerate(fit.variants)
+    }
+    # Every fold tends to say the same thing with other numbers.
+    kinds = {re.sub(r"\d[\d,.]*", "", message): message for arrays in results for message in arrays["warnings"]}
+    for message in kinds.values():
+        warnings.warn(str(message), TextfsWarning, stacklevel=2)
     series = [
         Series(runs[0][1], data, [split for split, _ in runs], [outcomes[split, repr(each)] for split, each in runs])
         for runs in rows

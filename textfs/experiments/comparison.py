@@ -11,8 +11,8 @@ from scipy.stats import rankdata
 
 from textfs.corpus import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Series, run_cells, with_spread
-from textfs.experiments.corpora import ScoredDataset, by_folds, by_test_corpus, count_corpora
+from textfs.experiments.cells import Experiment, run_cells, with_spread
+from textfs.experiments.corpora import by_folds, by_test_corpus, count_corpora
 from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
 from textfs.recipe.effects import refuse_unread
@@ -32,15 +32,18 @@ from textfs.settings import (
 from textfs.text.wordlists import text_settings
 from textfs.training.metrics import NAMES, is_right, measures
 
+_SCOPES = {
+    "folds": "Mean ± standard deviation over {splits} folds of {documents:,} distinct documents. "
+    "Everything is learned inside each training fold.",
+    "unseen": "Scores are of the {documents:,} unseen test documents; ± is the standard deviation over bootstrap "
+    'resamples of them. "all" is of all {all_documents:,}, with any training texts and repeats.',
+    "all": "Scores are of all {documents:,} test documents, none of which is new; ± is the standard deviation over "
+    "bootstrap resamples of them.",
+}
+
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
-    """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
-
-    data: ScoredDataset
-    series: list[Series]
-    cells: int
-    reused: int
+class Comparison(Experiment):
     always_answer: bool = False
     repeats: int = 1
 
@@ -80,15 +83,9 @@ class Comparison(Result):
         smallest = min(rows, key=lambda row: (row["verdict"] == "worse", row["terms"], -row["accuracy"]))
         return [row | {"smallest_tie": row is smallest} for row in rows]
 
-    def named_rows(self) -> list[dict[str, Any]]:
-        return [{**row, "name": series.name} for series, row in zip(self.series, self.rows, strict=True)]
-
     def verdict(self) -> list[str]:
         """Sentences that name the best row, those that cannot be told from it, and the smallest of these."""
         return verdict_sentences(self.named_rows())
-
-    def records(self) -> list[dict[str, Any]]:
-        return self.rows
 
     def blocks(self) -> Iterator[Block]:
         lines = []
@@ -113,10 +110,11 @@ class Comparison(Result):
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
+        scope = _SCOPES[self.data.scored_on].format_map(self.rows[0])
         sets = " Accuracy is of exactly right label sets, and no threshold is tuned." if self.data.y.ndim == 2 else ""
         silence = "is answered all the same" if self.always_answer else "gets no answer, which counts as wrong"
         return (
-            f"{self._scope()} A document with no selected term {silence}.{sets} "
+            f"{scope} A document with no selected term {silence}.{sets} "
             f"p is of the accuracy against the best row's, by {self.test_name} with Holm's correction for all pairs."
         )
 
@@ -124,60 +122,29 @@ class Comparison(Result):
     def test_name(self) -> str:
         return "McNemar's test" if len(self.data.splits) == 1 else "the corrected resampled t-test"
 
-    def _scope(self) -> str:
-        row = self.rows[0]
-        if self.data.scored_on == "folds":
-            return (
-                f"Mean ± standard deviation over {row['splits']} folds of {row['documents']:,} distinct documents. "
-                "Everything is learned inside each training fold."
-            )
-        spread = "± is the standard deviation over bootstrap resamples of them."
-        if self.data.scored_on == "all":
-            return f"Scores are of all {row['documents']:,} test documents, none of which is new; {spread}"
-        return (
-            f"Scores are of the {row['documents']:,} unseen test documents; {spread} "
-            f'"all" is of all {row["all_documents"]:,}, with any training texts and repeats.'
-        )
 
-
-@dataclass(frozen=True, repr=False)
 class Ranking(Result):
-    """The same comparison on several corpora, and each row's mean rank over them."""
+    """The same comparison on several corpora. `mean_ranks` are by accuracy, from 1 for the best. Ties share ranks."""
 
-    comparisons: dict[str, Comparison]
-
-    @property
-    def cells(self) -> int:
-        return sum(each.cells for each in self.comparisons.values())
-
-    @property
-    def reused(self) -> int:
-        return sum(each.reused for each in self.comparisons.values())
-
-    @cached_property
-    def _alike(self) -> list[tuple[dict[str, Any], ...]]:
-        """For each method, its row in every corpus."""
-        return list(zip(*(each.named_rows() for each in self.comparisons.values()), strict=True))
-
-    @cached_property
-    def mean_ranks(self) -> list[float]:
-        """By accuracy, from 1 for the best. Ties share their ranks."""
+    def __init__(self, comparisons: dict[str, Comparison]) -> None:
+        self.comparisons = comparisons
+        self.cells = sum(each.cells for each in comparisons.values())
+        self.reused = sum(each.reused for each in comparisons.values())
+        # For each method, its row in every corpus.
+        self._alike = list(zip(*(each.named_rows() for each in comparisons.values()), strict=True))
         errors = np.round([[-row["accuracy"] for row in rows] for rows in self._alike], 12)
-        return rankdata(errors, axis=0).mean(axis=1).tolist()
+        self.mean_ranks: list[float] = rankdata(errors, axis=0).mean(axis=1).tolist()
+        self.rows = [
+            {"corpus": name, **row, "mean_rank": rank}
+            for name, comparison in comparisons.items()
+            for row, rank in zip(comparison.rows, self.mean_ranks, strict=True)
+        ]
 
     def methods(self) -> list[list[str]]:
         """For each row, its selector, classifier and size."""
         return [
             [rows[0]["name"], "/".join(dict.fromkeys(row["classifier"] for row in rows)), _asked(rows[0])]
             for rows in self._alike
-        ]
-
-    @cached_property
-    def rows(self) -> list[dict[str, Any]]:
-        return [
-            {"corpus": name, **row, "mean_rank": rank}
-            for name, comparison in self.comparisons.items()
-            for row, rank in zip(comparison.rows, self.mean_ranks, strict=True)
         ]
 
     def records(self) -> list[dict[str, Any]]:

@@ -63,26 +63,16 @@ def verdict_sentences(rows: Sequence[Row]) -> list[str]:
             phrases.append(f"all {terms}{classifier}" if name == "none" else f"{name} with {terms}{classifier}")
         return _alternatives(phrases, ", or ")
 
-    def behind(row: Row) -> str:
-        gap = percent(best["accuracy"] - row["accuracy"])
-        return listed(row) + (", which scores the same." if gap == "0.0" else f", {gap} points behind.")
-
     first = f"The most accurate is {listed(best)}, at {percent(best['accuracy'])}%"
     if not ties:
-        nearest = [f"The nearest is {behind(row)}" for row in others[:1]]
-        return [f"{first}, and its lead over every other row is more than chance.", *nearest]
-    sentences = [f"{first}, but this data cannot tell any other row from it."]
+        return [f"{first}, and its lead over every other row is more than chance."]
+    sentences = [f"{first}, but this data cannot tell it from {listed(*ties)}."]
     if worse:
-        sentences = [
-            f"{first}, but this data cannot tell it from {listed(*ties)}.",
-            f"The other {'row is' if worse == 1 else f'{worse:,} rows are'} worse by more than chance.",
-        ]
-    if smallest is best:
-        sentences.append("No smaller vocabulary ties with it.")
-    else:
-        sentences.append(f"The smallest vocabulary that ties is {behind(smallest)}")
-    remedy = "more documents" if best["splits"] == 1 else "more documents or --repeats"
-    return [*sentences, f"A tie does not show that two rows are equal: {remedy} may part them."]
+        sentences.append(f"The other {'row is' if worse == 1 else f'{worse:,} rows are'} worse by more than chance.")
+    if smallest is not best:
+        gap = percent(best["accuracy"] - smallest["accuracy"])
+        sentences.append(f"The smallest vocabulary that ties is {listed(smallest)}, {gap} points behind.")
+    return [*sentences, "A tie does not show that two rows are equal: more documents may part them."]
 
 
 def _alternatives(phrases: list[str], last: str) -> str:

@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,12 +15,11 @@ from scipy.stats import rankdata
 
 from textfs.corpus import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Runs, Series, run_cells, with_spread
+from textfs.experiments.cells import Experiment, Runs, Series, run_cells, with_spread
 from textfs.experiments.corpora import ScoredDataset, by_splits, count_corpora
 from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.recipe.effects import refuse_unread
-from textfs.recipe.selectors import bare_selector
-from textfs.runtime.display import Block, Result, Table
+from textfs.runtime.display import Block, Table
 from textfs.runtime.workers import Workers
 from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, selection_frequency, spearman
 from textfs.settings import (
@@ -37,42 +37,14 @@ from textfs.text.wordlists import text_settings
 from textfs.training.cross_validation import Outcome
 from textfs.training.dataset import holdout_split, learnable
 
-
-class Variations(NamedTuple):
-    """One setting's runs: on other `data` with one seed, and with another `seed` on the same data."""
-
-    data: Series
-    seed: Series
-
-    def frequencies(self) -> list[dict[str, Any]]:
-        """Each term that some run kept, with the share of runs that did; the steadiest first."""
-        by_data, by_seed = (selection_frequency(trial.selected for trial in series.trials) for series in self)
-        columns: Any = {**by_data, **by_seed}
-        method = {"selector": str(self.data.settings.selector), "terms_asked": bare_selector(self.data.settings).k}
-        return [
-            {
-                **method,
-                **described(term, self.data.data.features),
-                "frequency": by_data.get(column, 0.0),
-                "seed_frequency": by_seed.get(column, 0.0),
-            }
-            for column, term in zip(columns, self.data.data.terms[list(columns)], strict=True)
-        ]
+_MEASURES = "nogueira", "jaccard", "kuncheva", "spearman"
 
 
 @dataclass(frozen=True, repr=False)
-class Stability(Result):
-    """`series` holds what is behind each of `rows`, and `varied` what each varies.
+class Stability(Experiment):
+    """`varied` names what changes from run to run in each of the `series`."""
 
-    `reused` of the `cells` came from an earlier run.
-    """
-
-    data: ScoredDataset
     varied: list[str]
-    series: list[Series]
-    variations: list[Variations]
-    cells: int
-    reused: int
 
     @cached_property
     def vocabulary(self) -> np.ndarray:
@@ -95,31 +67,29 @@ class Stability(Result):
             for varied, series in zip(self.varied, self.series, strict=True)
         ]
 
+    def variations(self) -> list[tuple[dict[str, Any], Series]]:
+        """For each selector and size, its named row on other data, and its runs with other seeds, which come next."""
+        return [(row, after["series"]) for row, after in pairwise(self.named_rows()) if row["varied"] == "data"]
+
     def frequencies(self) -> list[dict[str, Any]]:
         """What `--frequencies` writes."""
-        return [row for pair in self.variations for row in pair.frequencies()]
-
-    def records(self) -> list[dict[str, Any]]:
-        return self.rows
+        return [term for pair in self.variations() for term in term_frequencies(*pair)]
 
     def blocks(self) -> Iterator[Block]:
-        measures = ("nogueira", "jaccard", "kuncheva", "spearman")
         lines = [
             [
-                series.name,
+                row["name"],
                 f"{row['terms']:,}",
                 f"noise ({row['noise_kept']:.0%} of those kept)" if row["varied"] == "noise" else row["varied"],
-                *("-" if row[key] is None else f"{row[key]:.3f}" for key in measures),
+                *("-" if row[key] is None else f"{row[key]:.3f}" for key in _MEASURES),
                 with_spread(row, "accuracy"),
                 with_spread(row, "macro_f1"),
                 f"{row['seconds']:.2f}",
             ]
-            for series, row in zip(self.series, self.rows, strict=True)
+            for row in self.named_rows()
         ]
-        yield Table(
-            ["selector", "terms", "varied", *map(str.title, measures), "accuracy", "macro-F1", "seconds"], lines
-        )
-        yield from ("", *textwrap.wrap(self.explanation(), 100))
+        header = ["selector", "terms", "varied", *map(str.title, _MEASURES), "accuracy", "macro-F1", "seconds"]
+        yield from (Table(header, lines), "", *textwrap.wrap(self.explanation(), 100))
 
     def explanation(self) -> str:
         """What was varied, and how to read the measures."""
@@ -142,6 +112,24 @@ class Stability(Result):
             "spearman": spearman(ranking(trial, self.vocabulary) for trial in trials),
         }
         return {name: None if math.isnan(value) else round(value, 12) for name, value in measures.items()}
+
+
+def term_frequencies(row: dict[str, Any], seeded: Series) -> list[dict[str, Any]]:
+    """Each term that a run of one of the `variations` kept, with the share of runs that did; the steadiest first."""
+    data = seeded.data
+    by_data, by_seed = (
+        selection_frequency(data.terms[trial.selected] for trial in series.trials) for series in (row["series"], seeded)
+    )
+    return [
+        {
+            "selector": row["selector"],
+            "terms_asked": row["terms_asked"],
+            **described(str(term), data.features),
+            "frequency": by_data.get(term, 0.0),
+            "seed_frequency": by_seed.get(term, 0.0),
+        }
+        for term in by_data | by_seed
+    ]
 
 
 def ranking(trial: Outcome, vocabulary: np.ndarray) -> np.ndarray:
@@ -197,18 +185,19 @@ def measure_stability(
         raise SettingsError("The parameter random_state would hide the variation by seed: give --seed instead.")
     # More runs extend this list, so the earlier ones are reused.
     seeds = [shared.seed, *np.random.SeedSequence(shared.seed).generate_state(runs - 1).tolist()]
-    plan: list[tuple[int, str, Runs]] = []  # the place in the grid, what is varied, and the runs
-    for place, one in enumerate(grid):
-        plan.append((place, "data", [(split, one) for split in range(runs)]))
-        plan.append((place, "seed", [(0, replace(one, seed=seed)) for seed in seeds]))
+    grids = {}  # for each parameter, a grid for each of its values
     for name, values in (vary or {}).items():
         if len(values) < 2:
             raise SettingsError(f"--vary needs two or more values of {name}: write {name}=A,B.")
         versions = (replace(shared, selector_params={**shared.selector_params, name: value}) for value in values)
-        grids = (settings_grid(names, sizes, shared.classifier, each) for each in versions)
-        for place, row in enumerate(zip(*grids, strict=True)):
-            if row.count(row[0]) < len(row):  # else the selector has no such parameter
-                plan.append((place, name, [(0, each) for each in row]))
+        grids[name] = [settings_grid(names, sizes, shared.classifier, each) for each in versions]
+    plan: list[tuple[int, str, Runs]] = []  # the place in the grid, what is varied, and the runs
+    for place, one in enumerate(grid):
+        plan.append((place, "data", [(split, one) for split in range(runs)]))
+        plan.append((place, "seed", [(0, replace(one, seed=seed)) for seed in seeds]))
+        for name, changed in grids.items():
+            if any(each[place] != changed[0][place] for each in changed):  # else the selector has no such parameter
+                plan.append((place, name, [(0, each[place]) for each in changed]))
 
     source, _ = open_parts(corpus, None, read or ReadSettings(), own_test=False)
     with Workers(run or RunSettings()) as workers:
@@ -225,6 +214,5 @@ def measure_stability(
                     whole.trials.extend(part.trials)
             plan += [(place, "noise", []) for place in range(len(grid))]
             series += noisy
-    variations = [Variations(*series[2 * place : 2 * place + 2]) for place in range(len(grid))]
     order = sorted(range(len(plan)), key=lambda row: plan[row][0])
-    return Stability(data, [plan[row][1] for row in order], [series[row] for row in order], variations, cells, reused)
+    return Stability(data, [series[row] for row in order], cells, reused, [plan[row][1] for row in order])

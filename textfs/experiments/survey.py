@@ -1,17 +1,17 @@
-"""One pass over a corpus that keeps a few hundred bytes about each document. Workers import it, so it stays light."""
+"""One pass over a corpus that keeps a little about each document. Workers import it, so it stays light."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textfs.corpus import Corpus, Document
+from textfs.corpus import Corpus
 from textfs.corpus.document import names_in
+from textfs.progress import stage
 from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.analyzer import analyzer_for
@@ -26,7 +26,7 @@ _PIECE = 400
 
 
 class Entry(NamedTuple):
-    """A document that is not empty."""
+    """A document that is not empty. A set of labels is joined by bars."""
 
     id: str
     label: str
@@ -62,61 +62,46 @@ def _read_batch(batch: Batch, settings: TextSettings, encoding: str | None, for_
 
 
 class Part:
-    """The training or the test corpus, filled in as `read` is iterated. `sketches` are by fingerprint."""
+    """The training or the test corpus. `sketches` and `excerpts` are by fingerprint, and `classes` largest first.
 
-    def __init__(self, corpus: Corpus) -> None:
+    `duplicates` has the ids of each repeated text.
+    """
+
+    def __init__(self, corpus: Corpus, settings: TextSettings, workers: Workers, *, for_training: bool) -> None:
         self.corpus, self.summary, self.lines = corpus, ReadSummary(), LineTally()
-        self.labels: Counter[str] = Counter()
         self.entries: list[Entry] = []
         self.sketches: dict[int, np.ndarray] = {}
-
-    def read(self, settings: TextSettings, workers: Workers, *, for_training: bool) -> Iterator[Document]:
-        """Yield each entry as a document. For training, the first copy of each text holds an excerpt."""
-        corpus = self.corpus
+        self.excerpts: dict[int, str] = {}
+        sizes, texts = Counter[str](), defaultdict(set)
         batches = workers.map(_read_batch, batched(corpus), settings, corpus.settings.encoding, for_training)
-        for document, text, own_sketch, lines, excerpt in chain.from_iterable(batches):
-            is_empty, is_new = text == EMPTY_FINGERPRINT, text not in self.sketches
-            self.summary.add(document.id, document.encoding, document.damaged, empty=is_empty)
-            self.labels.update(names_in(document.label))
-            if is_empty:
-                continue
-            self.entries.append(Entry(document.id, document.label, text))
-            if is_new:
-                self.sketches[text] = own_sketch
-                self.lines.add(lines, "|".join(names_in(document.label)))
-            yield Document(document.id, excerpt if is_new else "", document.label)
-        self.summary.skipped, self.summary.notes = corpus.skipped, corpus.notes
-        self.summary.corrections = corpus.corrections
+        with stage("Reading documents") as progress:
+            for document, text, own_sketch, lines, excerpt in chain.from_iterable(batches):
+                progress.advance()
+                names, is_empty = names_in(document.label), text == EMPTY_FINGERPRINT
+                self.summary.add(document.id, document.encoding, document.damaged, empty=is_empty)
+                sizes.update(names)
+                if is_empty:
+                    continue
+                entry = Entry(document.id, "|".join(names), text)
+                self.entries.append(entry)
+                for name in names:
+                    texts[name].add(text)
+                if text not in self.sketches:
+                    self.sketches[text], self.excerpts[text] = own_sketch, excerpt
+                    self.lines.add(lines, entry.label)
+        self.summary.skipped, self.summary.corrections = corpus.skipped, corpus.corrections
+        self.classes = {label: ClassSize(count, len(texts[label])) for label, count in sizes.most_common()}
+        self.duplicates = [[entry.id for entry in group] for group in groups(self.entries) if len(group) > 1]
+        self.distinct = len(self.sketches)
+        self.extra_copies = len(self.entries) - self.distinct
 
-    @property
-    def distinct(self) -> int:
-        return len(self.sketches)
-
-    @cached_property
-    def classes(self) -> dict[str, ClassSize]:
-        """The largest first."""
-        texts = defaultdict(set)
-        for entry in self.entries:
-            for label in names_in(entry.label):
-                texts[label].add(entry.fingerprint)
-        return {label: ClassSize(count, len(texts[label])) for label, count in self.labels.most_common()}
-
-    @cached_property
-    def duplicates(self) -> list[list[str]]:
-        """The ids of each repeated text."""
-        return [[entry.id for entry in group] for group in groups(self.entries) if len(group) > 1]
-
-    @property
-    def extra_copies(self) -> int:
-        return len(self.entries) - self.distinct
-
-    def to_dict(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, Any]:
         return {
             "path": self.corpus.name,
             **self.summary.to_dict(),
-            "notes": self.summary.notes,
+            "notes": self.corpus.notes,
             "distinct": self.distinct,
-            "classes": {label: asdict(size) for label, size in self.classes.items()},
+            "classes": self.classes,
             "duplicates": self.duplicates,
-            "disagreements": list(map(asdict, self.corpus.disagreements)),
+            "disagreements": self.corpus.disagreements,
         }

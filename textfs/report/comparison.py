@@ -1,6 +1,5 @@
 """The page of `textfs compare`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,12 @@ _REACH = 0.15  # an axis that went further below the best would hide the gaps th
 def comparison_report(comparison: Comparison, path: str | Path, title: str = "") -> None:
     """Write the verdict, the table, its charts, and the classes as the best row saw them."""
     sizes, searches = [], []
-    classifiers = rows_by_classifier(comparison)
     fold = ", first fold" if len(comparison.data.splits) > 1 else ""
-    for classifier, rows in classifiers.items():
+    for classifier, rows in rows_by_classifier(comparison).items():
         sizes += size_charts(rows)
         runs = [(run_name(row), row["name"], row["series"].trials[0].convergence) for row in rows]
         searches += convergence_charts(f"Convergence of the search: {classifier}{fold}", runs)
-    rows = sorted(chain(*classifiers.values()), key=lambda row: (not row["best"], -row["accuracy"]))
+    rows = sorted(comparison.named_rows(), key=lambda row: (not row["best"], -row["accuracy"]))
     write_page(
         path,
         "comparison.html",
@@ -36,10 +34,9 @@ def comparison_report(comparison: Comparison, path: str | Path, title: str = "")
 
 
 def rows_by_classifier(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
-    """Each row has its `name` and its `series`."""
     found: dict[str, list[dict[str, Any]]] = {}
-    for row, series in zip(comparison.named_rows(), comparison.series, strict=True):
-        found.setdefault(row["classifier"], []).append(row | {"series": series})
+    for row in comparison.named_rows():
+        found.setdefault(row["classifier"], []).append(row)
     return found
 
 

@@ -1,9 +1,8 @@
 """The page of `textfs stability`."""
 
 from pathlib import Path
-from typing import Any
 
-from textfs.experiments.stability_runs import Stability
+from textfs.experiments.stability_runs import Stability, term_frequencies
 from textfs.report.charts import Chart, Curve, convergence_charts, size_charts
 from textfs.report.pages import run_name, series_details, write_page
 
@@ -12,18 +11,15 @@ _STEADIEST = 30
 
 def stability_report(stability: Stability, path: str | Path, title: str = "") -> None:
     """Write the table, its charts, the steadiest terms, and the classes as the most accurate selection saw them."""
-    rows: list[dict[str, Any]] = [
-        row | {"name": series.name, "series": series}
-        for series, row in zip(stability.series, stability.rows, strict=True)
-    ]
+    rows = stability.named_rows()
     by_data = [row for row in rows if row["varied"] == "data"]
     points, frequencies, searches, steadiest = [], [], [], {}
-    for row, variations in zip(by_data, stability.variations, strict=True):
-        name, group, terms = run_name(row), row["name"], variations.frequencies()
+    for row, seeded in stability.variations():
+        name, group, terms = run_name(row), row["name"], term_frequencies(row, seeded)
         steadiest[name] = terms[:_STEADIEST]
         shares = [term["frequency"] for term in terms if term["frequency"]]
         frequencies.append(Curve(name, range(1, len(shares) + 1), shares, group=group))
-        searches += [(name, group, trial.convergence) for trial in variations.seed.trials]
+        searches += [(name, group, trial.convergence) for trial in seeded.trials]
         if row["nogueira"] is not None:
             points.append(Curve(name, [row["nogueira"]], [row["accuracy"]], [row["accuracy_std"]], group))
 
