@@ -23,7 +23,7 @@ from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
 pytest.importorskip("fastapi")
 import uvicorn
 
-from textfs.serving import limits, server
+from textfs.serving import server
 
 TEXT = "球队赢得比赛"
 BATCH = {"texts": [TEXT] * 100}
@@ -155,25 +155,25 @@ def test_a_body_over_the_limit_gets_413_however_it_is_sent(port):
 def test_a_stalled_upload_gets_408_and_a_hang_up_is_silent(port, monkeypatch):
     upload(port, b"{", missing=9).close()
     assert label(port) == "体育"
-    monkeypatch.setattr(limits, "UPLOAD_SECONDS", 0.1)
+    monkeypatch.setattr(server, "UPLOAD_SECONDS", 0.1)
     with upload(port, b"{", missing=9) as stalled:
         assert reply(stalled).status == 408
 
 
 def test_batches_past_the_bound_are_refused_and_the_rest_hold_up_nothing(port, gate):
-    with ThreadPoolExecutor(limits.MOST_QUEUED + 5) as clients:
-        sent = [clients.submit(ask, port, "/classify", BATCH) for _ in range(limits.MOST_QUEUED + 5)]
+    with ThreadPoolExecutor(server.MOST_QUEUED + 5) as clients:
+        sent = [clients.submit(ask, port, "/classify", BATCH) for _ in range(server.MOST_QUEUED + 5)]
         assert [each.result()[0] for each in islice(as_completed(sent, 30), 5)] == [503] * 5
         assert (ask(port, "/health")[0], label(port), label(port, TEXT * 500)) == (200, "体育", "体育")
         gate.set()
-        assert [each.result()[0] for each in sent].count(200) == limits.MOST_QUEUED
+        assert [each.result()[0] for each in sent].count(200) == server.MOST_QUEUED
     assert ask(port, "/classify", BATCH)[0] == 200
 
 
 def test_bodies_are_bounded_in_all_and_give_their_room_back(port, gate):
     body = json.dumps(BATCH).encode().ljust(MAX_REQUEST_BYTES)
     with ExitStack() as open_ones:
-        sent = [open_ones.enter_context(upload(port, body)) for _ in range(limits.MOST_HELD_BYTES // len(body) + 1)]
+        sent = [open_ones.enter_context(upload(port, body)) for _ in range(server.MOST_HELD_BYTES // len(body) + 1)]
         (refused,) = select.select(sent, [], [], 30)[0]
         assert ((response := reply(refused)).status, response.headers["Retry-After"]) == (503, "1")
         assert label(port, TEXT * 500) == "体育"

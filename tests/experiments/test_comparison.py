@@ -8,8 +8,8 @@ import pytest
 from textfs import TextClassifier, evaluate
 from textfs.errors import CorpusError, SettingsError, TextfsWarning
 from textfs.experiments import cells
+from textfs.experiments.cells import listed, selector_names
 from textfs.experiments.comparison import compare, with_baselines
-from textfs.experiments.grid import listed, selector_names
 from textfs.selection import SELECTORS
 from textfs.settings import RunSettings, TextSettings, TrainSettings
 

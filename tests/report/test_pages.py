@@ -66,6 +66,13 @@ def test_the_evaluation_page_shows_the_scores(cli, sample, tmp_path):
     assert {"search fitness", "best n terms kept", "documents answered (%)"} <= set(page.texts)
 
 
+def test_the_matrix_counts_answers_that_were_held_back(cli, model_files, sample, tmp_path):
+    flags = "--min-familiarity", 0.9, "--json", "--report", tmp_path / "r.html"
+    scores = cli("evaluate", model_files["nb"], sample / "test", *flags).json()
+    rows = [row for row in Page(tmp_path / "r.html").rows if row[0] in scores["classes"]]
+    assert sum(int(row[7] or 0) for row in rows[6:]) == scores["unanswered"] > 0
+
+
 def test_a_model_with_no_search_on_its_own_training_set(cli, model_files, sample, tmp_path):
     assert cli("evaluate", model_files["knn"], sample / "train", "--report", tmp_path / "r.html").status == 0
     page = Page(tmp_path / "r.html")

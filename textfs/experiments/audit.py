@@ -115,7 +115,7 @@ class Audit(Result):
     def to_dict(self) -> dict[str, Any]:
         facts = {
             "train": self.train.facts(),
-            "test": self.test and self.test.facts(),
+            "test": self.test.facts() if self.test else None,
             "tiny_classes": self.tiny_classes,
             "near_duplicates": _members(self.near_duplicates),
             "label_conflicts": _members(self.label_conflicts),
@@ -142,9 +142,10 @@ class Audit(Result):
         for role, part in self.parts.items():
             summary = part.summary
             encodings = ", ".join(f"{count:,} {name}" for name, count in summary.encodings.most_common())
+            end = f" ({encodings})." if encodings else "."
             yield (
                 f"{role.title()} corpus {part.corpus.name}: {plural(summary.documents, 'document')}, "
-                f"{part.distinct:,} distinct, {plural(len(part.classes), 'class')}{encodings and f' ({encodings})'}."
+                f"{part.distinct:,} distinct, {plural(len(part.classes), 'class')}{end}"
             )
             yield from (f"  {line}" for line in part.corpus.notes)
         overlap, rows = self.overlap or _NO_OVERLAP, []

@@ -11,13 +11,12 @@ from scipy.stats import rankdata
 
 from textfs.corpus import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Experiment, run_cells, with_spread
+from textfs.experiments.cells import Experiment, listed, run_cells, selector_names, settings_grid, with_spread
 from textfs.experiments.corpora import by_folds, by_test_corpus, count_corpora
-from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
-from textfs.runtime.display import Block, Result, Table, percent
+from textfs.runtime.display import Block, Result, Table, percent, table_of
 from textfs.runtime.workers import Workers
 from textfs.settings import (
     DEFAULT_FOLDS,
@@ -104,7 +103,7 @@ class Comparison(Experiment):
                 line["without near copies"] = percent(row["without_near_copies_accuracy"])
             line |= {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"}
             lines.append(line | {"verdict": row["verdict"]})
-        yield Table(list(lines[0]), [list(line.values()) for line in lines])
+        yield table_of(lines)
         for paragraph in (" ".join(self.verdict()), self.explanation()):
             yield from ("", *textwrap.wrap(paragraph, 100, break_on_hyphens=False))
 

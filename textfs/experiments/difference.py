@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -27,10 +26,14 @@ _MOST_MOVED = 15
 
 
 def _changes(old: list[str], new: list[str]) -> dict[str, list[str]]:
-    return {
-        "added": list(filterfalse(set(old).__contains__, new)),
-        "removed": list(filterfalse(set(new).__contains__, old)),
-    }
+    before, now = set(old), set(new)
+    return {"added": [name for name in new if name not in before], "removed": [name for name in old if name not in now]}
+
+
+def _rights(old: Evaluation, new: Evaluation) -> tuple[np.ndarray, ...]:
+    """The rows that are new to both models, and for each model whether it got them right."""
+    rows = np.intersect1d(old.unseen, new.unseen)
+    return rows, *(metrics.is_right(each.truth, each.predicted)[rows] for each in (old, new))
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,10 +82,9 @@ class Difference(Result):
 
     def _scores(self) -> dict[str, Any]:
         old, new = self.evaluations
-        rows = np.intersect1d(old.unseen, new.unseen)
+        rows, was_right, is_right = _rights(old, new)
         if not len(rows):
             raise CorpusError("One model or the other has seen every document: give documents that are new to both.")
-        was_right, is_right = (metrics.is_right(each.truth, each.predicted)[rows] for each in self.evaluations)
         classes, now = {}, new.classes(rows)
         for label, row in old.classes(rows).items():
             before, after = row["f1"], now[label]["f1"]
@@ -149,10 +151,12 @@ def answer_with_both(
     if isinstance(source, Corpus):
         current_observer().read(source.name, replace(summary, skipped=source.skipped, notes=source.notes))
         evaluations = [evaluate_counts(*pair) for pair in both]
+        verdicts = {
+            row: "mended" if now else "broken"
+            for row, was, now in zip(*_rights(*evaluations), strict=True)
+            if was != now
+        }
         answers = [given_labels(each.labels, each.predicted) for each in evaluations]
-        was, now = (metrics.is_right(each.truth, each.predicted) for each in evaluations)
-        unseen = np.intersect1d(evaluations[0].unseen, evaluations[1].unseen)
-        verdicts = {row: "mended" if now[row] else "broken" for row in unseen if was[row] != now[row]}
     else:
         current_observer().read("the input", summary)
         answers = [

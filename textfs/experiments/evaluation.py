@@ -23,7 +23,7 @@ from textfs.model.prediction import Prediction, best_words
 from textfs.model.promises import missed_classes
 from textfs.model.rules import NEVER
 from textfs.progress import stage
-from textfs.runtime.display import Block, Result, Table, percent, plural
+from textfs.runtime.display import Block, Result, Table, percent, plural, table_of
 from textfs.settings import AnswerSettings
 from textfs.text.batches import decoded
 from textfs.text.counts import CountedCorpus, term_counts
@@ -33,7 +33,8 @@ from textfs.training import metrics
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _WIDEST_MATRIX = 30
-_MOST_SIZES = 8
+_COMMONEST = 20
+_SIZES = 10, 30, 100, 300, 1000, 3000, 10_000, 100_000
 _PLAIN = AnswerSettings()
 _OF_EACH_TERM = ("terms", "idf", "term_scores", "document_frequency", "term_classes")
 
@@ -94,13 +95,13 @@ class Evaluation(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
-        classes, truth, predicted = self.classes(), self.truth[self.trusted], self.predicted[self.trusted]
+        truth, predicted = self.truth[self.trusted], self.predicted[self.trusted]
         facts: dict[str, Any] = self.headlines() | {"unanswered": int(metrics.is_unanswered(self.predicted).sum())}
-        facts |= {"classes": classes, "confusion": {}}
-        for label in classes if truth.ndim == 1 else ():
-            said = self.predicted[(self.truth == self.labels.index(label)) & (self.predicted >= 0)]
-            counts = np.bincount(said, minlength=len(self.labels)).tolist()
-            facts["confusion"][label] = dict(zip(self.labels, counts, strict=True))
+        facts |= {"classes": self.classes(), "confusion": {}}
+        if truth.ndim == 1:
+            pairs = confusion(self.truth, self.predicted)
+            for true in np.unique(self.truth).tolist():
+                facts["confusion"][self.labels[true]] = {said: pairs[true, n] for n, said in enumerate(self.labels)}
         for level in levels_of(self.labels, self.level_separator):
             merged = (
                 np.sign(level.summed(each)) if each.ndim == 2 else np.where(each < 0, -1, level.places[each])
@@ -113,11 +114,11 @@ class Evaluation(Result):
         documents, given = np.nonzero(metrics.label_matrix(predicted, len(self.labels)))
         confidence, right = self.confidence[self.trusted][is_given], (truth == predicted)[is_given]
 
-        def answered(kept: np.ndarray | slice) -> float:
+        def answered(kept: np.ndarray) -> float:
             return len(np.unique(documents[kept])) / len(truth)
 
-        def quality(kept: np.ndarray | slice) -> dict[str, Any]:
-            return {"answers": len(right[kept]), "precision": float(right[kept].mean()) if len(right[kept]) else None}
+        def quality(kept: np.ndarray) -> dict[str, Any]:
+            return {"answers": int(kept.sum()), "precision": float(right[kept].mean()) if kept.any() else None}
 
         if self.thresholds is not None:
             trusted = self.classes(self.trusted)
@@ -129,7 +130,7 @@ class Evaluation(Result):
                 }
                 for number, (label, least) in enumerate(zip(self.labels, self.thresholds.tolist(), strict=False))
             }
-            facts["answers"] = {"answered": answered(np.s_[:]), **quality(np.s_[:]), "classes": held_back}
+            facts["answers"] = {"answered": answered(given >= 0), **quality(given >= 0), "classes": held_back}
         facts["unknown_labels"] = self.unknown_labels
         facts["calibration_error"] = metrics.calibration_error(confidence, right) if len(right) else None
         facts["coverage"] = [
@@ -197,22 +198,19 @@ class Evaluation(Result):
             ],
         )
         if self.can_recall and not answers:  # else the user has chosen what to miss, or cannot
-            known = len(self.labels) - len(self.unknown_labels)
-            _, recall, _, sizes = np.array(metrics.class_scores(self.truth, self.predicted, len(self.labels)))[
-                :, :known
-            ]
+            _, recall, _, sizes = metrics.class_scores(self.truth, self.predicted, len(self.labels))
+            sizes[np.isin(self.labels, self.unknown_labels)] = 0
             yield from filter(None, [missed_classes(self.labels, recall * sizes, sizes)])
         yield ""
-        confusion = scores["confusion"].items()
         if self.truth.ndim == 2:
             yield "Below, accuracy is the share of the labels given that are right."
         elif len(numbers) <= _WIDEST_MATRIX:
-            matrix = [[numbers[label], label, *(n or "." for n in row.values())] for label, row in confusion]
+            counts = scores["confusion"].items()
+            matrix = [[numbers[label], label, *(n or "." for n in row.values())] for label, row in counts]
             yield Table(["", "true \\ predicted", *map(str, numbers.values())], matrix)
         else:
-            pairs = [(n, true, said) for true, row in confusion for said, n in row.items() if n and said != true]
             yield "The commonest confusions (--json has the whole matrix):"
-            yield Table(["documents", "true", "predicted"], sorted(pairs, reverse=True)[:20])
+            yield Table(["documents", "true", "predicted"], commonest_errors(self.labels, self.truth, self.predicted))
         if not self.used_recall:  # no threshold holds a recalled label back
             rows = [[f"{row['threshold']:.2f}", *percents(row, "answered", "accuracy")] for row in scores["coverage"]]
             yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
@@ -220,12 +218,23 @@ class Evaluation(Result):
         if error is not None:
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
         if self.rules:
-            yield from ("", Table(list(self.rules[0]), [list(rule.values()) for rule in self.rules]))
+            yield from ("", table_of(self.rules))
 
     def table(self, corner: str, headlines: dict[Any, dict[str, Any]]) -> Table:
         keys = metrics.measures(self.truth)
         lines = [[name, *percents(row, *keys)] for name, row in headlines.items()]
         return Table([corner, *(metrics.NAMES[key] for key in keys)], lines)
+
+
+def confusion(truth: np.ndarray, predicted: np.ndarray) -> Counter[tuple[int, int]]:
+    """How often each true class got each answer. Label sets have no such pairs."""
+    return Counter(sorted(zip(truth.tolist(), predicted.tolist(), strict=True)) if truth.ndim == 1 else ())
+
+
+def commonest_errors(labels: list[str], truth: np.ndarray, predicted: np.ndarray) -> list[tuple[int, str, str]]:
+    """The number of documents, their true label and the one that they were given."""
+    pairs = confusion(truth, predicted).most_common()
+    return [(n, labels[true], labels[said]) for (true, said), n in pairs if 0 <= said != true][:_COMMONEST]
 
 
 def percents(row: dict[str, Any], *keys: str) -> list[str]:
@@ -282,15 +291,13 @@ def evaluate_counts(
     )
 
 
-def truncation_curve(
-    model: Model, corpus: CountedCorpus, evaluation: Evaluation, sizes: list[int] | None = None
-) -> list[dict[str, Any]]:
+def truncation_curve(model: Model, corpus: CountedCorpus, evaluation: Evaluation) -> list[dict[str, Any]]:
     """`terms`, `accuracy` and `macro_f1` with only the best terms kept, on the unseen documents if there are any.
 
     Nothing is selected or fitted again, so a model trained at a smaller size may do better than its point here.
     """
     counts, truth = term_counts(corpus.take(evaluation.trusted)), evaluation.truth[evaluation.trusted]
-    sizes, curve = sizes or _round_sizes(len(model.terms)), []
+    sizes, curve = [size for size in _SIZES if size < len(model.terms)] + [len(model.terms)], []
     with stage("Scoring with fewer terms", len(sizes)) as progress:
         for size in sizes:
             predicted = judge(_truncated(model, size), counts, _PLAIN).decisions
@@ -299,23 +306,13 @@ def truncation_curve(
     return curve
 
 
-def _round_sizes(terms: int) -> list[int]:
-    for steps in ((1, 2, 5), (1, 3), (1,)):
-        sizes = [step * 10**power for power in range(terms >= 100, 8) for step in steps]
-        sizes = [size for size in sizes if 1.4 * size <= terms]
-        if len(sizes) < _MOST_SIZES:
-            break
-    return [*sizes, terms]
-
-
 def _truncated(model: Model, size: int) -> Model:
     scorer = model.scorer
     if isinstance(scorer, LinearScorer):
         scorer = replace(scorer, weights=scorer.weights[:size])
     elif size < scorer.terms:
-        rows = sparse.csr_array((scorer.data, scorer.indices, scorer.indptr), (len(scorer.targets), scorer.terms))[
-            :, :size
-        ]
+        shape = len(scorer.targets), scorer.terms
+        rows = sparse.csr_array((scorer.data, scorer.indices, scorer.indptr), shape)[:, :size]
         data = unit_weights(rows.data.copy(), rows.indptr)
         scorer = replace(scorer, data=data, indices=rows.indices, indptr=rows.indptr, terms=size)
     return replace(model, scorer=scorer, **{name: getattr(model, name)[:size] for name in _OF_EACH_TERM})

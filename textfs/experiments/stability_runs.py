@@ -15,9 +15,17 @@ from scipy.stats import rankdata
 
 from textfs.corpus import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Experiment, Runs, Series, run_cells, with_spread
+from textfs.experiments.cells import (
+    Experiment,
+    Runs,
+    Series,
+    listed,
+    run_cells,
+    selector_names,
+    settings_grid,
+    with_spread,
+)
 from textfs.experiments.corpora import ScoredDataset, by_splits, count_corpora
-from textfs.experiments.grid import listed, selector_names, settings_grid
 from textfs.recipe.effects import refuse_unread
 from textfs.runtime.display import Block, Table
 from textfs.runtime.workers import Workers

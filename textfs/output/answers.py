@@ -13,7 +13,7 @@ from textfs.errors import SettingsError, TextfsWarning, listing
 from textfs.model.model import Model
 from textfs.model.prediction import Prediction, best_words
 from textfs.output.tables import RowBatch
-from textfs.runtime.display import Block, Result, Table
+from textfs.runtime.display import Block, Result, Table, table_of
 from textfs.settings import AnswerSettings
 from textfs.text.batches import ReadSummary
 
@@ -108,7 +108,7 @@ class Answers(Result, Sequence[Prediction]):
     def blocks(self) -> Iterator[Block]:
         rows = self.records("table", _SHOWN_ROWS)
         if rows:
-            yield Table(list(rows[0]), [["-" if cell is None else cell for cell in row.values()] for row in rows])
+            yield table_of(rows)
         if not 0 < len(self) <= _SHOWN_ROWS:
             yield f"{len(self):,} answers in all."
         if self.sieve:

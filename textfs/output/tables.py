@@ -58,7 +58,7 @@ def write_rows(batches: Iterable[Records], format: str, output: Path | None, *, 
         if format == "jsonl":
             chunks: Iterable[str] = ("\n".join(map(to_json, batch)) for batch in batches)
         elif format == "table":
-            chunks = aligned([list(map(_printed, row)) for row in batch] for batch in _cells(batches))
+            chunks = aligned(_cells(batches))
         else:
             chunks = _delimited(_cells(batches), "," if format == "csv" else "\t", stream.isatty())
         for chunk in filter(None, chunks):
@@ -97,10 +97,6 @@ def _cells(batches: Iterable[Records]) -> Iterator[list[list[Any]]]:
         yield header + [list(map(row.get, columns)) for row in batch]
     if examples and not columns:
         yield [list(examples[0])]
-
-
-def _printed(cell: Any) -> str:
-    return "-" if cell is None else value_text(cell)
 
 
 def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: bool) -> Iterator[str]:

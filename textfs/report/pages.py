@@ -1,7 +1,6 @@
 """What all pages share: the scores, terms and confusions of the classes, and filling a template."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,14 +8,14 @@ import numpy as np
 
 from textfs import __version__
 from textfs.experiments.cells import Series
+from textfs.experiments.evaluation import commonest_errors, confusion
 from textfs.output.destinations import check_report
-from textfs.runtime.display import safe
+from textfs.runtime.display import percent, safe
 from textfs.runtime.files import replacing
 from textfs.text.terms import described
 from textfs.training.metrics import class_scores
 
 TOP_TERMS = 10
-_COMMONEST = 10
 
 
 class ClassRow(NamedTuple):
@@ -32,19 +31,17 @@ class ClassRow(NamedTuple):
 
 
 def class_details(
-    labels: Sequence[str], truth: np.ndarray, predicted: np.ndarray, top_terms: Mapping[str, list[str]]
+    labels: list[str], truth: np.ndarray, predicted: np.ndarray, top_terms: Mapping[str, list[str]]
 ) -> dict[str, Any]:
-    """`confusion` counts (true, predicted) class numbers; a negative prediction is no answer. Label sets have none."""
+    """`confusion` counts (true, predicted) class numbers, with -1 for no answer, whatever its reason."""
     terms = [top_terms.get(label, []) for label in labels]
     rows = list(map(ClassRow, range(len(labels)), labels, terms, *class_scores(truth, predicted, len(labels))))
-    confusion = Counter(sorted(zip(truth, predicted, strict=True)) if truth.ndim == 1 else ())
-    errors = [(n, labels[true], labels[given]) for (true, given), n in confusion.most_common() if 0 <= given != true]
     return {
         "rows": rows,
         "weakest_first": sorted(rows, key=lambda row: (not row.support, row.f1)),
-        "confusion": confusion,
+        "confusion": confusion(truth, np.maximum(predicted, -1)),
         "unanswered": np.any(predicted < 0),
-        "commonest_errors": errors[:_COMMONEST],
+        "commonest_errors": commonest_errors(labels, truth, predicted),
     }
 
 
@@ -75,7 +72,7 @@ def write_page(path: str | Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "percent": lambda fraction: "–" if fraction is None else f"{100 * fraction:.1f}",
+        "percent": percent,
         "thousands": lambda count: "–" if count is None else f"{count:,}",
         "measure": lambda value: "–" if value is None else f"{value:.3f}",
     }

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from textfs.progress import Observer, current_observer, observing
+from textfs.progress import current_observer, observing
 
 
 class Deadline:
@@ -42,7 +42,7 @@ class Deadline:
         """To the work inside the block. Several threads may apply one deadline."""
         token = _current.set(self)
         try:
-            with observing(_Watch(self)):
+            with observing(_Watch(self)):  # type: ignore[arg-type]
                 yield
         except TimeoutError:
             if not (self.abandons and self.is_over()):  # an outer deadline's
@@ -51,26 +51,19 @@ class Deadline:
             _current.reset(token)
 
 
-class _Watch(Observer):
-    """Passes progress on, and looks at the clock at each step."""
+class _Watch:
+    """Stands in for the current observer, and looks at the clock at each step."""
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline, self._outer = deadline, current_observer()
 
-    @property
-    def stop_requested(self) -> bool:  # type: ignore[override]
-        return self._outer.stop_requested
-
-    def begin(self, name: str, total: int | None, stoppable: bool) -> None:
-        self._outer.begin(name, total, stoppable)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._outer, name)
 
     def advance(self, steps: int = 1) -> None:
         self._outer.advance(steps)
         if self._deadline.abandons and self._deadline.is_over():
             raise TimeoutError
-
-    def end(self) -> None:
-        self._outer.end()
 
 
 _current: ContextVar[Deadline | None] = ContextVar("deadline", default=None)

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -59,7 +59,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         def cells(tag: str, row: Iterable[object]) -> str:
-            return "".join(f"<{tag}>{html.escape(safe(str(cell)))}</{tag}>" for cell in row)
+            return "".join(f"<{tag}>{html.escape(_shown(cell))}</{tag}>" for cell in row)
 
         def table(block: Table) -> str:
             rows = "".join(f"<tr>{cells('td', row)}</tr>" for row in block.rows)
@@ -67,6 +67,11 @@ class Result:
 
         parts = (table(block) if isinstance(block, Table) else cells("p", [block]) for block in self.blocks() if block)
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def table_of(rows: Sequence[Mapping[str, object]]) -> Table:
+    """Of one or more rows that have the same keys."""
+    return Table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def column_names(rows: Iterable[Iterable[str]]) -> dict[str, None]:
@@ -113,6 +118,10 @@ def value_text(value: Any) -> str:
     return to_json(value) if isinstance(value, list | dict | bool) else str(value)
 
 
+def _shown(cell: Any) -> str:
+    return "-" if cell is None else safe(value_text(cell))
+
+
 def _for_json(value: Any) -> str | None:
     if isinstance(value, Decimal):
         return _NUMBER_MARK + value_text(value) if value.is_finite() else None
@@ -154,7 +163,7 @@ def aligned(batches: Iterable[Sequence[Sequence[object]]]) -> Iterator[str]:
     """The lines of each batch of rows, with numbers flush right. The first has the header, and sets the widths."""
     formats: list[tuple[int, Any]] = []
     for rows in filter(None, batches):
-        columns = [list(map(safe, map(str, column))) for column in zip(*rows, strict=True)]
+        columns = [list(map(_shown, column)) for column in zip(*rows, strict=True)]
         formats = formats or [
             (max(map(_width, column)), str.rjust if all(map(_NUMBER.fullmatch, column[1:])) else str.ljust)
             for column in columns

@@ -1,4 +1,7 @@
-"""`POST /classify`, `GET /info`, `GET /health`, and a page to try texts on."""
+"""`POST /classify`, `GET /info`, `GET /health`, and a page to try texts on.
+
+Work past the limits is refused at once, so that the rest is answered in time.
+"""
 
 import asyncio
 import json
@@ -6,7 +9,8 @@ import socket
 import sys
 import threading
 import warnings
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,17 +26,21 @@ from textfs.errors import SettingsError, TextfsError, TextfsWarning
 from textfs.model.model import Model, load
 from textfs.output.answers import json_answer
 from textfs.runtime.display import to_json
-from textfs.serving.limits import SMALL_BYTES, Bodies, RequestQueue
-from textfs.settings import MAX_REQUEST_TEXTS, AnswerSettings, require_number
+from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings, require_number
 
 GRACE_SECONDS = 10
+UPLOAD_SECONDS = 30
+MOST_HELD_BYTES = 16 * 2**20
+MOST_QUEUED = 32
 
 _FEW_TEXTS = 16
+_SMALL_BYTES = 64 * 2**10
 _INSTANT_BYTES = 4 * 2**10  # so little is answered sooner than it is handed to a thread
 _LOOK_SECONDS = 0.5
 # While a batch runs, the event loop waits this long after each system call. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0002
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+_BUSY = 503, "The server has all the work that it can hold: send this again in a moment.", {"Retry-After": "1"}
 _REMEDY = 'send something like {"texts": ["..."]}.'
 
 
@@ -46,6 +54,80 @@ class Question(BaseModel, extra="forbid", strict=True):
     recall: dict[str, float] | None = None
     min_familiarity: float | None = Field(None, ge=0, le=1)
     explain: bool | None = None
+
+
+class Bodies:
+    """Counts what requests hold past their first `_SMALL_BYTES`, so that there is always room for a small one."""
+
+    def __init__(self) -> None:
+        self._held: dict[int, int] = {}
+
+    @asynccontextmanager
+    async def holding(self, request: Request) -> AsyncIterator[bytearray]:
+        try:
+            async with asyncio.timeout(UPLOAD_SECONDS):
+                body = await self._read(request)
+            yield body
+        except TimeoutError:
+            detail = f"The body did not arrive within {UPLOAD_SECONDS} seconds: send it again, or send fewer texts."
+            raise HTTPException(408, detail, {"Connection": "close"}) from None
+        finally:
+            self._held.pop(id(request), None)
+
+    async def _read(self, request: Request) -> bytearray:
+        body, chunks = bytearray(), request.stream()
+        try:
+            _require_size(int(request.headers.get("content-length", 0)))
+            async for chunk in chunks:
+                body += chunk
+                _require_size(len(body))
+                if len(body) > _SMALL_BYTES:
+                    self._held[id(request)] = len(body) - _SMALL_BYTES
+                    if sum(self._held.values()) > MOST_HELD_BYTES:
+                        raise HTTPException(*_BUSY)
+        except HTTPException:
+            body.clear()
+            self._held.pop(id(request), None)
+            # uvicorn discards the rest only where the connection stays open, and closing on unread bytes resets it.
+            if request.headers.get("connection", "").lower() == "close":
+                async for _ in chunks:
+                    pass
+            raise
+        return body
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_REQUEST_BYTES:
+        raise HTTPException(413, f"The body is over the limit of {MAX_REQUEST_BYTES >> 20} MB: send fewer texts.")
+
+
+class RequestQueue:
+    """One request at a time, in a thread. More threads would only take the interpreter's lock from the event loop.
+
+    uvicorn's own limit counts connections, and so would refuse `/health` and single texts along with the batches.
+    """
+
+    def __init__(self) -> None:
+        self._turn, self._places = asyncio.Lock(), asyncio.Semaphore(MOST_QUEUED)
+
+    async def run(self, request: Request, work: Callable[[], Any]) -> Any:
+        if self._places.locked():
+            raise HTTPException(*_BUSY)
+        future = Future[Any]()
+        future.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+        async with self._places, self._turn:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+            # A pool's threads are waited for at exit, so one long batch could keep a stopped server alive.
+            threading.Thread(target=run, daemon=True).start()
+            return await asyncio.wrap_future(future)
 
 
 class WatchedModel:
@@ -135,7 +217,7 @@ def application(path: Path) -> FastAPI:
         """`predictions` has an object for each text, with the keys of `textfs classify --format jsonl`."""
         try:
             async with bodies.holding(request) as body:
-                question = _parsed(body) if len(body) <= SMALL_BYTES else None
+                question = _parsed(body) if len(body) <= _SMALL_BYTES else None
                 is_batch = not question or len(question.texts) > _FEW_TEXTS
 
                 def work() -> Response:
