@@ -151,11 +151,9 @@ def answer_with_both(
     if isinstance(source, Corpus):
         current_observer().read(source.name, replace(summary, skipped=source.skipped, notes=source.notes))
         evaluations = [evaluate_counts(*pair) for pair in both]
-        verdicts = {
-            row: "mended" if now else "broken"
-            for row, was, now in zip(*_rights(*evaluations), strict=True)
-            if was != now
-        }
+        rows, was_right, is_right = _rights(*evaluations)
+        verdicts = dict.fromkeys(rows[is_right > was_right], "mended")
+        verdicts |= dict.fromkeys(rows[is_right < was_right], "broken")
         answers = [given_labels(each.labels, each.predicted) for each in evaluations]
     else:
         current_observer().read("the input", summary)
