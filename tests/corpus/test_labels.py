@@ -181,6 +181,8 @@ def test_a_vector_of_another_length_is_refused(tmp_path):
         '类别表\n"名称";"编号"\n"网络";"2"\n"餐饮";"0"\n"物流";"1"',
         "编号\t名称\t说明\n0\t餐饮\t吃, 喝\n1\t物流\t快递\n2\t网络\t宽带",
         "names:\n  0: 餐饮\n  1: 物流\n  2: 网络",
+        "id,name\n0,餐饮\n,\n1,物流\n2,网络\n,",
+        "0,餐饮\n1,物流\n2,网络\n由客服部整理",
         "label\n餐饮\n物流\n网络",
     ],
 )
@@ -200,7 +202,14 @@ def test_label_names_from_a_workbook_or_a_dict(tmp_path):
         assert model.predict(["米饭夹生", "包裹三天没动", "宽带晚上掉线"]) == list(NAMES)
 
 
-@pytest.mark.parametrize(("lines", "cause"), [(("{", '"0": "餐饮",'), "not valid JSON"), (("0,甲", "0,乙"), "several")])
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (("{", '"0": "餐饮",'), "not valid JSON"),
+        (("0,甲", "0,乙"), "several"),
+        (("0,甲", "1,", "2,丙"), "no name for the label 1"),
+    ],
+)
 def test_broken_label_names_are_refused(lines, cause):
     with pytest.raises(CorpusError, match=cause):
         read("numbered.csv", label_names=lines)

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,26 +38,26 @@ def names_by_number(lines: tuple[str, ...]) -> dict[str, str]:
     """In a table or a map, the first column of numbers and the first of names. A plain list is numbered from 0."""
     if not lines:
         return {}
-    is_structure = _STRUCTURE.match(lines[0])
-    for rows in [_structure_rows(lines)] if is_structure else _table_rows(lines):
-        columns = list(map(cell_texts, zip(*rows, strict=False)))
-        numbers = [column for column in columns if all(map(_NUMBER.fullmatch, column))]
-        names = [column for column in columns if column not in numbers and all(column)]
-        if is_structure and len(columns) == 1:
-            return _numbered(columns[0])
-        if (numbers and names) or len(numbers) > 1 or (is_structure and columns):
-            keys, values = (numbers[0], names[0]) if numbers and names else (columns[0], columns[-1])
-            pairs = {(key.removesuffix(".0"), value) for key, value in zip(keys, values, strict=True)}
-            if len(dict(pairs)) < len(pairs):
-                raise CorpusError("--label-names gives one number several names: give each number once.")
-            return dict(pairs)
-    if is_structure:
+    columns = _columns(_structure_rows(lines)) if _STRUCTURE.match(lines[0]) else _table_columns(lines)
+    if not columns:
         raise CorpusError('--label-names is not valid JSON: write it as {"0": "name", ...}, or give a name a line.')
-    return _numbered(lines[1:] if _HEADER.fullmatch(lines[0]) else lines)
+    keys = max(columns, key=_are_numbers)
+    columns.remove(keys)
+    if not columns:
+        return {str(number): name for number, name in enumerate(keys)}
+    names = max(columns, key=lambda column: all(column) and not _are_numbers(column))
+    pairs = {(key.removesuffix(".0"), name) for key, name in zip(keys, names, strict=True) if name}
+    if len(dict(pairs)) < len(pairs):
+        raise CorpusError("--label-names gives one number several names: give each number once.")
+    return dict(pairs)
 
 
-def _numbered(names: Iterable[str]) -> dict[str, str]:
-    return {str(number): name for number, name in enumerate(names)}
+def _columns(rows: Iterable[Iterable[Any]]) -> list[list[str]]:
+    return list(map(cell_texts, zip(*rows, strict=False)))
+
+
+def _are_numbers(column: list[str]) -> bool:
+    return all(map(_NUMBER.fullmatch, column))
 
 
 def _structure_rows(lines: tuple[str, ...]) -> list[Iterable[Any]]:
@@ -72,12 +72,21 @@ def _structure_rows(lines: tuple[str, ...]) -> list[Iterable[Any]]:
     return [each.values() if isinstance(each, dict) else each if isinstance(each, list) else [each] for each in records]
 
 
-def _table_rows(lines: tuple[str, ...]) -> Iterator[list[Any]]:
-    """Each way to part the lines into cells, below a header and titles, which hold no number."""
+def _table_columns(lines: tuple[str, ...]) -> list[list[str]]:
+    """Below any titles and header, by the first way to part the lines that gives numbers. Else they are one column."""
     short = [" ".join(line[:9999].splitlines()) for line in lines]
-    ways = [[next(csv.reader([line], delimiter=each)) for line in short] for each in "\t,;|"]
-    ways += [[pattern.split(line)[1:-1] or [line] for line in short] for pattern in (_NUMBER_FIRST, _NUMBER_LAST)]
+    ways = [_delimited_rows(short, each) for each in "\t,;|"]
+    ways += [[pattern.split(line)[1:-1] for line in short] for pattern in (_NUMBER_FIRST, _NUMBER_LAST)]
     for rows in ways:
-        start = next((at for at, row in enumerate(rows) if any(map(_NUMBER.fullmatch, row))), 0)
-        if not start or start < min(4, len(rows) - 1):
-            yield rows[start:]
+        for start in range(min(4, len(rows) - 1) or 1):
+            columns = _columns(rows[start:])
+            if len(columns) > 1 and any(map(_are_numbers, columns)):
+                return columns
+    return [list(lines[1:] if _HEADER.fullmatch(lines[0]) else lines)]
+
+
+def _delimited_rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    """Where most filled rows have a number, the others are notes, which like empty rows would spoil the column."""
+    rows = [next(csv.reader([line], delimiter=delimiter)) for line in lines]
+    numbered = [row for row in rows if any(map(_NUMBER.fullmatch, row))]
+    return numbered if 2 * len(numbered) > sum(map(any, rows)) else rows
