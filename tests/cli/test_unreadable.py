@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from textfs.corpus import reader
+from textfs.corpus.reader import read_tolerantly
+from textfs.settings import ReadSettings
 
 SPORT, MONEY = "球队赢得比赛", "银行的股票和利率"
 GOOD, OTHER = (json.dumps({"text": text}, ensure_ascii=False) for text in (SPORT, MONEY))
@@ -39,11 +40,13 @@ def test_a_file_in_a_folder_or_by_name(outcomes, write_corpus, name, content):
     assert outcomes(folder) == outcomes(*sorted(folder.iterdir())) == ["体育", "unreadable", "财经"]
 
 
-def test_a_file_that_vanishes(outcomes, write_corpus, monkeypatch):
-    folder = write_corpus({"inbox": [SPORT, MONEY]}) / "inbox"
+def test_a_file_that_vanishes(outcomes, write_corpus):
+    folder = write_corpus({"inbox": [SPORT, MONEY, SPORT]}) / "inbox"
     assert outcomes(folder / "0.txt", folder / "gone.txt", folder / "1.txt") == ["体育", "unreadable", "财经"]
-    monkeypatch.setattr(reader, "walk", lambda *_: [folder / name for name in ("0.txt", "gone.txt", "1.txt")])
-    assert outcomes(folder) == ["体育", "unreadable", "财经"]
+    documents = read_tolerantly(folder, ReadSettings(), lines=False, on_skip=pytest.fail)
+    first = next(documents)
+    (folder / "1.txt").unlink()
+    assert [bool(each.error) for each in (first, *documents)] == [False, True, False]
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,33 @@ def test_a_wholly_quoted_text_in_tab_lines_keeps_its_quotes(table):
     assert pairs(table("data.txt", joined("{label}\t{text}") + '体育\t"加油"'))[-1] == ("体育", '"加油"')
 
 
+@pytest.mark.parametrize("header", [[], [("label", "text")]])
+def test_quotes_that_a_cell_needed_are_removed_from_tab_lines(table, header):
+    rows = [*ROWS, ("体育", "上半场\t下半场"), ("财经", "开盘\n收盘")]
+    assert pairs(table("data.tsv", quoted([*header, *rows], delimiter="\t"))) == rows
+
+
+def test_a_quoted_cell_may_hold_lines_that_look_like_rows(table):
+    rows = [*ROWS, ("体育", "比分\n主队\t三\n客队\t一")]
+    assert pairs(table("data.tsv", quoted([("label", "text"), *rows], delimiter="\t"))) == rows
+
+
+def test_a_header_of_unknown_names_is_reported(table):
+    corpus = table("data.csv", FORMS["other_names.csv"])
+    assert pairs(corpus) == ROWS
+    assert [(each.id[-2:], "--no-header" in each.reason) for each in corpus.skipped] == [(":1", True)]
+
+
+def test_a_hidden_sheet_is_not_read(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in book.active, book.create_sheet("草稿"):
+        for row in [("label", "text"), *ROWS]:
+            sheet.append(row)
+    sheet.sheet_state = "hidden"
+    book.save(tmp_path / "data.xlsx")
+    assert pairs(open_corpus(tmp_path / "data.xlsx")) == ROWS
+
+
 def test_an_unclosed_csv_quote_is_refused_with_its_line(table):
     with pytest.raises(CorpusError, match="line 3 "):
         list(table("data.csv", 'label,text\n甲,一\n乙,"二\n甲,三\n'))

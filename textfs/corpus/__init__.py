@@ -45,7 +45,7 @@ def open_texts(data: Any, labels: Any, settings: ReadSettings) -> Corpus:
     """Open a data frame, texts with their `labels`, or a list of (text, label)."""
     if labels is None and isinstance(data, tuple) and len(data) == 2 and not isinstance(data[0], str):
         data, labels = data
-    rows = labels is None and frame_rows(data)
+    rows = frame_rows(data) if labels is None else None
     table = frame_table(rows) if rows else labelled_texts(data, labels, settings)
     contents = Contents(table.name, settings)
     if rows:
@@ -67,7 +67,7 @@ def open_any(corpus: Any, labels: Any, settings: ReadSettings, *, training_part:
         return corpus
     if labels is not None and isinstance(corpus, str | os.PathLike):
         raise CorpusError("A string is a path, which brings its own labels. If it is one text, wrap it in a list.")
-    paths = labels is None and corpus_paths(corpus)
+    paths = corpus_paths(corpus) if labels is None else []
     if paths:
         return Corpus(PathContents(paths, settings, training_part=training_part))
     return open_texts(corpus, labels, settings)
@@ -79,8 +79,7 @@ def open_parts(
     """The training part, and `test` or else the corpus's own first usable test part, which is read like it."""
     train = open_any(corpus, labels, settings, training_part=True)
     settings = replace(settings, like=train.layout, is_test=True)
-    opened, own = None, train.contents.test_parts
-    unused = own.copy()
+    opened, unused = None, train.contents.test_parts.copy()
     if test is not None:
         opened = open_any(test, None, settings)
         if scored:
@@ -96,7 +95,5 @@ def open_parts(
             train.notes.append(f"{listing(list(map(readable_name, paths)))} is not used for the score. {error}")
         else:
             opened = part
-            if len(own) > 1:
-                train.notes.append(f"The test part is {part.name}.")
     train.notes += [f"{readable_name(path)} is not used." for path in chain(*unused) if path not in corpus_paths(test)]
     return train, opened

@@ -1,7 +1,6 @@
 """What a corpus on disk is made of: class folders, files of lines, tables, and a training part beside a test part."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -30,7 +29,7 @@ from textfs.corpus.splits import (
     sole_role,
     split_name,
 )
-from textfs.corpus.table import BY_NAME, DOUBTFUL_HEADER, LABEL_NAMES, Table, matching
+from textfs.corpus.table import BY_NAME, LABEL_NAMES, Table, matching
 from textfs.errors import CorpusError, TextfsError, listing
 from textfs.runtime.compression import compression_of
 from textfs.settings import Layout, ReadSettings
@@ -87,8 +86,6 @@ class Contents:
         labels = "the name of each file or sheet" if BY_NAME in table.labels else ", ".join(shown(table.labels))
         header = "" if table.named else " (no header)"
         self.note(f"Text is read from {' and '.join(shown(table.texts))} and labels from {labels}{header}.")
-        if table.doubtful_header:
-            self.note(f"Line {table.doubtful_header} of {table.name} {DOUBTFUL_HEADER}.")
         if not self.tables:
             self.layout = replace(
                 self.layout,
@@ -116,7 +113,8 @@ class PathContents(Contents):
         below_classes: bool = False,
         is_one_source: bool = False,
     ) -> None:
-        super().__init__(listing(list(map(readable_name, paths)), 3), settings)
+        given = list(map(readable_name, paths))
+        super().__init__(listing(given, 3), settings)
         self.path, self._training_part, self._is_several = paths[0], training_part, len(paths) > 1
         self._found: list[Table] = []
         self._unused: list[str] = []
@@ -138,12 +136,10 @@ class PathContents(Contents):
         for each, name in zip(self.classes, class_names(names), strict=True):
             each.name = name
         # Paths that are each named after their class are together one source: the first of them.
-        counts = Counter(table.rank for table in self.tables)
-        titled: list[Table | ClassPath] = [each for each in self.classes if each.path == paths[each.rank]]
-        titled += [table for table in self.tables if BY_NAME in table.labels and counts[table.rank] == 1]
-        first = min((each.rank for each in titled), default=0)
+        titled: list[Table | ClassPath] = [each for each in self.classes if each.path in paths]
+        titled += [table for table in self.tables if BY_NAME in table.labels and table.name in given]
         for part in titled:
-            part.rank = first
+            part.rank = titled[0].rank
 
     def _skip(self, path: Path | str, reason: str, *, is_told: bool = False) -> None:
         self.left_out.append(Skipped(readable_name(path), reason))
@@ -227,10 +223,10 @@ class PathContents(Contents):
             trains, tests = tests[0], []
         if tests and not (trains and self._training_part):
             train, test = (" ".join(map(readable_name, part)) for part in (filter(role_of, trains), tests[0]))
+            example = f"{train} to train on or {test} to test on" if train else f"{test} to test on"
             names = listing([str(each.relative_to(folder)) for each in chain(trains, *tests)])
             raise CorpusError(
-                f"{readable_name(folder)} holds several corpora ({names}), "
-                f"not classes: pass one, such as {train and f'{train} to train on or '}{test} to test on."
+                f"{readable_name(folder)} holds several corpora ({names}), not classes: pass one, such as {example}."
             )
         self.test_parts += tests
         self._is_several |= len(trains) > 1
@@ -281,7 +277,7 @@ class PathContents(Contents):
         if corrects:
             settings, like = replace(settings, label_column=None), replace(like, label_columns=())
         _choose_label(table, replace(settings, like=like), len(self._found) > 1)
-        reason = table.is_optional and self._why_unused(table)
+        reason = self._why_unused(table) if table.is_optional else None
         if reason:
             self._skip(table.name, reason, is_told=True)
             return

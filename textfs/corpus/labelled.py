@@ -221,14 +221,10 @@ class Corpus:
         self._require_classes(present)
 
     def _why_empty(self) -> CorpusError:
-        causes = [each.reason for each in self.skipped]
-        if self._tables:
-            cause = causes[-1] if causes else "none is left"
-            return CorpusError(f"No row of {self.name} can be used ({cause}): give each row a text and one label.")
+        causes = listing(list(dict.fromkeys(each.reason for each in self.skipped)), 3) or "it is empty"
         if self._classes:
-            shown = listing(list(dict.fromkeys(causes)), 3)
-            return CorpusError(f"The class folders of {self.name} hold no text files ({shown}): add documents.")
-        return CorpusError(f"{self.name} holds no rows: give a table with a text and a label in each row.")
+            return CorpusError(f"The class folders of {self.name} hold no text files ({causes}): add documents.")
+        return CorpusError(f"{self.name} has no rows to use ({causes}): give each row a text and one label.")
 
     def _settled(self, verdicts: Verdicts, labelled: Iterable[Labelled]) -> Iterator[Labelled]:
         for place, each in enumerate(labelled):

@@ -30,7 +30,7 @@ from textfs.corpus.source import (
     readable_name,
     source_name,
 )
-from textfs.corpus.table import DOUBTFUL_HEADER, SAMPLE_ROWS, Table
+from textfs.corpus.table import SAMPLE_ROWS, Table
 from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, TextfsWarning
 from textfs.runtime.compression import compression_of, format_suffix, plain_path
 from textfs.settings import ReadSettings
@@ -151,8 +151,6 @@ def read_file(
 def _read_rows(source: Source, table: Table, settings: ReadSettings, on_skip: OnSkip) -> Iterator[Document]:
     for skipped in table.left_out:
         on_skip(skipped)
-    if table.doubtful_header:
-        on_skip(Skipped(f"{table.name}:{table.doubtful_header}", f"line {table.doubtful_header} {DOUBTFUL_HEADER}"))
     choose_text(table, settings)
     source.is_read_again = False
     for document, row in table.documents():

@@ -16,7 +16,6 @@ from textfs.settings import Layout, ReadSettings
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 2**14  # as in Excel
-DOUBTFUL_HEADER = "is taken for the header; if it is a document, add --no-header"
 BY_NAME = "@name"
 """As a label column: the name of the file or sheet."""
 
@@ -38,7 +37,7 @@ LABEL_NAMES = _tiers(
     "label labels class category 标签 標籤 标记 类别 類別 分类 分類",
     "labeldesc labelname classname categoryname cat topic tag target type sentiment intent "
     "类型 類型 种类 種類 类目 主题 主題 情感 意图 类别名称 分类名称",
-    "annotations.result.value.choices completions.result.value.choices cats annotations.label",  # Label Studio, doccano
+    "annotations.result.value.choices cats annotations.label",  # Label Studio, doccano
 )
 _ANNOTATOR = re.compile(r"annotator|labell?er|(?<!ope)rater|^coder|worker|completedby|[标標][注註记記][员員人者]")
 # An unnamed first column is what pandas and R make of an index.
@@ -101,7 +100,6 @@ class Table:
     origin: Origin | None = None
     named: bool = True  # if it has a header
     delimiter: str | None = None
-    doubtful_header: int | None = None  # the line of one that bears no known name
     left_out: list[Skipped] = field(default_factory=list)
     name: str = ""
     title: str = ""  # the name of the sheet or file
@@ -194,10 +192,6 @@ def _field_paths(value: Any, prefix: str = "") -> Iterator[str]:
             yield from _field_paths(item, prefix)
     elif prefix:
         yield prefix[:-1]
-
-
-def is_blank(value: Any) -> bool:
-    return not cell_text(value).strip()
 
 
 def is_number(text: str) -> bool:

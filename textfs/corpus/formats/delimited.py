@@ -4,8 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from statistics import multimode
 
 from textfs.corpus.formats.header import Grid, find_header, grid_of, grid_table
@@ -64,8 +63,7 @@ def delimited_tables(source: Source, settings: ReadSettings) -> list[Table]:
                 row.cells[:] = delimiter.join(row.cells[:cut]), delimiter.join(row.cells[cut:])
             yield row
 
-    format = "tsv" if delimiter == "\t" else "csv"
-    return [grid_table(rows, max(1, len(trial)), source.name, settings, format, delimiter)]
+    return [grid_table(rows, max(1, len(trial)), source.name, settings, delimiter)]
 
 
 def is_header(line: str, settings: ReadSettings) -> bool:
@@ -169,8 +167,9 @@ class _Dialect:
         self._delimiter, self._named, self._is_strict = delimiter, named, is_strict
         self._is_csv = delimiter in (",", ";")
         self._opening_quote = re.compile(f'(?:^|{re.escape(delimiter)}){" ?" if self._is_csv else ""}"')
-        self._head = [line.text.split(delimiter, MAX_COLUMNS) for line in head if delimiter in line.text]
-        self._width = min(multimode(map(len, self._head)), default=1)
+        sample = [line.text.split(delimiter, MAX_COLUMNS) for line in head if delimiter in line.text]
+        self._width = min(multimode(map(len, sample)), default=1)
+        self._counts = Counter(chain(*sample))
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_BYTES))
 
     def rows(self, lines: Iterable[TextLine], name: str) -> Iterator[Row]:
@@ -249,8 +248,4 @@ class _Dialect:
         rows = [line.text.split(self._delimiter) for line in lines if line.text]
         if self._is_csv or self._width == 1 or not all(len(row) >= self._width and row[0] for row in rows):
             return False
-        return not self._named or any(self._counts[cell] > 1 for row in rows[1:] for cell in enumerate(row) if cell[1])
-
-    @cached_property
-    def _counts(self) -> Counter[tuple[int, str]]:
-        return Counter(cell for row in self._head if len(row) == self._width for cell in enumerate(row))
+        return not self._named or any(self._counts[cell] > 1 for cell in chain(*rows[1:]) if cell)

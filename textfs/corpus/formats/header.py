@@ -8,12 +8,13 @@ from statistics import median
 from typing import Any
 
 from textfs.corpus.document import Origin, Skipped
-from textfs.corpus.table import MAX_COLUMNS, Row, Table, cell_text, is_blank, is_id, is_number, names_found
+from textfs.corpus.table import MAX_COLUMNS, Row, Table, cell_text, is_id, is_number, names_found
 from textfs.errors import LimitError
 from textfs.settings import ReadSettings
 
 _MOST_TITLE_ROWS = 20
 _LONGEST_NAME = 40
+_DOUBTFUL_HEADER = "taken for the header; if it is a document, add --no-header"
 _DIGITS = re.compile(r"\d+")
 _ROW_NAME = re.compile(r"[\w.-]{0,40}[0-9A-Za-z]")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
@@ -86,36 +87,31 @@ def _stands_out(name: str, values: list[str]) -> bool:
 
 
 def grid_table(
-    rows: Callable[[], Iterable[Row]],
-    sampled: int,
-    name: str,
-    settings: ReadSettings,
-    format: str,
-    delimiter: str | None = None,
+    rows: Callable[[], Iterable[Row]], sampled: int, name: str, settings: ReadSettings, delimiter: str | None = None
 ) -> Table:
     """A table of rows that are not blank, judged by the first `sampled` of them."""
     sample = list(islice(rows(), sampled))
     grid = grid_of(sample)
     place = find_header(grid, settings)
     header: list[str] = []
-    start, doubtful, left_out = 0, None, []
-    if place is not None:
+    start, titles, left_out = 0, set(), []
+    if place is None:
+        widths = Counter(map(used_width, grid))
+        width = max(widths, key=lambda width: (widths[width], -abs(width - 2)), default=1)
+        if width > 1:
+            titles = {row.line for row in sample[: _title_rows(grid)]}
+    else:
         header, below = grid[place], enumerate(grid[place + 1 : place + 3], place + 1)
         start = 1 + max((index for index, row in below if _continues(header, row[: len(header)])), default=place)
-        doubtful = None if names_found(header, settings) else sample[place].line
         left_out = [Skipped(f"{name}:{row.line}", "above the header") for row in sample[:place]]
         left_out += [Skipped(f"{name}:{row.line}", "part of the header") for row in sample[place + 1 : start]]
-    widths = Counter(map(used_width, grid[start:]))
-    if not header:
-        width = max(widths, key=lambda width: (widths[width], -abs(width - 2)), default=1)
-    elif delimiter:
-        header = ["", *header] if _have_row_names(header, grid[start:]) else header
-        width = len(header)
-    else:
-        width = max([len(header), *widths])
+        if not names_found(header, settings):
+            left_out.append(Skipped(f"{name}:{sample[place].line}", _DOUBTFUL_HEADER))
+        if delimiter and _have_row_names(header, grid[start:]):
+            header = ["", *header]
+        width = len(header) if delimiter else max(map(len, grid[place:]))
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has over the limit of {MAX_COLUMNS:,} columns: keep only the text and the label.")
-    titles = {row.line for row in sample[: 0 if header or width == 1 else _title_rows(grid)]}
     columns = _column_names(header, width)
 
     def named_rows() -> Iterator[Row]:
@@ -132,7 +128,8 @@ def grid_table(
                 fault = "repeated header"
             yield Row(line, dict(zip_longest(names, cells, fillvalue="")), damaged, fault, error)
 
-    return Table(columns, named_rows, Origin(format), bool(header), delimiter, doubtful, left_out)
+    origin = Origin({None: "xlsx", "\t": "tsv"}.get(delimiter, "csv"))
+    return Table(columns, named_rows, origin, bool(header), delimiter, left_out)
 
 
 def _column_names(header: Sequence[str], width: int) -> list[str]:
@@ -171,6 +168,6 @@ def _title_rows(grid: Grid) -> int:
 
 def used_width(cells: Sequence[Any], least: int = 0) -> int:
     width = len(cells)
-    while width > least and is_blank(cells[width - 1]):
+    while width > least and not cell_text(cells[width - 1]).strip():
         width -= 1
     return width

@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -89,23 +89,23 @@ def text_start(source: Source) -> str:
     return next(filter(None, (piece.removeprefix("\ufeff").lstrip() for piece in text_pieces(source))), "")
 
 
-def split_lines(pieces: Iterable[str], name: str) -> Iterator[TextLine]:
+def lines_of(source: Source) -> Iterator[TextLine]:
     """Only LF, CRLF and CR end a line. Where the stream is cut short, an error takes the place of the half line."""
     number, started, after_return = 1, "", False
     try:
-        for piece in filter(None, pieces):
+        for piece in filter(None, text_pieces(source)):
             # A line goes out at its CR without waiting to see whether LF follows.
             for part in io.StringIO(piece.removeprefix("\n") if after_return else piece, newline=""):
                 is_whole = part[-1] in "\r\n"
                 if len(started) <= MAX_DOCUMENT_BYTES:
                     started += part
                     if is_whole or len(started) > MAX_DOCUMENT_BYTES:  # said at once, since the line may never end
-                        yield _line(number, started, name)
+                        yield _line(number, started, source.name)
                 if is_whole:
                     number, started = number + 1, ""
             after_return = piece.endswith("\r")
         if 0 < len(started) <= MAX_DOCUMENT_BYTES:
-            yield _line(number, started, name)
+            yield _line(number, started, source.name)
     except CutShortError as error:
         yield TextLine(number, error=error)
 
@@ -119,12 +119,7 @@ def _line(number: int, whole: str, name: str) -> TextLine:
     return TextLine(number, text, whole[len(bare) :], damaged)
 
 
-def lines_of(source: Source) -> Iterator[TextLine]:
-    return split_lines(text_pieces(source), source.name)
-
-
 def read_lines(path: Path | str) -> list[str]:
     """The lines of a small text file, such as a word list, in any supported encoding."""
-    source = Source(Path(path))
-    text = decode(source.content()).text
-    return [line.text for line in split_lines([text], source.name)]
+    text = decode(Source(Path(path)).content()).text
+    return [line.strip("\n\ufeff") for line in io.StringIO(text, newline=None)]

@@ -34,17 +34,19 @@ def workbook_tables(source: Source, settings: ReadSettings) -> list[Table]:
         for sheet in book.sheets_metadata:
             if sheet.visible != SheetVisibleEnum.Visible:
                 sheets[sheet.name] = Table([], list)
-            elif sheet.typ == SheetTypeEnum.WorkSheet and (rows := list(_rows(book, sheet.name, formats))):
-                sheets[sheet.name] = grid_table(rows.copy, SAMPLE_ROWS, name, settings, "xlsx")
+            elif sheet.typ == SheetTypeEnum.WorkSheet:
+                rows = list(_rows(book, sheet.name, formats))
+                if rows:
+                    sheets[sheet.name] = grid_table(rows.copy, SAMPLE_ROWS, name, settings)
 
-    def names(sheet: Table) -> int:
-        return names_found(sheet.columns, settings) if sheet.named else 0
+    def merit(sheet: Table) -> tuple[int, int]:
+        return names_found(sheet.columns, settings), min(len(sheet.columns), 2)
 
-    best = max(sheets.values(), key=lambda sheet: (names(sheet), min(len(sheet.columns), 2)), default=Table([], list))
+    best = max(sheets.values(), key=merit, default=Table([], list))
     wanted = {column for column in best.columns if names_found([column], settings)}
     alike = {}
     for title, table in sheets.items():
-        if wanted <= set(table.columns) if names(best) else set(table.columns) == set(best.columns):
+        if wanted <= set(table.columns) if wanted else set(table.columns) == set(best.columns):
             alike[title] = table
         else:
             best.left_out.append(Skipped(f"{name}:{title}", "another sheet"))
