@@ -64,6 +64,15 @@ def test_a_dead_worker_gives_a_plain_error():
         list(workers.map(os._exit, [1, 1]))
 
 
+def test_a_chore_is_done_once_after_tasks_are_handed_out_and_before_any_result(workers):
+    events = []
+    workers.meanwhile(lambda: events.append("chore"))
+    for _ in workers.map(abs, (events.append("task") or number for number in range(50))):
+        events.append("result")
+    assert events.count("chore") == 1
+    assert events.index("task") < events.index("chore") < events.index("result")
+
+
 @pytest.mark.filterwarnings("error")
 def test_abandoned_tasks_end_in_silence():
     others = set(multiprocessing.active_children())

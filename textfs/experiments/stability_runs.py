@@ -97,7 +97,8 @@ class Stability(Experiment):
             for row in self.named_rows()
         ]
         header = ["selector", "terms", "varied", *map(str.title, _MEASURES), "accuracy", "macro-F1", "seconds"]
-        yield from (Table(header, lines), "", *textwrap.wrap(self.explanation(), 100))
+        yield Table(header, lines)
+        yield from ("", *textwrap.wrap(self.explanation(), 100))
 
     def explanation(self) -> str:
         """What was varied, and how to read the measures."""

@@ -55,6 +55,7 @@ class Workers:
         self._cluster: Any = None
         self._pool: Any = None
         self._running: set[Any] = set()
+        self._chores: list[Callable[[], object]] = []
 
     def __enter__(self) -> Self:
         if self.run.scheduler is not None:
@@ -80,6 +81,10 @@ class Workers:
             self._pool.shutdown(kill_workers=bool(self._running))
             self._pool = None
             self._running.clear()
+
+    def meanwhile(self, chore: Callable[[], object]) -> None:
+        """Do it here, once the next `map` has handed out its first tasks and before it gives any result."""
+        self._chores.append(chore)
 
     def map(
         self,
@@ -113,6 +118,8 @@ class Workers:
         started = map(start, chain(first, tasks))
         waiting = list(islice(started, 0 if is_here else _TASKS_AHEAD * self.width))
         try:
+            while self._chores:
+                self._chores.pop()()
             for future in started:
                 waiting.append(future)
                 yield self._take(waiting, in_order)
