@@ -107,8 +107,8 @@ def test_on_average_a_cut_finds_the_share_that_was_asked(documents, share):
     assert share - 0.015 < found < share + 0.015 + 1 / documents
 
 
-def test_drift_into_traditional_script_names_simplify(sample):
+def test_drift_into_traditional_script_shows_the_unknown_words(sample):
     model = textfs.train(sample / "train", selector="none", simplify=False)
     texts = [f"這場籃球比賽 觀眾 熱烈 經濟 銀行 {number}" for number in range(30)]
-    with pytest.warns(textfs.TextfsWarning, match="--no-simplify"):
+    with pytest.warns(textfs.TextfsWarning, match="drifted: 100%.*unknown words: .*籃"):
         textfs.classify(model, texts)

@@ -1,10 +1,10 @@
 """From counts to class scores. A model has a bag of its terms, and may have another of borrowed words."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -28,7 +28,6 @@ _NEGATOR_INITIALS = "".join({word[0] for word in NEGATORS})
 _HALVING_DOCUMENTS = 10
 
 TINY = np.finfo(float).tiny
-_sublinear = cache(lambda count: 1 + math.log(count))
 
 
 @dataclass(frozen=True)
@@ -76,6 +75,10 @@ class NeighborScorer:
         return sparse.csr_array((rows.data, rows.indices, rows.indptr), (len(rows.indptr) - 1, self.terms), float)
 
     @cached_property
+    def _documents(self) -> Any:
+        return self._matrix(self)
+
+    @cached_property
     def _by_term(self) -> Any:
         by_term = self._matrix(self).T.tocsr()
         return by_term.toarray() if math.prod(by_term.shape) < min(20 * by_term.nnz, DENSE_CELLS) else by_term
@@ -97,11 +100,7 @@ class NeighborScorer:
 
     def mean_row(self, rows: Any) -> np.ndarray:
         """(terms,): the mean of these training rows."""
-        total = np.zeros(self.terms)
-        for row in rows:
-            span = slice(self.indptr[row], self.indptr[row + 1])
-            total[self.indices[span]] += self.data[span]
-        return total / max(1, len(rows))
+        return self._documents[rows].sum(axis=0) / max(1, len(rows))
 
     def scores(self, rows: Any) -> np.ndarray:
         """Each class's share of the votes (documents, classes). For label sets, how far it is past half of the most."""
@@ -177,33 +176,26 @@ class Bag:
         counts, columns = counted.data[entries], columns.take(counted.indices[entries])
         values = tfidf(SparseRows(counts, columns, indptr), self.idf).data
         if self.negation:
-            turns = self._turns(counted.starting_with(_NEGATOR_INITIALS))
             cells = np.repeat(np.arange(len(indptr) - 1), np.diff(indptr)) * len(self.terms) + columns
-            hit = np.isin(cells, list(turns))
-            values[hit] *= 1 - list(map(turns.get, cells[hit].tolist())) / counts[hit]
+            values *= 1 - self._turns(counted.starting_with(_NEGATOR_INITIALS), cells) / counts
         return SparseRows(values, self.rows.take(columns), indptr)
 
-    def vector(self, occurrences: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """The same for one text: its columns, their values before and after negation, and what to divide those by."""
-        counts: dict[Any, int] = {None: 0}
-        for column in map(self.columns.get, occurrences):
-            counts[column] = counts.get(column, 0) + 1
-        unknown = counts.pop(None)
-        columns = np.fromiter(counts, np.intp)
-        values = self.idf[columns]
-        if len(counts) + unknown < len(occurrences):
-            values *= np.fromiter(map(_sublinear, counts.values()), float)
-        turned = values
+    def vector(self, occurrences: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The same for one text: its columns, and their values."""
+        counts = Counter(map(self.columns.get, occurrences))
+        counts.pop(None, 0)
+        columns, times = np.fromiter(counts, np.intp), np.fromiter(counts.values(), float)
+        values = (1 + np.log(times)) * self.idf[columns]
+        values /= math.hypot(*values.tolist())
         if self.negation:
-            turns = self._turns((0, term, 1) for term in occurrences if term[0] in _NEGATOR_INITIALS)
-            turned = values * [1 - turns[column] / count for column, count in counts.items()]
-        return columns, values, turned, math.hypot(*values.tolist()) or 1
+            values *= 1 - self._turns(((0, term, 1) for term in occurrences), columns) / times
+        return columns, values
 
-    def _turns(self, entries: Iterable[tuple[int, str, int]]) -> dict[int, float]:
-        """How many occurrences each cell of the counts loses, by its place in the flattened matrix."""
+    def _turns(self, entries: Iterable[tuple[int, str, int]], cells: np.ndarray) -> np.ndarray:
+        """How many occurrences each of the `cells`, which are places in the flattened counts, loses to negation."""
         turns: dict[int, float] = defaultdict(float)
         for row, term, count in entries:
-            turn = count * self.negation / (1 + self.frequencies.get(term, 0) / _HALVING_DOCUMENTS)
             for part in filter(self.columns.__contains__, negated_parts(term)):
-                turns[row * len(self.terms) + self.columns[part]] += turn
-        return turns
+                doubt = 1 + self.frequencies.get(term, 0) / _HALVING_DOCUMENTS
+                turns[row * len(self.terms) + self.columns[part]] += count * self.negation / doubt
+        return np.array([turns.get(cell, 0) for cell in cells.tolist()])

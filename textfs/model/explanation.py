@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from textfs.model.blocks import NeighborScorer, negated_parts
+from textfs.model.blocks import NeighborScorer
 from textfs.model.parts import ModelParts
 from textfs.model.prediction import SCORE_DECIMALS, Contribution, Neighbor, Prediction, Word
 from textfs.model.rules import ALWAYS, HINT
@@ -36,15 +36,15 @@ class Explainer:
         text, counts, knn = self._texts[row][:_LONGEST_EXPLAINED], self._counted.of_text(row), self._knn
         spans, terms, words = spans_in(text, self._model.analyzer), [], []
         for label in labels:
-            pushes, turns = self._pushes(counts, row, label, rival)
+            pushes = self._pushes(counts, row, label, rival)
             totals: Any = Counter()
             for term, push in pushes.items():
-                totals[term.removeprefix(SOUGHT_PREFIX)] += push + turns[term]
+                totals[term.removeprefix(SOUGHT_PREFIX)] += push
             strongest = totals.most_common(0 if knn else _EXPLAINING_TERMS)  # KNN lists its neighbours
             terms.append(tuple(Contribution(term, round(push, SCORE_DECIMALS)) for term, push in strongest))
             found = [
                 Word(text[slice(*spans.words[word])], *spans.words[word], round(push, SCORE_DECIMALS))
-                for word, push in _credits(spans, pushes, turns).items()
+                for word, push in _credits(spans, pushes).items()
             ]
             words.append(tuple(sorted(found, key=lambda word: (-word.contribution, word.start))))
         if labels:
@@ -57,46 +57,39 @@ class Explainer:
             nearest = tuple(Neighbor(knn.ids[voter], names[knn.targets[voter]], near) for voter, near in votes)
             prediction.neighbors = nearest[: knn.neighbors]
 
-    def _pushes(self, counts: Mapping[str, int], row: int, label: int, rival: int | None) -> tuple[Any, Any]:
-        """Each term's push, and what negation adds to it. Where an `always` rule gave the label, nothing else did."""
+    def _pushes(self, counts: Mapping[str, int], row: int, label: int, rival: int | None) -> dict[str, float]:
+        """Each term's push. Where an `always` rule gave the label, nothing else did."""
         model, knn = self._model, self._knn
-        pushes, turns = defaultdict[str, float](float), defaultdict[str, float](float)
+        pushes: dict[str, float] = defaultdict(float)
         rules = [rule for rule in model.user_rules if SOUGHT_PREFIX + rule.term in counts]
         always = [rule.term for rule in rules if rule.rule == ALWAYS and rule.label == model.labels[label]]
         if always:
-            return {SOUGHT_PREFIX + term: 1 / len(always) for term in always}, turns
+            return {SOUGHT_PREFIX + term: 1 / len(always) for term in always}
         signs = np.zeros(len(model.labels))
         signs[label] = 1
         if rival is not None:
             signs[rival] = -1
         for bag in model.bags:  # a borrowed word may be a term as well
-            columns, plain, turned, length = bag.vector(list(Counter(counts).elements()))
+            columns, values = bag.vector(list(Counter(counts).elements()))
             if knn:
                 weights = knn.mean_row([voter for voter in self._votes[row] if knn.targets[voter] == label])[columns]
             else:
                 weights = bag.weights[bag.rows[columns]] @ signs
-            each = zip(columns, plain * weights / length, (turned - plain) * weights / length, strict=True)
-            for column, push, turn in sorted(each):  # the better term wins a tie
+            for column, push in sorted(zip(columns, values * weights, strict=True)):  # the better term wins a tie
                 if push or not knn:
                     pushes[bag.terms[column]] += float(push)
-                    turns[bag.terms[column]] += float(turn)
         for term, name, kind, weight in rules:
             push = weight * float(signs[model.labels.index(name)])
             if kind == HINT and push:
                 pushes[SOUGHT_PREFIX + term] += push
-        return pushes, turns
+        return pushes
 
 
-def _credits(spans: Spans, pushes: Mapping[str, float], turns: Mapping[str, float]) -> dict[int, float]:
-    """A push is shared evenly by the term's occurrences, and then by their words. Negated words take the turns."""
-    negated: dict[str, list[range]] = defaultdict(list)
-    for term, occurrences in spans.terms.items():
-        for part in filter(turns.get, negated_parts(term)):
-            negated[part] += [words[-1:] for words in occurrences]
+def _credits(spans: Spans, pushes: Mapping[str, float]) -> dict[int, float]:
+    """A push is shared evenly by the term's occurrences, and then by their words."""
     credits: dict[int, float] = defaultdict(float)
-    for shared, where in ((pushes, spans.terms), (turns, negated)):
-        for term, push in shared.items():
-            for words in where.get(term, ()):
-                for word in words:
-                    credits[word] += push / len(where[term]) / len(words)
+    for term, push in pushes.items():
+        for words in spans.terms.get(term, ()):
+            for word in words:
+                credits[word] += push / len(spans.terms[term]) / len(words)
     return credits

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta
 
 from textfs.text.counter import TermCounts
-from textfs.text.terms import Memo, TermIndex, are_words, code_of, is_word
+from textfs.text.terms import Memo, TermIndex, Terms, are_words, code_of, is_word
 
 STEPS_PER_NAT = 4
 UNKNOWN = math.log(0.2)
@@ -65,21 +65,27 @@ class Familiarity:
     is_commonest_first: bool = True
 
     @cached_property
+    def row_codes(self) -> np.ndarray:
+        """The code of each row's word."""
+        return np.r_[Terms.of(self.words).codes, self.codes]
+
+    @cached_property
     def index(self) -> TermIndex:
-        index = TermIndex(self.words)
-        index.add(self.codes)
+        index = TermIndex()
+        index.add(self.row_codes)
         return index
 
     @cached_property
-    def _rows(self) -> dict[str | int, bytes]:
-        return dict(zip([*self.words, *self.codes.tolist()], map(bytes, self.steps), strict=True))
+    def by_code(self) -> dict[int, bytes]:
+        """The rows of `steps`. For a few words, this is sooner than `index`."""
+        return dict(zip(self.row_codes.tolist(), map(bytes, self.steps), strict=True))
 
     @cached_property
     def _steps(self) -> Memo:
         return Memo(self._steps_of)
 
-    def _steps_of(self, term: str) -> bytes | bool:
-        return is_word(term) and (self._rows.get(term) or self._rows.get(code_of(term), bytes(self.steps.shape[1])))
+    def _steps_of(self, term: str) -> bytes | None:
+        return self.by_code.get(code_of(term), bytes(self.steps.shape[1])) if is_word(term) else None
 
     def of_batch(self, counted: TermCounts, classes: np.ndarray) -> np.ndarray:
         """For each text, the share of usual documents that are less like their class than it is."""

@@ -153,20 +153,24 @@ class Head(ABC):
         """First the hints, then calibration and the ceiling, then the other rules, and last the options."""
         scores, matched, familiarity, fired = evidence
         is_bare, has_rules = matched == 0, len(fired.rows)
-        # For each kind, text and label, the first such rule that fired.
-        _, always, never = firsts = np.full((len(KINDS), *scores.shape), NO_RULE, np.int32)
+        favoured = barred = np.zeros(scores.shape, bool)
         if has_rules:
+            # For each kind, text and label, the first such rule that fired.
+            _, always, never = firsts = np.full((len(KINDS), *scores.shape), NO_RULE, np.int32)
             np.minimum.at(firsts, (fired.kinds, fired.rows, fired.labels), fired.numbers)
             np.add.at(scores, (fired.rows, fired.labels), fired.weights)
             is_bare[fired.rows[fired.weights > 0]] = False
+            favoured, barred = always < NO_RULE, never < NO_RULE
         probabilities = self.calibration.probabilities(scores)
-        # Each row moves towards `rest` until it fits under the ceiling, so its labels keep their order.
-        best, rest = probabilities.max(axis=1), 0 if self.gives_sets else 1 / len(self.labels)
-        share = np.maximum(best - self.ceiling.at(familiarity), 0) / np.maximum(best - rest, 1e-12)
-        probabilities += share[:, None] * (rest - probabilities)
-        scores[is_bare] = probabilities[is_bare] = self.shares
-        refusals = np.where(is_bare, NO_TERMS, UNFAMILIAR * (familiarity < wanted.min_familiarity))
-        favoured, barred = always < NO_RULE, never < NO_RULE
+        if np.count_nonzero(familiarity < self.ceiling.familiarities[-1]):
+            # Each row moves towards `rest` until it fits under the ceiling, so its labels keep their order.
+            best, rest = probabilities.max(axis=1), 0 if self.gives_sets else 1 / len(self.labels)
+            share = np.maximum(best - self.ceiling.at(familiarity), 0) / np.maximum(best - rest, 1e-12)
+            probabilities += share[:, None] * (rest - probabilities)
+        refusals = UNFAMILIAR * (familiarity < wanted.min_familiarity)
+        if np.count_nonzero(is_bare):
+            scores[is_bare] = probabilities[is_bare] = self.shares
+            refusals[is_bare] = NO_TERMS
         is_open, ruling = (refusals == 0)[:, None] & ~barred, np.full(len(scores), NO_RULE)
         verdicts = Verdicts(scores, probabilities, fired, refusals, ruling, is_open, favoured & ~barred)
         unbarred = self._choose(verdicts, favoured, barred, familiarity, cuts)
@@ -207,38 +211,42 @@ class OneLabelHead(Head):
         self, verdicts: Verdicts, favoured: np.ndarray, barred: np.ndarray, familiarity: np.ndarray, cuts: Cuts
     ) -> Any:
         scores, probabilities, refusals = verdicts.scores, verdicts.probabilities, verdicts.decisions
-        texts, labels, unbarred = np.arange(len(scores)), np.arange(len(self.labels)), 0
+        texts, labels, unbarred = np.arange(len(scores)), np.arange(len(self.labels)), None
         if len(verdicts.fired.rows):  # the labels that the rules leave, if they leave any, share the probability
-            unbarred = np.where(_or_else(favoured, True), scores, -np.inf).argmax(axis=1, keepdims=True)
+            unbarred = labels == np.where(_or_else(favoured, True), scores, -np.inf).argmax(axis=1, keepdims=True)
             allowed, ruled = _or_else(verdicts.forced, _or_else(~barred, True)), (favoured | barred).any(axis=1)
             left = np.maximum(probabilities[ruled], TINY) * allowed[ruled]
             probabilities[ruled], scores[~allowed] = left / left.sum(axis=1, keepdims=True), -np.inf
             verdicts.is_open &= allowed
+            refusals[verdicts.forced.any(axis=1)] = 0
             refusals[barred.all(axis=1)] = RULED_OUT
+            unbarred[refusals == NO_TERMS] = False
         best = scores.argmax(axis=1)
-        refusals[(refusals == 0) & (probabilities[texts, best] < cuts.least[best])] = LOW_SCORE
+        is_low = probabilities[texts, best] < cuts.least[best]
+        if np.count_nonzero(is_low):
+            refusals[is_low & (refusals == 0) & ~verdicts.forced[texts, best]] = LOW_SCORE
         for label, cut in reversed(cuts.recalled.items()):  # so the first one wins
             is_recalled = verdicts.is_open[:, label] & (probabilities[:, label] >= cut)
             best[is_recalled], refusals[is_recalled] = label, 0
         verdicts.chosen = labels == best[:, None]
-        verdicts.decisions = np.where((refusals == 0) | verdicts.forced[texts, best], best, refusals)
-        return (labels == unbarred) & (verdicts.decisions != NO_TERMS)[:, None]
+        verdicts.decisions = np.where(refusals, refusals, best)
+        return unbarred
 
     def complete(
         self, prediction: Prediction, verdicts: Verdicts, row: int, wanted: AnswerSettings
     ) -> tuple[list[int], int | None] | None:
-        decision, chances = verdicts.decisions[row], verdicts.probabilities[row]
+        decision, chances = int(verdicts.decisions[row]), verdicts.probabilities[row]
         if decision < 0:
             prediction.label, prediction.reason = None, REASONS[decision]
         if decision in (NO_TERMS, RULED_OUT):
             prediction.score = None
             return None
-        ranking, given = (-verdicts.scores[row]).argsort(stable=True).tolist(), verdicts.chosen[row].argmax()
+        ranking, given = (-verdicts.scores[row]).argsort(stable=True).tolist(), int(verdicts.chosen[row].argmax())
         prediction.top = self._candidates(chances, ranking[: wanted.top or 0])
-        parent = decision == LOW_SCORE and self._parent(chances, given, wanted)
+        parent = self._parent(chances, given, wanted) if decision == LOW_SCORE else None
         if parent:
             (prediction.label, prediction.score), prediction.reason = parent, None
-        return [given], ranking[int(given == ranking[0])]
+        return [given], ranking[1] if given == ranking[0] else ranking[0]
 
 
 def _or_else(mask: np.ndarray, other: Any) -> np.ndarray:
@@ -255,9 +263,8 @@ class LabelSetHead(Head):
         self, verdicts: Verdicts, favoured: np.ndarray, barred: np.ndarray, familiarity: np.ndarray, cuts: Cuts
     ) -> Any:
         probabilities, refusals = verdicts.probabilities, verdicts.decisions[:, None]
-        unbarred = self.calibration.chosen(probabilities, familiarity >= self.ceiling.familiarities[-2]) & (
-            refusals == 0
-        )
+        is_familiar = familiarity >= self.ceiling.familiarities[-2]
+        unbarred = self.calibration.chosen(probabilities, is_familiar) & (refusals == 0)
         probabilities[verdicts.forced], probabilities[barred] = 1, 0
         sure = verdicts.forced.copy()
         for label, cut in cuts.recalled.items():

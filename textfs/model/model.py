@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import asdict, replace
+from operator import add
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,16 +87,14 @@ class Model(ModelParts, Result):
         words, others = self.analyzer.occurrences(text)
         head, scores, terms = self.head, self.bags[0].scorer.bias.tolist(), words + others
         for bag in self.bags:
-            columns, _, values, length = bag.vector(terms)
-            sums = values.dot(bag.weights.take(bag.rows[columns], 0)).tolist()
-            scores = [score + each / length for score, each in zip(scores, sums, strict=True)]
+            columns, values = bag.vector(terms)
+            scores = list(map(add, scores, values.dot(bag.weights.take(bag.rows[columns], 0)).tolist()))
         known: Sized = {term for bag in self.bags for term in bag.columns.keys() & terms} if self.borrowed else columns
         best = scores.index(max(scores))
         familiarity = self.familiarity.of_text(words, best) if self.familiarity else 1.0
         sought = [(0, term, 1) for term in sorted(self.rule_table.numbers.keys() & words)] if self.user_rules else []
-        if (
-            wanted is _PLAIN and len(known) and not sought and not head.gives_sets
-        ):  # the head's arrays would double the time
+        # The plain answer needs only the best probability. The head's arrays would more than double the time.
+        if wanted is _PLAIN and len(known) and not sought and not head.gives_sets:
             score = head.calibration.best_probability(scores)
             if familiarity < head.ceiling.familiarities[-1]:
                 score = min(score, float(head.ceiling.at(familiarity)))

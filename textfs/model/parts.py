@@ -91,8 +91,10 @@ class ModelParts:
         kind = LabelSetHead if isinstance(self.calibration, SetCalibration) else OneLabelHead
         sizes = np.array(self.training["class_sizes"])
         shares = sizes / (self.training.get("documents", sizes.sum()) if kind.gives_sets else sizes.sum())
-        ceiling = (self.familiarity and self.familiarity.ceiling) or Ceiling()
-        return kind(self.labels, self.calibration, shares, ceiling, self.levels, self.layout.level_separator)
+        ceiling = self.familiarity.ceiling if self.familiarity else None
+        return kind(
+            self.labels, self.calibration, shares, ceiling or Ceiling(), self.levels, self.layout.level_separator
+        )
 
     def evidence(self, counted: TermCounts) -> Evidence:
         """What the blocks find in a batch."""

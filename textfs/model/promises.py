@@ -127,15 +127,16 @@ def cuts_for(
         number = labels.index(label)
         cut, most = record.recall_cut(number, share)
         if most < share:
-            causes = {
-                "it has too few documents with a known term": True,
-                "the rules keep it from too many": any(rule.rule != HINT for rule in rules),
-                "an earlier --recall takes too many": recalled,
-                "--min-familiarity holds back too many": wanted.min_familiarity,
-            }
+            causes = "it has too few documents with a known term"
+            if any(rule.rule != HINT for rule in rules):
+                causes += ", or the rules keep it from too many"
+            if recalled:
+                causes += ", or an earlier --recall takes too many"
+            if wanted.min_familiarity:
+                causes += ", or --min-familiarity holds back too many"
             remedy = f"ask for at most {math.floor(100 * most) / 100:g}" if most >= 0.01 else "drop it"
             cautions.append(
-                f"--recall {share:g} cannot be promised for {label}, as {', or '.join(filter(causes.get, causes))}: "
+                f"--recall {share:g} cannot be promised for {label}, as {causes}: "
                 f"{remedy}, or train with more of its documents."
             )
         recalled[number] = cut

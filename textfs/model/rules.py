@@ -115,6 +115,9 @@ class Fired(NamedTuple):
         return y[self.rows, self.labels] > 0 if y.ndim == 2 else y[self.rows] == self.labels
 
 
+_NONE_FIRED = Fired._make([*np.empty((4, 0), np.intp), np.empty(0)])
+
+
 class RuleTable:
     """The block of the rules. It reads texts that were counted with their `sought_terms`."""
 
@@ -134,5 +137,7 @@ class RuleTable:
     def fired_by(self, entries: Iterable[tuple[int, str, int]]) -> Fired:
         """From the rows, terms and counts that texts hold."""
         found = [(row, number) for row, term, _ in entries for number in self.numbers.get(term, ())]
-        rows, numbers = np.array(found, np.intp).reshape(-1, 2).T
+        if not found:
+            return _NONE_FIRED
+        rows, numbers = np.array(found, np.intp).T
         return Fired(rows, numbers, *(column[numbers] for column in self._columns))

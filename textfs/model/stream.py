@@ -18,14 +18,13 @@ from textfs.runtime.workers import Workers
 from textfs.settings import AnswerSettings
 from textfs.text.batches import count_contents, decoded, runs
 from textfs.text.counter import TermCounts
-from textfs.text.terms import are_words
+from textfs.text.terms import code_of, is_word
 
 _WAITING_DOCUMENTS = 512
 _STRANGE = 0.05
 _DRIFTED = 0.25  # five times the usual share
 _ENOUGH_DOCUMENTS = 20
 _MOST_READ = 2000
-_JUDGED_WORDS = 50
 
 
 class Drift:
@@ -43,12 +42,10 @@ class Drift:
             return
         has_terms = np.diff(counted.indptr) > 0
         strange = np.flatnonzero(has_terms & (np.array([each.familiarity for each in predictions]) < _STRANGE))
-        words = []
-        if self._strange < _MOST_READ:
-            entries, rows = counted.among(are_words(counted.terms) & (known.index.find(counted.terms) < 0))
-            entries = entries[np.isin(rows, strange[: _MOST_READ - self._strange])]
-            words = sorted(counted.terms.take(counted.indices[entries]).strings())  # so that the alphabet settles ties
-        self.add_tallies(int(has_terms.sum()), len(strange), words)
+        read = strange[: max(0, _MOST_READ - self._strange)]
+        words = [term for row in read for term in counted.of_text(row) if is_word(term)]
+        unknown = sorted(word for word in words if code_of(word) not in known.by_code)  # the alphabet settles ties
+        self.add_tallies(int(has_terms.sum()), len(strange), unknown)
 
     def tallies(self) -> tuple[int, int, dict[str, int]]:
         return self._documents, self._strange, dict(self._unknown.most_common(100))
@@ -59,23 +56,15 @@ class Drift:
         self._unknown.update(unknown)
 
     def warn(self) -> None:
-        if self._familiarity and self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
-            unknown = [word for word, _ in self._unknown.most_common(_JUDGED_WORDS)]
-            remedy = "Train again with such texts, or use --min-familiarity."
-            if _are_traditional(unknown) and not _are_traditional(self._familiarity.words[:_JUDGED_WORDS]):
-                remedy = "They are in traditional script: train again without --no-simplify, and it is converted."
+        if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
+            unknown = listing([word for word, _ in self._unknown.most_common(8)]) or "none"
             warnings.warn(
                 f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
-                f"{_STRANGE:.0%} in training. The commonest unknown words: {listing(unknown[:8]) or 'none'}. {remedy}",
+                f"{_STRANGE:.0%} in training. The commonest unknown words: {unknown}. "
+                "Train again with such texts, or use --min-familiarity.",
                 TextfsWarning,
                 stacklevel=2,
             )
-
-
-def _are_traditional(words: Sequence[str]) -> bool:
-    """Whether most have an ideograph that Big5 has and GB2312 lacks."""
-    found = sum(len(word.encode("big5", "ignore")) > len(word.encode("gb2312", "ignore")) for word in words)
-    return found > len(words) / 2
 
 
 def classify_documents(

@@ -75,7 +75,6 @@ class Analyzer:
         self.settings = settings
         legacy = settings.legacy
         self._simplified = simplifier(settings)
-        self._cleans = settings.strip or settings.boilerplate or settings.drop_lines is not None
         self._is_readable = settings.features == "readable"
         self._is_cut = settings.segmenter != "whitespace"
         self.hides_negated = self._is_readable and "negated_words" not in legacy
@@ -124,11 +123,14 @@ class Analyzer:
         return features != "chars" and len(words) <= 2 and all(map(is_dictionary_word if self._is_cut else bool, words))
 
     @cached_property
-    def matcher(self) -> Matcher | None:
-        """Of the literal terms and those of the rules, if there are any. It reads the whole body."""
+    def _matcher(self) -> Matcher | None:
         patterns = {term: _literal_pattern(term) for term in filter(self._is_token_term, sorted(self.literal_terms))}
         patterns |= {SOUGHT_PREFIX + term: rule_pattern(term) for term in self.settings.sought_terms}
         return Matcher(patterns) if patterns else None
+
+    def matches(self, body: str) -> Iterable[tuple[str, Span]]:
+        """The literal terms and those of the rules, which may be in an identifier too."""
+        return self._matcher.matches(body) if self._matcher else ()
 
     def spelled(self, text: str) -> str:
         """Normalised, and simplified if the settings say so."""
@@ -142,7 +144,7 @@ class Analyzer:
 
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
-        return self.mended(self._simplified(normalize(cleaned(text, self.settings) if self._cleans else text)))
+        return self.mended(self.spelled(cleaned(text, self.settings)))
 
     def anonymous(self, body: str) -> str:
         """The text that is cut into terms."""
@@ -197,7 +199,7 @@ class Analyzer:
             DENIES: self.hides_negated and token in DENIALS,
             JOINED: self.hides_negated and token[0] in DENYING_INITIALS and token not in NEGATORS,
         }
-        return sum(filter(holds.get, holds))
+        return sum(bit for bit, is_so in holds.items() if is_so)
 
     @cached_property
     def _exceptions(self) -> TermIndex:
@@ -284,13 +286,12 @@ class Analyzer:
         return [prefix + gram for gram in grams.astype("<u8").view("<U2").tolist()]
 
     def occurrences(self, text: str) -> tuple[list[str], list[str]]:
-        """Each term as often as it occurs: the words with what the matcher finds, and the phrases with the grams."""
+        """Each term as often as it occurs: the words with the matches, and the phrases with the grams."""
         body = self.body(text)
         text = self.anonymous(body)
         tokens, kinds = self.tokens(text)
         words = list(compress(tokens, map(TERM.__and__, kinds)))
-        if self.matcher:
-            words += [term for term, _ in self.matcher.matches(body)]
+        words += [term for term, _ in self.matches(body)]
         others = [phrase for phrase, _, _ in self.phrases(text, tokens, kinds)]
         shown = self.gram_text(text, tokens, kinds)
         others += filter(self.is_gram_term, shown if self._is_readable else self.gram_terms(self.grams(shown)[1]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache, partial
+from itertools import filterfalse
 
 from textfs.corpus.formats.extraction import MARKUP, html_text
 from textfs.settings import TextSettings
@@ -11,7 +12,7 @@ from textfs.settings import TextSettings
 MATCHED_LINE_LENGTH = 1000
 ANY_REST = "…"
 FIELD = re.compile(r"[【\[〔][^】\]〕]{1,16}[】\]〕]|[^:：，。,.]{1,10}[:：]")
-STRIPPED_PATTERNS = {
+_STRIPPED_PATTERNS = {
     "urls": re.compile(r"(?ai)(?:(?:https?|ftp)://|www\.)[!#-;=?-~]+"),
     # A name ends at a space or a mark. Where the text runs on instead, a bound keeps it from being taken for the name.
     "mentions": re.compile(r"(?:回复|//)?(?<![A-Za-z\d._])[@＠](?:[\w·-]{1,20}(?![\w·-])[:：]?|[A-Za-z\d_-]+)"),
@@ -43,14 +44,22 @@ def cleaned(text: str, settings: TextSettings) -> str:
     >>> cleaned("<p>很<b>好</b> @小王: t.cn https://t.cn/a看</p>", TextSettings(strip=("html", "mentions", "urls")))
     '\\n很好   t.cn  看\\n'
     """
-    text = visible_text(text, settings)
-    if settings.drop_lines is not None:
-        dropped = re.compile(settings.drop_lines).search
-        text = "\n".join(line for line in re.split(r"\r\n?|\n", text) if not dropped(line, 0, MATCHED_LINE_LENGTH))
-    for name, pattern in STRIPPED_PATTERNS.items():
-        if name in settings.strip:
-            text = pattern.sub(" ", text)
+    text = without_matches(visible_text(text, settings), settings)
     return without_lines(text, settings.boilerplate) if settings.boilerplate else text
+
+
+def without_matches(text: str, settings: TextSettings, keeps_places: bool = False) -> str:
+    """Without what `--drop-lines` and the patterns of `--strip` match. If it `keeps_places`, that is blanked."""
+    if settings.drop_lines is not None:
+        is_dropped = partial(re.compile(settings.drop_lines).search, endpos=MATCHED_LINE_LENGTH)
+        if keeps_places:
+            text = re.sub(r"[^\r\n]+", lambda line: blanked(line) if is_dropped(line[0]) else line[0], text)
+        else:
+            text = "\n".join(filterfalse(is_dropped, re.split(r"\r\n?|\n", text)))
+    for name, pattern in _STRIPPED_PATTERNS.items():
+        if name in settings.strip:
+            text = pattern.sub(blanked if keeps_places else " ", text)
+    return text
 
 
 def visible_text(text: str, settings: TextSettings) -> str:
@@ -70,10 +79,11 @@ def without_identifiers(body: str, spared: Collection[str] = ()) -> str:
     >>> without_identifiers("iphone15的账号是ab123456,发到li@example.org")
     'iphone15的账号是        ,发到              '
     """
-    if not _SUSPECT.search(body):
-        return body
-    hidden = partial(IDENTIFIER.sub, lambda match: match[0] if match[0] in spared else blanked(match))
-    return _SUSPECT.sub(lambda run: hidden(run[0]), body)
+
+    def hidden(match: re.Match[str]) -> str:
+        return match[0] if match[0] in spared else blanked(match)
+
+    return _SUSPECT.sub(lambda run: IDENTIFIER.sub(hidden, run[0]), body)
 
 
 def _edge_lines(lines: list[str]) -> list[int]:

@@ -99,9 +99,7 @@ def _passages(body: str) -> list[str]:
 
 
 def _matched(bodies: Sequence[str], analyzer: Analyzer) -> list[_Occurrences]:
-    if not analyzer.matcher:
-        return []
-    found = [(row, term) for row, body in enumerate(bodies) for term, _ in analyzer.matcher.matches(body)]
+    found = [(row, term) for row, body in enumerate(bodies) for term, _ in analyzer.matches(body)]
     rows = np.array([row for row, _ in found], int)
     return [_Occurrences(Terms.of([term for _, term in found]), rows, np.arange(len(rows)))]
 

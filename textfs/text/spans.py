@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from textfs.settings import TextSettings
 from textfs.text.analyzer import TERM, Analyzer, analyzer_for, token_spans
-from textfs.text.cleaning import MATCHED_LINE_LENGTH, STRIPPED_PATTERNS, blanked, cleaned, visible_text, without_lines
+from textfs.text.cleaning import blanked, visible_text, without_lines, without_matches
 from textfs.text.normalization import continues, normalize
 from textfs.text.segmentation import Span
 from textfs.text.terms import unprefixed
@@ -43,8 +43,7 @@ def spans_in(text: str, analyzer: Analyzer) -> Spans:
         for start, gram in zip(places.tolist(), analyzer.gram_terms(grams), strict=True)
         if analyzer.is_gram_term(gram)
     ]
-    if analyzer.matcher:
-        found += analyzer.matcher.matches(body)
+    found += analyzer.matches(body)
     if cutter is analyzer:
         found += [(token, span) for token, kind, span in zip(tokens, kinds, spans, strict=True) if kind & TERM]
         phrases = analyzer.phrases(anonymous, tokens, kinds)
@@ -84,17 +83,8 @@ def _cleaned(text: str, settings: TextSettings) -> tuple[str, list[Span]]:
             origins[entity.start()] = entity.span()
         guide = _ENTITY.sub(lambda entity: html.unescape(entity[0]).ljust(len(entity[0])), guide)
         origins = _kept(visible, guide, origins)
-    guide = visible
-    if settings.drop_lines is not None:
-        dropped = re.compile(settings.drop_lines).search
-        guide = re.sub(
-            r"[^\r\n]+", lambda line: blanked(line) if dropped(line[0], 0, MATCHED_LINE_LENGTH) else line[0], guide
-        )
-    for name, pattern in STRIPPED_PATTERNS.items():
-        if name in settings.strip:
-            guide = pattern.sub(blanked, guide)
-    text = cleaned(text, replace(settings, boilerplate=()) if settings.boilerplate else settings)
-    origins = _kept(text, guide, origins)
+    text = without_matches(visible, settings)
+    origins = _kept(text, without_matches(visible, settings, keeps_places=True), origins)
     if not settings.boilerplate:
         return text, origins
     rest = without_lines(text, settings.boilerplate)  # each line keeps its end, or nothing

@@ -20,7 +20,7 @@ from textfs.text.analyzer import DEGREES, DENIALS, DENYING_INITIALS, MOST_DEGREE
 from textfs.text.cleaning import IDENTIFIER, field_names
 from textfs.text.normalization import AMBIGUOUS, normalize
 from textfs.text.segmentation import taught_rjieba
-from textfs.text.terms import SOUGHT_PREFIX, Terms, spelling
+from textfs.text.terms import SOUGHT_PREFIX, spelling
 
 VERSION = 2
 
@@ -170,9 +170,8 @@ def _familiarity(familiarity: Familiarity | None) -> dict[str, Any] | None:
     """It changes an answer only through the ceiling. Every word goes by its code, so a port has one way to find it."""
     if not familiarity or not familiarity.ceiling:
         return None
-    codes = np.r_[Terms.of(familiarity.words).codes, familiarity.codes]
     return {
-        "codes": b64encode(codes.astype("<u8").tobytes()).decode(),
+        "codes": b64encode(familiarity.row_codes.astype("<u8").tobytes()).decode(),
         "steps": b64encode(familiarity.steps.tobytes()).decode(),
         "usual": _numbers(familiarity.usual),
         **familiarity.lengths._asdict(),
