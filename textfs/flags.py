@@ -30,7 +30,7 @@ _SELECTORS = {
 }
 _CLASSIFIER = _topics("classifier", "fitting")
 _CLASSIFIERS = {
-    "classifiers": Flag(str, "A,B", "Any of weighted-nb, nb, knn, svm and nb-svm.", TrainSettings.classifier)
+    "classifiers": Flag(str, "A,B", "Such as weighted-nb, nb, knn, svm and nb-svm.", TrainSettings.classifier)
 } | _topics("fitting")
 _CACHED = _topics("workers") | {"no_cache": switch("Neither read nor write the cache on disk.")}
 _RUNNING = _topics("seed") | _CACHED

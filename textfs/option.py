@@ -94,7 +94,8 @@ class Checked:
     """Settings whose options are checked as they are made."""
 
     def __post_init__(self) -> None:
-        for each in options_of(type(self)):
+        kind: type = type(self)
+        for each in options_of(kind):
             value = getattr(self, each.field)
             if value is not None:
                 each.flag.check(flag_name(each.name), value)

@@ -36,7 +36,6 @@ SAMPLE_CORPUS = _DATA / "corpora" / "sample"
 
 STRIPPED = ("boilerplate", "urls", "mentions", "html")
 FEATURES = ("readable", "words", "chars", "both")
-FILTERS = ("none", "df", "mi", "chi2", "ig", "ig-balanced")  # the selectors that only count, and so are quick
 VOTINGS = ("rank", "accuracy")
 SEGMENTERS = ("fast", "jieba", "whitespace")
 

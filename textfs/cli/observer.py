@@ -75,6 +75,8 @@ class TerminalObserver(Observer):
             terminal.note(f"{name} ({current.hint})")
 
     def advance(self, steps: int = 1) -> None:
+        if not self._stages:
+            return
         current = self._stages[-1]
         current.done += steps
         if self._bars is not None:

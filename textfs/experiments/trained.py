@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from textfs.settings import TrainSettings
 from textfs.text.batches import ReadSummary
 from textfs.text.counts import CountedCorpus
 from textfs.training import metrics
-from textfs.training.cross_validation import Fit, cross_validate
 from textfs.training.dataset import learnable, with_test_part
-from textfs.training.tuning import Tuning
+
+if TYPE_CHECKING:
+    from textfs.training.tuning import Tuning
 
 _CLEAR_GAP = 0.01
 _FEW_DOCUMENTS, _FEW_TERMS = 20_000, 100  # in a document, which is then of about 60 characters
@@ -46,6 +47,8 @@ def all_terms_baseline(
     train: CountedCorpus, test: CountedCorpus, model: Evaluation, settings: TrainSettings
 ) -> Baseline:
     """The price, if any, of a small vocabulary. `model` is the evaluation on `test` of a model trained on `train`."""
+    from textfs.training.cross_validation import Fit, cross_validate  # `train` starts reading before scikit-learn loads
+
     dataset = with_test_part(learnable(train, settings.keep_duplicates), test, model.labels)
     svm = TrainSettings(selector="none", classifier="svm", min_df=1, seed=settings.seed)
     with stage("Fitting an SVM on all terms"):
@@ -61,7 +64,7 @@ class TrainedModel(Model):
 
     reading: ReadSummary
     path: Path | None
-    tuning: Tuning | None
+    tuning: "Tuning | None"
     command: str | None
     remedies: list[str]
     test: Evaluation | None = None

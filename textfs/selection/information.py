@@ -15,7 +15,6 @@ from textfs.selection.filters import information_gain, x_log_x
 from textfs.selection.matrices import Matrix, dense, is_text_like, ranges, require_room
 from textfs.selection.parameters import Count, Several, between, one_of, parameterized
 from textfs.settings import DEFAULT_TERMS
-from textfs.text.targets import class_members
 
 CRITERIA = ("mrmr", "mifs", "jmi", "cmim", "cife", "icap", "disr", "cmi")
 _Criterion = Annotated[str, one_of(CRITERIA)]
@@ -49,10 +48,16 @@ class _Binned:
     def column(self, number: int) -> np.ndarray:
         return self._by_column[:, [number]].toarray().ravel()
 
+    def table(self, groups: np.ndarray, shares: np.ndarray, size: int) -> np.ndarray:
+        """The weight in each (group, bin, column), for `size` groups."""
+        members = _members(groups, shares, size)
+        stored = (members @ self._one_hot).toarray().reshape(size, -1, self._columns)
+        in_bin_0 = members.sum(axis=1)[:, None] - stored.sum(axis=1)
+        return np.hstack([in_bin_0[:, None], stored])
+
     def entropy_given(self, groups: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """H(column | group) for every column. It stays sparse however many groups there are."""
-        members = class_members(groups, shares)
-        members.eliminate_zeros()
+        """H(column | group) for every column. Unlike `table`, it stays sparse however many groups there are."""
+        members = _members(groups, shares, groups.max() + 1)
         present = members @ self._present
         stored = present if self.bins == 2 else members @ self._one_hot
         size = np.repeat(members.sum(axis=1), np.diff(present.indptr))
@@ -63,6 +68,11 @@ class _Binned:
         """H(column) and I(column; y)."""
         spread = self.entropy_given(np.zeros_like(y), shares)
         return spread, spread - self.entropy_given(y, shares)
+
+
+def _members(groups: np.ndarray, shares: np.ndarray, size: int) -> sparse.csr_array:
+    rows = np.flatnonzero(shares)
+    return sparse.csr_array((shares[rows], (groups[rows], rows)), (size, len(shares)))
 
 
 def _shares(sample_weight: np.ndarray | None, y: np.ndarray) -> np.ndarray:
@@ -148,16 +158,22 @@ class GreedyInformation(WeightedSelector):
         self, binned: _Binned, y: np.ndarray, shares: np.ndarray, picked: list[int]
     ) -> Iterator[np.ndarray]:
         """The merit of every column x, each time the caller has added a column s to `picked`."""
+        classes = y.max() + 1
+        by_class = binned.table(y, shares, classes)
         spread, relevance = binned.entropies(y, shares)
+        of_classes = -x_log_x(np.bincount(y, shares)).sum()
         sums, least_added = np.zeros((4, len(spread))), np.inf
         while True:
             last = binned.column(picked[-1])
-            pairs = y * binned.bins + last
-            given_last, given_both = binned.entropy_given(last, shares), binned.entropy_given(pairs, shares)
-            shared = spread - given_last  # I(x; s)
-            added = given_last - given_both  # I(x; y | s)
-            together = added + relevance[picked[-1]]  # I(x, s; y)
-            with_both = given_both - x_log_x(np.bincount(pairs, shares)).sum()  # H(x, s, y)
+            # Count only the samples that hold the picked term, and get the others by subtraction.
+            held = binned.table((last - 1) * classes + y, shares * (last > 0), (binned.bins - 1) * classes)
+            held = held.reshape(-1, *by_class.shape)
+            joint = np.concatenate([[by_class - held.sum(axis=0)], held])
+            with_last = -x_log_x(joint.sum(axis=1)).sum(axis=(0, 1))  # H(x, s)
+            with_both = -x_log_x(joint).sum(axis=(0, 1, 2))  # H(x, s, y)
+            shared = spread + spread[picked[-1]] - with_last  # I(x; s)
+            together = with_last + of_classes - with_both  # I(x, s; y)
+            added = together - relevance[picked[-1]]  # I(x; y | s)
             overlap = relevance - added  # I(x; s) - I(x; s | y)
             sums += shared, overlap, overlap.clip(0), together / with_both
             redundancy, overlaps, clipped_overlaps, symmetric = sums

@@ -9,6 +9,7 @@ doi 10.3969/j.issn.1000-386x.2016.11.045.
 """
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -196,15 +197,19 @@ class PaperSRFS(_SelfRepresentation):
         samples, features = X.shape
         cells = 5 * features**2 if features <= samples else 3 * samples * features
         require_room("The self-representation of every feature", cells, "set a smaller pool, or use sr-fs")
-        # Only X'X and the target's BB' matter, so neither needs to be larger than the smaller side of X.
         X = X.astype(float)
-        X = _main_directions(X.T, features, None).T if features < samples else dense(X)
-        target = _main_directions(X, samples, None)
-        penalty = 2 * alpha * _reach(X, target).max()
+        solve: Callable[[np.ndarray], _Step]
+        if features <= samples:
+            gram = _inner_products(X, 0)
+            solve = partial(_self_step, gram, 2 * alpha * row_norms(gram).max())
+        else:
+            X = dense(X)
+            target = _main_directions(X, samples, None)
+            solve = partial(_sample_step, X, target, 2 * alpha * _reach(X, target).max())
 
         def descent(lengths: np.ndarray) -> Descent:
             while True:
-                lengths, _, objective, _ = _sample_step(X, target, penalty, np.maximum(lengths, _SMALLEST_LENGTH))
+                lengths, _, objective, _ = solve(np.maximum(lengths, _SMALLEST_LENGTH))
                 yield lengths, objective
 
         steps = self.iterations or (_PAPER_TEXT_ITERATIONS if text else _ITERATIONS)
@@ -228,6 +233,18 @@ def _sample_step(X: Matrix, target: np.ndarray, penalty: float, guess: np.ndarra
     dual = solve_positive(dense(scaled @ scaled.T), penalty, target)
     pulls = 2 * _reach(X, dual)
     return _Step(guess * pulls, pulls, _sum_of_squares(penalty * dual) + penalty * guess @ pulls)
+
+
+def _self_step(gram: np.ndarray, penalty: float, guess: np.ndarray) -> _Step:
+    """For the target X itself, where W = I - (X'X + D)^-1 D for the ridges D = penalty / (2 guess)."""
+    ridges = penalty / (2 * guess)
+    factor = linalg.cholesky((gram + np.diag(ridges)).T, lower=True, overwrite_a=True)
+    half = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+    weights = (half + half.T) * -ridges
+    np.fill_diagonal(weights, 1 - ridges * np.diag(half))
+    lengths = row_norms(weights)
+    loss = np.trace(gram) - np.vdot(gram, weights) - ridges @ lengths**2
+    return _Step(lengths, lengths / guess, loss + penalty * lengths.sum())
 
 
 class _FeatureSystem:
