@@ -1,6 +1,7 @@
 """The errors and warnings that textfs raises. Each message is one line with the cause and the remedy."""
 
 import importlib
+import warnings
 from types import ModuleType
 
 
@@ -48,6 +49,10 @@ class MissingExtraError(TextfsError, ImportError):
 
 class TextfsWarning(UserWarning):
     """The work goes on, but the user should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, TextfsWarning, stacklevel=2)
 
 
 def listing(names: list[str], most: int = 8) -> str:

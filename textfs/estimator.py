@@ -1,6 +1,5 @@
 """The whole pipeline as a scikit-learn classifier over raw strings."""
 
-import warnings
 from dataclasses import make_dataclass
 from numbers import Number
 from pathlib import Path
@@ -14,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from textfs.commands.train import train
 from textfs.corpus import open_texts
 from textfs.corpus.memory import column_values, is_matrix, label_text
-from textfs.errors import TextfsWarning, UnreadOptionError
+from textfs.errors import UnreadOptionError, warn
 from textfs.flags import COMMANDS
 from textfs.selection.base import check_labels
 from textfs.settings import Layout, ReadSettings
@@ -125,7 +124,7 @@ def _trained(X: Any, y: Any, options: dict[str, Any]) -> Any:
     except UnreadOptionError as error:
         if options.get(error.option) is None:
             raise
-        warnings.warn(str(error), TextfsWarning, stacklevel=3)
+        warn(str(error))
         return _trained(X, y, options | {error.option: None})
 
 

@@ -22,7 +22,6 @@ from textfs.option import (
     choice,
     count,
     option,
-    require_choice,  # noqa: F401
     require_number,
     require_whole,
     share,

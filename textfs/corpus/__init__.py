@@ -23,7 +23,7 @@ from textfs.corpus.reader import read_inputs as read_inputs
 from textfs.corpus.source import Decoded as Decoded
 from textfs.corpus.source import decode as decode
 from textfs.corpus.source import readable_name
-from textfs.errors import CorpusError, TextfsWarning, listing
+from textfs.errors import CorpusError, TextfsWarning, listing, warn
 from textfs.settings import ReadSettings
 
 
@@ -57,7 +57,7 @@ def open_texts(data: Any, labels: Any, settings: ReadSettings) -> Corpus:
     if not any(corpus.labels()):
         raise CorpusError("No text has a label: give each text one label.")
     if corpus.unlabelled:
-        warnings.warn(f"Texts with no label are left out: {corpus.unlabelled:,}.", TextfsWarning, stacklevel=2)
+        warn(f"Texts with no label are left out: {corpus.unlabelled:,}.")
     return corpus
 
 

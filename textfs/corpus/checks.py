@@ -1,7 +1,6 @@
 """One look at what was read, before any slow work: it catches a wrong guess, whatever caused it."""
 
 import re
-import warnings
 from collections.abc import Collection
 
 from textfs.corpus.cells import SINGLE_CLASSES, joined_names
@@ -9,7 +8,7 @@ from textfs.corpus.formats.extraction import MARKUP
 from textfs.corpus.labelled import Corpus
 from textfs.corpus.source import GARBLED, decode
 from textfs.corpus.table import BY_NAME
-from textfs.errors import CorpusError, TextfsWarning, listing
+from textfs.errors import CorpusError, listing, warn
 
 _ENOUGH_DOCUMENTS = 20
 _OPENING = 2000
@@ -44,7 +43,7 @@ def check_texts(corpus: Corpus, stripped: Collection[str] = ()) -> None:
         found = [each.id for each, text in zip(corpus.sample, texts, strict=True) if pattern.search(text)]
         if len(found) > max(1, len(texts) / 10) and not (pattern is MARKUP and "html" in stripped):
             message = f"Many texts of {corpus.name}, such as {found[0]}, {advice}."
-            warnings.warn(message, TextfsWarning, stacklevel=2)
+            warn(message)
 
 
 def check_labels(corpus: Corpus) -> None:

@@ -31,7 +31,7 @@ _PROSE = 15  # characters
 _MOST_CLASSES = 10_000
 _MOST_LISTED = 30
 _WORDS = re.compile(r"[^\x00-\x7f]|[A-Za-z,.] [A-Za-z]")
-_ANNOTATION_PATH = re.compile(r"annotations\.(?:result|label)\b")  # Label Studio, doccano
+_ANNOTATION_PATH = re.compile(r"(?:annotations|completions)\.(?:result|label)\b")  # Label Studio, doccano
 
 # What --errors writes beside the text and the label: in evaluate and train, in audit, and in diff.
 _ERROR_LISTS = ({"predicted", "score", "terms", "words"}, {"predicted", "margin"}, {"old", "new", "change"})

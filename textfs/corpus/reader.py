@@ -3,7 +3,6 @@
 import os
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +30,7 @@ from textfs.corpus.source import (
     source_name,
 )
 from textfs.corpus.table import SAMPLE_ROWS, Table
-from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, TextfsWarning
+from textfs.errors import CorpusError, LimitError, MissingExtraError, TextfsError, warn
 from textfs.runtime.compression import compression_of, format_suffix, plain_path
 from textfs.settings import ReadSettings
 
@@ -142,7 +141,7 @@ def read_file(
             is_prose = isinstance(document.content, str) or (source.is_file and source.suffix in (".txt", ".md"))
             if may_guess and source.is_stream and not is_prose and len(document.content.strip().splitlines()) > 1:
                 what = "Standard input" if name == STREAM_NAME else name
-                warnings.warn(f"{what} is read as one document: {ROW_FLAGS}.", TextfsWarning, stacklevel=2)
+                warn(f"{what} is read as one document: {ROW_FLAGS}.")
             yield document
     except (CorpusError, LimitError, MissingExtraError) as fault:
         yield Document(name, "", error=fault)

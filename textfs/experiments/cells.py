@@ -16,7 +16,7 @@ import joblib
 import numpy as np
 from scipy import sparse
 
-from textfs.errors import SettingsError, TextfsError, TextfsWarning
+from textfs.errors import SettingsError, TextfsError, TextfsWarning, warn
 from textfs.experiments.corpora import ScoredDataset
 from textfs.learners.examples import Examples
 from textfs.progress import Observer, observing, stage
@@ -253,7 +253,7 @@ def run_cells(
     # Every fold tends to say the same thing with other numbers.
     kinds = {re.sub(r"\d[\d,.]*", "", message): message for arrays in results for message in arrays["warnings"]}
     for message in kinds.values():
-        warnings.warn(str(message), TextfsWarning, stacklevel=2)
+        warn(str(message))
     series = [
         Series(runs[0][1], data, [split for split, _ in runs], [outcomes[split, repr(each)] for split, each in runs])
         for runs in rows

@@ -14,6 +14,7 @@ from textfs.errors import SettingsError
 from textfs.experiments.cells import Experiment, listed, run_cells, selector_names, settings_grid, with_spread
 from textfs.experiments.corpora import by_folds, by_test_corpus, count_corpora
 from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
+from textfs.option import require_whole
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.display import Block, Result, Table, percent, table_of
@@ -26,7 +27,6 @@ from textfs.settings import (
     RunSettings,
     TextSettings,
     TrainSettings,
-    require_whole,
 )
 from textfs.text.wordlists import text_settings
 from textfs.training.metrics import NAMES, is_right, measures

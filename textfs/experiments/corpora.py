@@ -1,6 +1,5 @@
 """The corpora of an experiment: read, and split for every method alike."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from scipy import sparse
 
 from textfs.corpus import Corpus, open_any
 from textfs.corpus.checks import check_labels
-from textfs.errors import CorpusError, TextfsWarning, listing
+from textfs.errors import CorpusError, listing, warn
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings, RunSettings, TextSettings, TrainSettings
 from textfs.text.counts import CountedCorpus, count_corpus
@@ -109,7 +108,7 @@ def by_folds(corpus: CountedCorpus, folds: int, repeats: int, settings: TrainSet
         raise CorpusError("No class has two different texts, so none can be held out: add documents, or give --test.")
     if dealt < folds:
         message = f"Only {dealt} texts can be held out, so there are {dealt} folds, not {folds}."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
     return by_splits(corpus, splits)
 
 
@@ -122,10 +121,10 @@ def by_test_corpus(train: CountedCorpus, test: CountedCorpus, keep_duplicates: b
     unknown = sorted(set(data.labels) - set(encode(train.labels)[0]))
     if unknown:
         message = f"The training corpus lacks these labels, so their documents count as wrong: {listing(unknown)}."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
     if not len(scored):
         message = "Every test document is also in training, so the scores say nothing about new ones."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
         scored, scored_on = np.arange(len(test)), "all"
     data = replace(data, splits=[data.splits[0]._replace(barred=stopped(train)[1])])
     return ScoredDataset(

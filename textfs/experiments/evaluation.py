@@ -1,6 +1,5 @@
 """Score a model on labelled documents, and again on those that it has never seen; and list its mistakes."""
 
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from scipy import sparse
 from textfs.corpus import Corpus
 from textfs.corpus.document import names_in
 from textfs.corpus.votes import text_cell
-from textfs.errors import CorpusError, TextfsWarning, listing
+from textfs.errors import CorpusError, listing, warn
 from textfs.experiments.corpora import new_rows
 from textfs.model.blocks import LinearScorer
 from textfs.model.heads import NO_TERMS, levels_of
@@ -263,7 +262,7 @@ def evaluate_counts(
     unknown = labels[len(model.labels) :]
     if unknown:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
     judged = judge(model, term_counts(corpus), wanted)
     if truth.ndim != judged.decisions.ndim:
         raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")

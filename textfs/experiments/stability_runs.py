@@ -26,20 +26,12 @@ from textfs.experiments.cells import (
     with_spread,
 )
 from textfs.experiments.corpora import ScoredDataset, by_splits, count_corpora
+from textfs.option import require_number, require_whole
 from textfs.recipe.effects import refuse_unread
 from textfs.runtime.display import Block, Table
 from textfs.runtime.workers import Workers
 from textfs.selection.stable.measures import jaccard, kuncheva, nogueira, selection_frequency, spearman
-from textfs.settings import (
-    STABILITY_HOLDOUT,
-    STABILITY_RUNS,
-    ReadSettings,
-    RunSettings,
-    TextSettings,
-    TrainSettings,
-    require_number,
-    require_whole,
-)
+from textfs.settings import STABILITY_HOLDOUT, STABILITY_RUNS, ReadSettings, RunSettings, TextSettings, TrainSettings
 from textfs.text.terms import described
 from textfs.text.wordlists import text_settings
 from textfs.training.cross_validation import Outcome

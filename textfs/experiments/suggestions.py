@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from textfs.corpus import Document
 from textfs.corpus.table import LABEL_NAMES, TEXT_NAMES, Shown, cell_text, plain_name
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.errors import CorpusError, warn
 from textfs.experiments.evaluation import given_labels, joined
 from textfs.model.heads import SetCalibration
 from textfs.model.model import Model
@@ -99,7 +99,7 @@ def suggest_texts(
         raise CorpusError("Every text is empty, holds no term, or has been trained on: give new texts.")
     if len(rows) < count:
         message = f"Only {plural(len(rows), 'text')} can be picked: the others are empty, copies, or trained on."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
     with stage("Picking texts"), threadpool_limits(1):  # threads would change the order of sums
         points, guesses = _points(counted.take(rows), table, seed), None
         if model:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from textfs.model.blocks import LinearScorer, Scorer
+from textfs.option import require_choice
 from textfs.progress import stage
-from textfs.settings import TrainSettings, require_choice
+from textfs.settings import TrainSettings
 
 if TYPE_CHECKING:
     from textfs.learners.examples import Examples

@@ -1,6 +1,5 @@
 """The trained model."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import asdict, replace
 from operator import add
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from textfs.corpus.memory import documents_from_texts
-from textfs.errors import ModelError, TextfsWarning
+from textfs.errors import ModelError, warn
 from textfs.model import history
 from textfs.model.blocks import LinearScorer
 from textfs.model.explanation import Explainer
@@ -136,7 +135,7 @@ class Model(ModelParts, Result):
                 "train it again, as with train --like."
             )
         for caution in cautions:
-            warnings.warn(caution, TextfsWarning, stacklevel=3)
+            warn(caution)
 
     def thresholds(self, wanted: AnswerSettings) -> np.ndarray:
         """For each class, the probability that decides whether it is given."""

@@ -1,7 +1,6 @@
 """The user's own rules: what a term in a text says about a label."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from textfs.corpus.memory import frame_rows, label_text
-from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.errors import SettingsError, listing, warn
 from textfs.runtime.files import named_paths
 from textfs.settings import Term
 from textfs.text.analyzer import Analyzer
@@ -57,14 +56,12 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
             raise SettingsError(f"{place}: the rule {kind!r} is unknown: write hint, always, never, or nothing.")
         rules.append(Rule(term, label, kind))
     if not rules and not is_vocabulary and named_paths(source):
-        warnings.warn(f"{named_paths(source)[0]} holds no rules, so the model has none.", TextfsWarning, stacklevel=2)
+        warn(f"{named_paths(source)[0]} holds no rules, so the model has none.")
     names = [name for name in unread if not (is_vocabulary and _VOCAB_COLUMN.fullmatch(name))]
     if names:
-        warnings.warn(
+        warn(
             f"These columns of {'--vocabulary' if is_vocabulary else '--rules'} are not read: {listing(names, 12)}. "
-            "To steer a term, fill in its label and rule.",
-            TextfsWarning,
-            stacklevel=2,
+            "To steer a term, fill in its label and rule."
         )
     return tuple(dict.fromkeys(rules))
 

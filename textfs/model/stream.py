@@ -1,6 +1,5 @@
 """Classify any number of documents in flat memory and in input order, and notice if they have drifted."""
 
-import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from threading import Thread
 import numpy as np
 
 from textfs.corpus import Document
-from textfs.errors import TextfsWarning, listing
+from textfs.errors import listing, warn
 from textfs.model.familiarity import Familiarity
 from textfs.model.model import Model
 from textfs.model.prediction import Prediction
@@ -58,12 +57,10 @@ class Drift:
     def warn(self) -> None:
         if self._documents >= _ENOUGH_DOCUMENTS and self._strange > _DRIFTED * self._documents:
             unknown = listing([word for word, _ in self._unknown.most_common(8)]) or "none"
-            warnings.warn(
+            warn(
                 f"The text has drifted: {self._strange / self._documents:.0%} of it is unfamiliar, against "
                 f"{_STRANGE:.0%} in training. The commonest unknown words: {unknown}. "
-                "Train again with such texts, or use --min-familiarity.",
-                TextfsWarning,
-                stacklevel=2,
+                "Train again with such texts, or use --min-familiarity."
             )
 
 

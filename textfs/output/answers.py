@@ -1,6 +1,5 @@
 """What `classify` returns, which of it `--only` keeps, and its rows in each format."""
 
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from textfs.corpus import Document
 from textfs.corpus.table import Shown
-from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.errors import SettingsError, listing, warn
 from textfs.model.model import Model
 from textfs.model.prediction import Prediction, best_words
 from textfs.output.tables import RowBatch
@@ -153,7 +152,7 @@ class AnswerRows:
                 f"The input's field {min(late)!r} is not in its first rows, so there that name holds textfs's value: "
                 "give -o a folder to have the same names in every row."
             )
-            warnings.warn(message, TextfsWarning, stacklevel=2)
+            warn(message)
 
     def _json_row(self, document: Document, prediction: Prediction) -> dict[str, Any]:
         ours, theirs = json_answer(document.id, prediction, self._answers.wanted), self._input_cells(document)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -16,7 +15,7 @@ from textfs.corpus.document import OnSkip
 from textfs.corpus.memory import documents_from_texts
 from textfs.corpus.reader import read_tolerantly
 from textfs.corpus.source import require_present
-from textfs.errors import TextfsWarning
+from textfs.errors import warn
 from textfs.model.model import Model
 from textfs.model.stream import Drift, arrivals, classify_documents
 from textfs.output.answers import Answered, Answers
@@ -63,7 +62,7 @@ def with_format(documents: Iterator[Document], format: str | None, default: str)
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, TextfsWarning, stacklevel=3)
+    warn(message)
 
 
 def answer_all(

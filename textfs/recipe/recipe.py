@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from textfs.errors import SettingsError, TextfsWarning
+from textfs.errors import SettingsError, warn
 from textfs.learners.table import CLASSIFIERS
 from textfs.model.history import settings_of
 from textfs.model.model import Model
@@ -47,7 +47,7 @@ def resolve(given: Options, like: Model | None, label_sets: bool, keywords: bool
         raise SettingsError("--unlabelled needs one label for each document, and these have sets: drop it.")
     if like and "model_labelled" in like.training and "unlabelled" not in given:
         message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
-        warnings.warn(message, TextfsWarning, stacklevel=3)
+        warn(message)
     asked, old = given.train_fields(), settings_of(like.training) if like else None
     parameters = dict(asked.pop("selector_params", {}))
     for parameter, name in (("k", "terms"), ("pool", "pool")):  # flags under another name

@@ -4,7 +4,6 @@ import glob
 import hashlib
 import os
 import stat
-import warnings
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from textfs.errors import OutputError, TextfsWarning
+from textfs.errors import OutputError, warn
 from textfs.runtime.compression import compression_of, format_suffix
 from textfs.runtime.state import recall, remember
 
@@ -158,7 +157,7 @@ def _replace_edited(target: Path, successor: Path) -> None:
         aside.replace(target)
         raise
     message = f"{target.name} was edited, or is not known to come from textfs, so it was moved to {aside}."
-    warnings.warn(message, TextfsWarning, stacklevel=2)
+    warn(message)
 
 
 def _remove(paths: Iterable[Path]) -> None:

@@ -16,10 +16,10 @@ from threadpoolctl import ThreadpoolController
 from textfs.corpus.memory import is_matrix
 from textfs.errors import CorpusError
 from textfs.learners.products import using_cores
+from textfs.option import require_whole
 from textfs.runtime.workers import job_count
 from textfs.selection.matrices import Matrix, dense
 from textfs.selection.parameters import check_parameters
-from textfs.settings import require_whole
 from textfs.text.targets import as_classes
 
 ACCEPTED = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}

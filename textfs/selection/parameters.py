@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform, get_args
 import numpy as np
 
 from textfs.errors import SettingsError
-from textfs.settings import require_choice, require_number, require_whole
+from textfs.option import require_choice, require_number, require_whole
 
 _Estimator = TypeVar("_Estimator")
 

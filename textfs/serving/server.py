@@ -8,7 +8,6 @@ import json
 import socket
 import sys
 import threading
-import warnings
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
@@ -22,11 +21,11 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.requests import ClientDisconnect
 
 from textfs import __version__
-from textfs.errors import SettingsError, TextfsError, TextfsWarning
+from textfs.errors import SettingsError, TextfsError, warn
 from textfs.model.model import Model, load
 from textfs.output.answers import json_answer
 from textfs.runtime.display import to_json
-from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings, require_number
+from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings
 
 GRACE_SECONDS = 10
 UPLOAD_SECONDS = 30
@@ -160,7 +159,7 @@ class WatchedModel:
                     self._load()
                 except TextfsError as error:
                     self.is_stale = True
-                    warnings.warn(f"{error} The earlier model still serves.", TextfsWarning, stacklevel=2)
+                    warn(f"{error} The earlier model still serves.")
             return self.model
 
 
@@ -262,7 +261,6 @@ def application(path: Path) -> FastAPI:
 
 
 def run(path: Path, host: str, port: int) -> None:
-    require_number("--port", port, 0, 65535, closed=True)
     config = uvicorn.Config(application(path), log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:

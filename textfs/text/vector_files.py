@@ -3,7 +3,6 @@
 import json
 import re
 import tarfile
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -17,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textfs.corpus.source import decode, reading
-from textfs.errors import ModelError, SettingsError, TextfsError, TextfsWarning, cause_of, import_extra
+from textfs.errors import ModelError, SettingsError, TextfsError, cause_of, import_extra, warn
 from textfs.runtime.compression import compression_of, format_suffix, open_compressed
 from textfs.settings import MAX_VECTOR_CELLS, MAX_VECTOR_WORDS
 
@@ -166,7 +165,5 @@ def _read_text(path: Path) -> VectorTable:
     if header and len(words) + broken < min(int(header[1]), most):
         raise ModelError(f"{path} is truncated, with {len(words):,} of {int(header[1]):,} words: download it again.")
     if broken:
-        warnings.warn(
-            f"Lines of {path} that lack {width} numbers are left out: {broken:,}.", TextfsWarning, stacklevel=2
-        )
+        warn(f"Lines of {path} that lack {width} numbers are left out: {broken:,}.")
     return VectorTable(decode(b"\n".join(words)).text.split("\n"), np.arange(len(words)), vectors[: len(words)])

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +14,7 @@ from textfs.corpus import read_inputs, read_lines
 from textfs.corpus.memory import label_text
 from textfs.corpus.reader import WORKBOOK_SUFFIXES
 from textfs.corpus.source import Source
-from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.errors import SettingsError, listing, warn
 from textfs.runtime.files import named_paths
 from textfs.settings import (
     DEFAULT_STOPWORDS,
@@ -44,7 +43,7 @@ def _each(sources: Sources | None) -> list[Any]:
 def _entries(path: str | Path) -> list[str]:
     lines = read_lines(Path(path))
     if not any(map(str.strip, lines)):
-        warnings.warn(f"{path} holds no words, so it changes nothing.", TextfsWarning, stacklevel=3)
+        warn(f"{path} holds no words, so it changes nothing.")
     return lines
 
 

@@ -1,13 +1,12 @@
 """What a user should know about a model that was trained without error, and what it loses of the one it is `--like`."""
 
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from textfs.corpus import Corpus
-from textfs.errors import CorpusError, ModelError, SettingsError, TextfsWarning, listing
+from textfs.errors import CorpusError, ModelError, SettingsError, listing, warn
 from textfs.model.model import Model, load
 from textfs.model.rules import NEVER
 from textfs.recipe.recipe import Recipe
@@ -29,17 +28,13 @@ _FEW_DOCUMENTS = 3
 _CLEARLY = 1.64  # standard errors
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, TextfsWarning, stacklevel=3)
-
-
 def _named(names: Iterable[str], *most: int) -> str:
     return listing(list(dict.fromkeys(name.removeprefix(CHARACTER_PREFIX) for name in names)), *most)
 
 
 def _warn_of(finding: str, names: list[str], *most: int) -> None:
     if names:
-        _warn(f"{finding}: {_named(names, *most)}.")
+        warn(f"{finding}: {_named(names, *most)}.")
 
 
 def check_forced_terms(corpus: CountedCorpus, settings: TrainSettings) -> None:
@@ -59,7 +54,7 @@ def teaching_hurts(taught: np.ndarray, untaught: np.ndarray) -> bool:
     """From which held-out documents are right with the pile, and without. If so, it warns."""
     if not len(taught) or untaught.mean() - taught.mean() <= _CLEARLY * paired_error(taught, untaught):
         return False
-    _warn(
+    warn(
         f"Teaching hurts: on folds of your labels, {taught.mean():.1%} are right with the pile and "
         f"{untaught.mean():.1%} without. The untaught model is kept. Check that the pile is of the same kind of text."
     )
@@ -72,9 +67,9 @@ def warn_of_shortages(corpus: CountedCorpus, model: Model, recipe: Recipe) -> No
     tiny = [label for label, size in sizes.items() if size < _TINY_CLASS and not recipe.keywords]
     _warn_of(f"Classes with under {_TINY_CLASS} documents are hard to learn, so add some", tiny)
     if "terms" in recipe.asked and candidates < (terms or 0):
-        _warn(f"There are only {candidates:,} candidate terms, fewer than the {terms:,} asked for.")
+        warn(f"There are only {candidates:,} candidate terms, fewer than the {terms:,} asked for.")
     if recipe.settings.selector_params and len(model.terms) == candidates:
-        _warn(f"All {candidates:,} candidate terms are kept, so --param had nothing to choose: give fewer --terms.")
+        warn(f"All {candidates:,} candidate terms are kept, so --param had nothing to choose: give fewer --terms.")
 
 
 def warn_of_keywords(model: Model, drawn: np.ndarray, marks: CountedCorpus) -> None:
@@ -97,7 +92,7 @@ def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:
     texts = [decoded(each, corpus.settings.encoding)[0] for each in corpus.sample]
     leaning = set(leaning_terms(terms, texts, model.text))
     if any(len(leaning.intersection(best)) >= _LEANING_TERMS for best in tops):
-        _warn(
+        warn(
             "Some of the best terms come mostly from repeated header or footer lines: "
             f"{_named(term for term in terms if term in leaning)}. "
             "If new documents will lack those lines, add --strip boilerplate."
@@ -144,7 +139,7 @@ def refuse_losses(old: Model, corpus: Corpus, parts: list[CountedCorpus], worker
 def warn_of_changes(old: Model, new: Model, corpus: CountedCorpus) -> None:
     """`old` passes on its settings to `new`, and none of its documents."""
     for loss in _losses(old, new.labels, [corpus]):
-        _warn(f"{loss} To keep what they taught, give the old corpus too.")
+        warn(f"{loss} To keep what they taught, give the old corpus too.")
     if not new.training["settings"]["only_forced_terms"]:
         return
     counts, members = corpus.over_terms(new.terms), label_matrix(encode(corpus.labels, new.labels)[1], len(new.labels))
@@ -154,4 +149,4 @@ def warn_of_changes(old: Model, new: Model, corpus: CountedCorpus) -> None:
         if label not in old.labels and np.mean(counts[members[:, number]] @ (new.term_classes == number) > 0) < 0.5
     ]
     if bare:
-        _warn(f"The vocabulary has no terms for most documents of {listing(bare)}: add some with --keep-terms.")
+        warn(f"The vocabulary has no terms for most documents of {listing(bare)}: add some with --keep-terms.")

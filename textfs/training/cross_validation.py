@@ -4,7 +4,6 @@ The model itself goes through the same stages as each fold: `select`, and then `
 """
 
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.errors import CorpusError, warn
 from textfs.learners.examples import Examples
 from textfs.learners.products import cores_for, in_threads, presence, using_cores
 from textfs.learners.table import fit_scorer
@@ -123,7 +122,7 @@ def run_trials(fold: Fold, counts: sparse.csr_array, y: np.ndarray) -> list[Outc
         except CorpusError as failure:  # a tiny fold can be left with no term
             return [Outcome(np.full(y[test].shape, NO_TERMS), scores, failure=failure)]
         if first.max_time and getattr(found.selector, "stopped_early_", False):
-            warnings.warn("The search ran out of time, so its result depends on the machine.", TextfsWarning, 2)
+            warn("The search ran out of time, so its result depends on the machine.")
         held_out, selecting = found.space.vectors(counts[test]), time.perf_counter() - started
         convergence = np.array(getattr(found.selector, "convergence_", []))
         ranked = (found.candidates, found.selector.scores_) if fold.fit.with_term_scores else (NOTHING, NOTHING)

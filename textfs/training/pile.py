@@ -1,7 +1,6 @@
 """A pile of unlabelled documents, and what it adds to the labelled ones."""
 
 import hashlib
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ from scipy import sparse
 
 from textfs.corpus import Corpus, Document, Skipped
 from textfs.corpus.reader import passed_over
-from textfs.errors import CorpusError, TextfsWarning
+from textfs.errors import CorpusError, warn
 from textfs.learners.examples import Examples
 from textfs.progress import current_observer, stage
 from textfs.runtime.cache import Cache
@@ -118,7 +117,7 @@ def prepare_lesson(
     current_observer().read("the pile", replace(summary, skipped=pile.skipped, notes=notes))
     if not len(rows):
         message = "--unlabelled has no document that the labelled ones lack, so the model is trained without it."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
         return None
 
     terms = np.union1d(documents.terms, unlabelled.terms)

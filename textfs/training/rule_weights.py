@@ -3,7 +3,6 @@
 Beside a pile, each keyword also stands in for a document of its class.
 """
 
-import warnings
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from textfs.corpus import Corpus, Document, open_texts
-from textfs.errors import SettingsError, TextfsWarning, listing
+from textfs.errors import SettingsError, listing, warn
 from textfs.model.heads import Calibration, SetCalibration, decide
 from textfs.model.rules import HINT, NEVER, Fired, Rule, RuleTable, check_rules
 from textfs.runtime.workers import Workers
@@ -103,5 +102,5 @@ def with_keywords(corpus: CountedCorpus, rules: Sequence[Rule], workers: Workers
     bare = sorted({str(each.label) for each in keywords} - set(corpus.labels))
     if bare:
         message = f"These classes rest on their keywords alone, so check their names or label some: {listing(bare)}."
-        warnings.warn(message, TextfsWarning, stacklevel=2)
+        warn(message)
     return corpus.joined(count_documents(keywords, corpus.settings, workers)[0]).grouped() if keywords else corpus

@@ -1,6 +1,5 @@
 """Word vectors in training: a second classifier on the documents' vectors, and how much say it gets."""
 
-import warnings
 from dataclasses import replace
 from itertools import islice
 
@@ -10,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.sparse.linalg import aslinearoperator
 from scipy.special import expit, log_softmax
 
-from textfs.errors import TextfsWarning
+from textfs.errors import warn
 from textfs.learners.descent import lbfgs_steps
 from textfs.learners.examples import Examples, balanced, linear
 from textfs.learners.weighted_bayes import BALANCE
@@ -105,7 +104,7 @@ class VectorFeatures:
             message = (
                 f"On folds of your labels, the vectors {vectors.source} do not help, so the model borrows no words."
             )
-            warnings.warn(message, TextfsWarning, stacklevel=2)
+            warn(message)
             return scorer, None
         fitted = self._fitted(np.arange(len(self._dataset.y)))
         if factor is None:

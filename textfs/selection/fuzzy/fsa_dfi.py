@@ -12,8 +12,9 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from textfs.errors import SettingsError, TextfsWarning
+from textfs.errors import SettingsError, warn
 from textfs.learners.products import in_threads
+from textfs.option import require_choice
 from textfs.progress import stage
 from textfs.selection.base import Selection, WeightedSelector, best_first, weights_or_ones
 from textfs.selection.filters import document_frequency
@@ -30,7 +31,7 @@ from textfs.selection.fuzzy.least_squares_svm import LeastSquaresSVM
 from textfs.selection.information import information_pool
 from textfs.selection.matrices import Matrix, ranges, require_room
 from textfs.selection.parameters import Count, Flag, Jobs, Positive, PositiveShare, between, generator, parameterized
-from textfs.settings import DEFAULT_TERMS, require_choice
+from textfs.settings import DEFAULT_TERMS
 
 _MOST_SVM_STEPS = 1_000_000  # at the paper's C, classes that overlap take libsvm almost for ever
 CACHE_NUMBERS = 2**19  # a block of this size stays in the processor's cache
@@ -112,7 +113,7 @@ class FSADFI(WeightedSelector):
         X = sparse.csc_array(X)
         candidates = pool[ranges(X)[1][pool] > 0]
         if not len(candidates):
-            warnings.warn("Every column is constant, so FSA-DFI keeps the first.", TextfsWarning, stacklevel=2)
+            warn("Every column is constant, so FSA-DFI keeps the first.")
             self.n_contributing_ = 0
             return Selection(pool[:1], np.zeros(X.shape[1]))
 
@@ -149,11 +150,9 @@ class FSADFI(WeightedSelector):
 
         wanted = wanted or max(len(order), 1)
         if len(order) < wanted < candidates:
-            warnings.warn(
+            warn(
                 f"FSA-DFI found nothing more to cover after {len(order)} terms, and filled up to {wanted} "
-                "with the terms that are best on their own: ask for fewer to keep only the complementary ones.",
-                TextfsWarning,
-                stacklevel=2,
+                "with the terms that are best on their own: ask for fewer to keep only the complementary ones."
             )
         spare = np.setdiff1d(best_first(alone), order, assume_unique=True)  # which keeps their order
         return Selection(np.append(order, spare)[:wanted], rates)

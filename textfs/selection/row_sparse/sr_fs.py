@@ -8,7 +8,6 @@ Reference: 何威, 刘星毅, 程德波, 胡荣耀, 基于稀疏学习的鲁棒�
 doi 10.3969/j.issn.1000-386x.2016.11.045.
 """
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -18,7 +17,7 @@ from scipy import linalg, sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from textfs.errors import TextfsWarning
+from textfs.errors import warn
 from textfs.learners.descent import Descent, until_settled
 from textfs.learners.products import in_threads
 from textfs.progress import stage
@@ -83,7 +82,7 @@ class _SelfRepresentation(Selector):
         if not text if self.standardize is None else self.standardize:
             X = standardized(X)
         if X.max() == X.min() == 0:
-            warnings.warn("Every column is constant, so SR_FS keeps the first ones.", TextfsWarning, stacklevel=2)
+            warn("Every column is constant, so SR_FS keeps the first ones.")
             self.objective_, self.n_active_ = np.zeros(1), 0
             return Selection(pool[: self.k], np.zeros(self.n_features_in_))
 
@@ -91,11 +90,9 @@ class _SelfRepresentation(Selector):
         order = np.lexsort((-pulls, -lengths))[: self.k]
         self.n_active_ = int(np.sum(lengths > _ACTIVE_SHARE * lengths.max()))
         if 2 * self.n_active_ < len(order) < len(pool):
-            warnings.warn(
+            warn(
                 f"SR_FS gives weight to only {self.n_active_} of the {len(order)} terms kept, "
-                "and the others are those nearest to getting some: set alpha lower, or ask for fewer.",
-                TextfsWarning,
-                stacklevel=2,
+                "and the others are those nearest to getting some: set alpha lower, or ask for fewer."
             )
         return self._from_pool(pool, order, lengths)
 

@@ -10,13 +10,14 @@ from sklearn.base import clone
 from sklearn.utils import gen_batches
 
 from textfs.learners.products import in_threads
+from textfs.option import require_choice
 from textfs.selection.base import Selection, best_first
 from textfs.selection.filters import information_gain
 from textfs.selection.matrices import Matrix
 from textfs.selection.parameters import Count, Share, parameterized
 from textfs.selection.sine_cosine.fitness import by_term_and_class, class_positions, unit_rows, unit_scales
 from textfs.selection.sine_cosine.search import Found, SineCosineSearch, waves
-from textfs.settings import CLOSEST_DISTANCE, DEFAULT_TERMS, TrainSettings, require_choice
+from textfs.settings import CLOSEST_DISTANCE, DEFAULT_TERMS, TrainSettings
 
 _HELD_OUT = 0.3
 _QUERIES_AT_ONCE = 160

@@ -4,7 +4,6 @@ Reference: 李云's survey of stable feature selection; the vote follows Saeys, 
 """
 
 import math
-import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import Annotated, Any
@@ -16,15 +15,16 @@ from sklearn.metrics import recall_score
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import has_fit_parameter
 
-from textfs.errors import SettingsError, TextfsWarning
+from textfs.errors import SettingsError, warn
 from textfs.learners.svm import fit_svm
+from textfs.option import require_number, require_whole
 from textfs.progress import stage
 from textfs.runtime.deadline import Deadline
 from textfs.selection.base import Selection, Selector, WeightedSelector, best_first
 from textfs.selection.filters import DECIMALS
 from textfs.selection.matrices import Matrix, content_ranks
 from textfs.selection.parameters import Count, PositiveShare, generator, one_of, parameterized
-from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings, require_number, require_whole
+from textfs.settings import DEFAULT_TERMS, VOTINGS, TrainSettings
 
 _Voting = Annotated[str, one_of(VOTINGS)]
 
@@ -103,9 +103,7 @@ class Ensemble(Wrapper, WeightedSelector):
         selectors = self._members()
         unreached = ", ".join(taking_no_weights(self))
         if sample_weight is not None and unreached:
-            warnings.warn(
-                f"The sample weights do not reach {unreached}, which takes none.", TextfsWarning, stacklevel=2
-            )
+            warn(f"The sample weights do not reach {unreached}, which takes none.")
         limits = [limit for selector in selectors for limit in _parameters(selector, "max_time").values()]
         for limit in limits:
             require_number("max_time", limit)
@@ -133,9 +131,7 @@ class Ensemble(Wrapper, WeightedSelector):
                     break
         if len(merits) < planned:
             self.stopped_early_ = True
-            warnings.warn(
-                f"The ensemble stopped early, with {len(merits)} of its {planned} members.", TextfsWarning, stacklevel=2
-            )
+            warn(f"The ensemble stopped early, with {len(merits)} of its {planned} members.")
 
         self.weights_ = np.array(merits, float) if any(merits) else np.ones(len(merits))
         votes = rank_votes(self.subsets_, X.shape[1], self.weights_)

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from textfs.errors import SettingsError
-from textfs.settings import require_whole
+from textfs.option import require_whole
 
 Subsets = Iterable[Iterable[Hashable]]
 
