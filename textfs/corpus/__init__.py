@@ -5,7 +5,6 @@ then guesses nothing. `discovery` finds the tables and classes under some paths,
 """
 
 import os
-import warnings
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,7 +22,7 @@ from textfs.corpus.reader import read_inputs as read_inputs
 from textfs.corpus.source import Decoded as Decoded
 from textfs.corpus.source import decode as decode
 from textfs.corpus.source import readable_name
-from textfs.errors import CorpusError, TextfsWarning, listing, warn
+from textfs.errors import CorpusError, listing, warn
 from textfs.settings import ReadSettings
 
 

@@ -63,7 +63,7 @@ def is_cancelled(record: Mapping[str, Any], labels: Collection[str] = ()) -> boo
 
 
 def annotations_of(row: Row) -> list[dict[str, Any]]:
-    found = row.cells.get("annotations")
+    found = row.cells.get("annotations") or row.cells.get("completions")
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
 
 
@@ -85,7 +85,7 @@ def votes_in(row: Row, table: Table) -> Votes:
         return tuple(
             (
                 str(each.get("completed_by") or (number if "result" in each else each.get("user", ""))),
-                _answer({**cells, "annotations": [each], **answers_in(each)}, table),
+                _answer({**cells, "annotations": [each], "completions": [each], **answers_in(each)}, table),
             )
             for number, each in enumerate(annotations_of(row))
             if not is_cancelled(each)
@@ -144,16 +144,17 @@ def join_rows(marks: Sequence[Mark], read: Callable[[Answer], list[str]]) -> Ver
 
 
 def _id_keys(marks: Sequence[Mark], files: list[int]) -> Sequence[Hashable]:
-    """Equal for rows whose texts and ids agree, by the first column that joins any."""
+    """Equal for rows whose texts and ids agree, by the column that joins the most. None may join any."""
+    best, fewest = [], len(marks)
     for ids in zip_longest(*(mark.ids for mark in marks)):
         rows = list(zip(files, ids, (mark.text for mark in marks), strict=True))
         keys = [(id, text) if id else place for place, (_, id, text) in enumerate(rows)]
         texts = {(file, id): text for file, id, text in rows}
         agreeing = [texts[file, id] == text for file, id, text in rows if id]
         # A column that gives one value to many texts is the id of something else, such as a product.
-        if sum(agreeing) > 0.9 * len(agreeing) and len(set(keys)) < len(keys):
-            return keys
-    return []
+        if sum(agreeing) > 0.9 * len(agreeing) and len(set(keys)) < fewest:
+            best, fewest = keys, len(set(keys))
+    return best
 
 
 def _text_keys(marks: Sequence[Mark], files: list[int]) -> Sequence[int]:

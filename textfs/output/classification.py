@@ -61,10 +61,6 @@ def with_format(documents: Iterator[Document], format: str | None, default: str)
     return chain(first, documents), format or default
 
 
-def warn(message: str) -> None:
-    warn(message)
-
-
 def answer_all(
     model: Model,
     documents: Iterable[Document],

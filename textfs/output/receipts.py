@@ -19,8 +19,7 @@ from textfs.corpus import Document
 from textfs.corpus.document import OnSkip
 from textfs.corpus.reader import read_file
 from textfs.corpus.table import cell_text
-from textfs.errors import OutputError, listing
-from textfs.output.classification import warn
+from textfs.errors import OutputError, listing, warn
 from textfs.progress import stage
 from textfs.runtime.files import file_digest, move_aside, writing
 from textfs.runtime.workers import Workers

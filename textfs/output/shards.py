@@ -14,12 +14,12 @@ from textfs.corpus import Document, Skipped
 from textfs.corpus.folders import BROKEN_LINK, NO_ACCESS, unpacked
 from textfs.corpus.reader import detect, files_in, is_flagged, is_shard
 from textfs.corpus.source import Source, readable_name, reading
-from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, WorkerError
+from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, WorkerError, warn
 from textfs.model.model import Model
 from textfs.model.prediction import Prediction
 from textfs.model.stream import Drift
 from textfs.output.answers import Answered, AnswerRows, Answers, Sieve
-from textfs.output.classification import PIPE, answer_all, checked, warn, with_format
+from textfs.output.classification import PIPE, answer_all, checked, with_format
 from textfs.output.destinations import format_for, result_format
 from textfs.output.receipts import Mark, Receipt, Shard, ShardFolder, sampled
 from textfs.output.tables import write_rows
