@@ -4,8 +4,10 @@ from dataclasses import replace
 from itertools import chain, product
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from textfs.learners.examples import Examples
+from textfs.learners.products import in_threads
 from textfs.model.familiarity import STEPS_PER_NAT, UNKNOWN, Ceiling, Familiarity, Lengths
 from textfs.model.heads import Calibration, SetCalibration
 from textfs.selection.base import best_first
@@ -17,6 +19,7 @@ from textfs.training.vector_space import document_frequencies
 _MOST_WORDS = 30_000
 _MOST_CELLS = 2**22
 _MOST_USUAL = 1000
+_BLOCK_DOCUMENTS = 250
 _UNCOMMON_DOCUMENTS = 3  # a word that may be a name needs this many
 _PADDING, _LEAST_PADDING = 0.15, 2.0  # a share of the median length, and words
 _PRIOR = 12.0  # steps
@@ -57,17 +60,22 @@ def learn_familiarity(
     general, is_latin = general_frequencies(terms[columns]), packed.initials[columns] < 128
     table = _steps(sums / np.maximum(totals, 1), overall[:, None] / sizes.sum(), general[:, None], is_latin[:, None])
 
-    held, best = known[rows], scores.argmax(axis=1)
-    which = np.repeat(np.arange(len(rows)), np.diff(held.indptr))
-    word, label, count, size = held.indices.astype(np.intp), best[which], held.data, sizes[rows][which]
-    is_own = (y[rows, best] if y.ndim == 2 else y[rows] == best)[which]
-    own = (sums[word, label] - is_own * count) / np.maximum(totals[label] - is_own * size, 1)
-    steps = _steps(own, (overall[word] - count) / np.maximum(sizes.sum() - size, 1), general[word], is_latin[word])
-    steps[(frequency <= least)[columns][word]] = 0
+    is_rare, best = (frequency <= least)[columns], scores.argmax(axis=1)
 
+    def total_steps(block: slice) -> np.ndarray:
+        held, given, size = known[rows[block]], best[block], sizes[rows[block]]
+        is_own = y[rows[block], given] if y.ndim == 2 else y[rows[block]] == given
+        which = np.repeat(np.arange(len(given)), np.diff(held.indptr))
+        word, count = held.indices.astype(np.intp), held.data
+        own = (sums[word, given[which]] - is_own[which] * count) / np.maximum(totals[given] - is_own * size, 1)[which]
+        others = (overall[word] - count) / np.maximum(sizes.sum() - size, 1)[which]
+        steps = _steps(own, others, general[word], is_latin[word]) * ~is_rare[word]
+        return np.bincount(which, count * steps, len(given))
+
+    steps = np.concatenate(list(in_threads(total_steps, gen_batches(len(rows), _BLOCK_DOCUMENTS))))
     median, longest = np.quantile(sizes, [0.5, _LONGEST]).tolist()
     lengths = Lengths(round(max(_PADDING * median, _LEAST_PADDING), 1), round(max(longest, 1.0), 1), _PRIOR)
-    means = lengths.mean(np.bincount(which, count * steps, len(rows)), sizes[rows])
+    means = lengths.mean(steps, sizes[rows])
     kept = min(len(means), _MOST_USUAL)
     usual = np.sort(means)[((np.arange(kept) + 0.5) * len(means) / kept).astype(int)]
     familiarity = Familiarity(terms[spelled].tolist(), table, usual, packed.codes[coded], lengths)
