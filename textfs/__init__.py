@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from textfs.errors import TextfsError, TextfsWarning
 
 if TYPE_CHECKING:
-    from textfs.commands.check import audit, diff, evaluate, suggest  # noqa: F401
+    from textfs.commands.audit import audit  # noqa: F401
+    from textfs.commands.check import diff, evaluate  # noqa: F401
     from textfs.commands.experiment import compare, stability  # noqa: F401
+    from textfs.commands.label import label, suggest  # noqa: F401
     from textfs.commands.train import train  # noqa: F401
     from textfs.commands.use import classify, export, serve  # noqa: F401
     from textfs.estimator import TextClassifier  # noqa: F401
@@ -24,7 +26,9 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that classifying never pays for scikit-learn.
 _HOMES = {
-    **dict.fromkeys(["audit", "diff", "evaluate", "suggest"], "commands.check"),
+    **dict.fromkeys(["diff", "evaluate"], "commands.check"),
+    **dict.fromkeys(["label", "suggest"], "commands.label"),
+    "audit": "commands.audit",
     **dict.fromkeys(["compare", "stability"], "commands.experiment"),
     **dict.fromkeys(["classify", "export", "serve"], "commands.use"),
     "train": "commands.train",

@@ -103,7 +103,7 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         "Running": _CACHED,
     },
     "audit": {
-        "Results": {"test": Flag(Path, "CORPUS", "Test documents to check against CORPUS.")} | _ERRORS,
+        "Results": {"test": Flag(Path, "CORPUS", "Test documents to check against CORPUS.")} | _ERRORS | _REPORT,
         **_CORPUS,
         "Running": _RUNNING,
     },
@@ -112,6 +112,8 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         | {
             "folds": Flag(int, "N", "Cross-validate, if there is no test corpus.", settings.DEFAULT_FOLDS),
             "repeats": Flag(int, "N", "Deal the folds this many times.", 1),
+            "textbook": switch("Run the paper's table: its words, filters and searches, with nb and knn."),
+            "vocabularies": Flag(Path, "FILE", "Write the terms that each row kept: .csv, .tsv, .xlsx or .jsonl."),
             "always_answer": switch("Answer even a document with no selected term, as scikit-learn would."),
             **_RESULTS,
             **_format("table csv tsv json jsonl tex", "table"),
@@ -142,6 +144,18 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         "Results": {"errors": Flag(Path, "FILE", "List the documents that were broken and mended, or changed.")},
         "Reading": _READING,
         "Running": _CACHED,
+    },
+    "label": {
+        "Results": {
+            "output": Flag(Path, "FOLDER", "Where the labels and the model are kept."),
+            "classes": Flag(str, "A,B", "The classes to start with."),
+            "model": Flag(Path, "MODEL", "Start from this model's classes and guesses."),
+            "rules": Flag(Files, "FILE", "Start from these keywords, a table of term and label; repeatable."),
+            **_VECTORS,
+            "port": count("", "any that is free", least=0, most=65535),
+        },
+        "Reading": {name: flag for name, flag in _topics("tables").items() if name != "label_column"},
+        "Running": _topics("seed"),
     },
     "serve": {
         "Listening": {

@@ -19,7 +19,7 @@ from textfs.flags import COMMANDS, EVERYDAY, flags_of
 from textfs.option import Flag, flag_name
 from textfs.runtime.files import expanded
 
-_REQUIRED = {("train", "output"), ("export", "output")}
+_REQUIRED = {("train", "output"), ("export", "output"), ("label", "output")}
 
 app = typer.Typer(
     add_completion=False,

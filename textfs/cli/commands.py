@@ -87,6 +87,14 @@ def suggest(
         write_records(found.records(format), format, None)
 
 
+def label(
+    inputs: Annotated[list[Path], Argument(metavar="PILE...", help="Lines, tables or folders of texts.")],
+    **options: Any,
+) -> None:
+    """Label texts on a page that learns as you go (the serve extra)."""
+    textfs.label(inputs, **options)
+
+
 def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, **options: Any) -> None:
     """Label files, folders, table rows, lines or standard input."""
     if not inputs and not options["text"]:
@@ -188,7 +196,13 @@ def _experiment(run: Callable[..., Any], corpus: Any, as_json: bool, verbose: bo
 
 
 def _note_files(options: dict[str, Any]) -> None:
-    note(*(f"Wrote {options[name]}." for name in ("frequencies", "report", "errors", "figure") if options.get(name)))
+    note(
+        *(
+            f"Wrote {options[name]}."
+            for name in ("frequencies", "vocabularies", "report", "errors", "figure")
+            if options.get(name)
+        )
+    )
 
 
 def vocab(model: ModelPath, **options: Any) -> None:
@@ -262,4 +276,4 @@ def demo() -> None:
     say([f"The sample corpus is in {SAMPLE_CORPUS}"])
 
 
-IN_ORDER = demo, train, classify, evaluate, suggest, vocab, info, diff, serve, export, audit, compare, stability
+IN_ORDER = demo, train, classify, evaluate, label, suggest, vocab, info, diff, serve, export, audit, compare, stability

@@ -58,11 +58,11 @@ def pile_documents(inputs: Any, read: ReadSettings, skipped: list[Any]) -> Itera
 
 def check_outputs(options: Options, corpora: list[Any], files: Iterable[Path] = ()) -> None:
     """Refuse, before any work, an output that would destroy an input or cannot be written."""
-    outputs = options.among("output", "frequencies", "report", "errors", "figure").values()
+    outputs = options.among("output", "frequencies", "vocabularies", "report", "errors", "figure").values()
     if outputs:
         sources = [path for corpus in corpora for path in corpus_sources(corpus)]
         check_destinations(outputs, [*files, *options.word_files(), *sources])
-    for table in options.among("errors", "frequencies").values():
+    for table in options.among("errors", "frequencies", "vocabularies").values():
         result_format(None, table, "csv", whole=True)
     if "report" in options:
         check_report(options["report"])

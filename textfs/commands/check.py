@@ -1,4 +1,4 @@
-"""textfs evaluate, diff, audit and suggest."""
+"""textfs evaluate and diff."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,27 +9,21 @@ from textfs.commands.arguments import (
     command,
     model_paths,
     open_model,
-    pile_documents,
     title_of,
     write_table,
 )
-from textfs.corpus import open_any, open_parts
+from textfs.corpus import open_any
 from textfs.corpus.checks import require_shared_label
 from textfs.errors import CorpusError, SettingsError
-from textfs.experiments.audit import Audit, audit_corpus, suspects
 from textfs.experiments.corpora import count_corpora
 from textfs.experiments.difference import Difference, answer_with_both
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, mistakes
-from textfs.experiments.suggestions import Suggestions, suggest_texts
 from textfs.output.classification import PIPE, checked, input_documents
-from textfs.output.destinations import result_format
-from textfs.output.tables import write_records
 from textfs.recipe.options import Options
 from textfs.report.evaluation import evaluation_report
 from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
-from textfs.settings import SUGGESTIONS, Layout, TrainSettings
-from textfs.training.pile import Pile
+from textfs.settings import Layout
 from textfs.training.provenance import require_unheard
 
 
@@ -89,35 +83,3 @@ def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords:
     if "errors" in options:
         write_table(difference.errors(), options["errors"])
     return difference
-
-
-@command
-def audit(corpus: Any, labels: Any = None, **keywords: Any) -> Audit:
-    """Find what is wrong with a corpus, and say what to do about it."""
-    options = Options("audit", keywords)
-    text = options.text_settings()
-    source, test = open_parts(corpus, labels, options.read_settings(), options["test"], scored=False)
-    check_outputs(options, [corpus, options["test"]])
-    found = audit_corpus(source, test, text, options.run_settings(), **options.among("seed"))
-    if "errors" in options:
-        write_table(suspects(source, found), options["errors"])
-    return found
-
-
-@command
-def suggest(inputs: Any, **keywords: Any) -> Suggestions:
-    """Pick the texts that are most worth labelling, from what `classify` takes. One text file is read as lines."""
-    options = Options("suggest", keywords)
-    count, seed = options.get("n", SUGGESTIONS), options.get("seed", TrainSettings.seed)
-    if inputs is None:
-        raise SettingsError("Nothing to pick from: give files, a folder, a data frame or texts.")
-    check_outputs(options, [], [*named_paths(inputs), *model_paths(options["model"])])
-    format, model = result_format(options["format"], options["output"], "csv"), open_model(options["model"])
-    read, skipped = replace(options.read_settings(), like=model.layout if model else Layout()), list[Any]()
-    pile = Pile(pile_documents(inputs, read, skipped), skipped, None)
-    text = model.text if model else options.text_settings()
-    with Workers(options.run_settings()) as workers:
-        found = suggest_texts(pile, count, model, options["vectors"], text, read.encoding, seed, workers)
-    if "output" in options:
-        write_records(found.records(format), format, options["output"])
-    return found

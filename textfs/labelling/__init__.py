@@ -1,0 +1,1 @@
+"""The labelling page: which text comes next, the answers on disk, and the model that learns from them."""
