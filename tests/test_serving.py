@@ -205,6 +205,7 @@ def test_a_replaced_model_is_picked_up_and_a_broken_one_is_not(port, served, mon
         served.write_bytes(served.read_bytes()[:200])
         assert ask(port, "/info")[1]["labels"] == ["money", "sport"]
     assert (label(port), ask(port, "/health")[1]) == ("sport", {"status": "ok", "stale": True})
+    assert ask(port, "/info")[1]["stale"] is ask(port, "/classify", {"texts": [TEXT]})[1]["stale"] is True
 
 
 ENDLESS_BATCHES = """

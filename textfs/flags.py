@@ -34,6 +34,7 @@ _CLASSIFIERS = {
 } | _topics("fitting")
 _CACHED = _topics("workers") | {"no_cache": switch("Neither read nor write the cache on disk.")}
 _RUNNING = _topics("seed") | _CACHED
+_POLICY = _topics("policy") | {"no_policy": switch("Ignore the policy that the model was trained with.")}
 _TEST = {"test": Flag(Path, "CORPUS", "Labelled documents to score on.")}
 _OUTPUT = {"output": Flag(Path, "FILE", "Write here, not to standard output.")}
 _REPORT = {"report": Flag(Path, "FILE.html", "Also write a page with charts (the report extra).")}
@@ -67,6 +68,7 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         },
         "Selecting terms": _SELECTOR,
         "Classifier": _CLASSIFIER,
+        "Policy, stored in the model": _POLICY | {"no_policy": switch("Drop the policy of the model of --like.")},
         "Running": _RUNNING,
     },
     "classify": {
@@ -74,8 +76,9 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
             "output": Flag(str, "FILE|FOLDER/", "Write here, not to standard output. Shards can go to a folder."),
             "only": Flag(Several, "LABEL", "Keep only the rows of this class; repeatable."),
             **_format("table tsv csv jsonl", "the input's, or table"),
-            **_topics("answers", "policy"),
+            **_topics("answers"),
         },
+        "Policy": _POLICY,
         "Reading": {
             "text": Flag(Several, "TEXT", "Classify this text; repeatable."),
             "strict": switch("Stop at the first document that cannot be read."),
@@ -97,8 +100,8 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
     "evaluate": {
         "Results": _REPORT
         | _ERRORS
-        | _topics("policy")
         | {"train": Flag(Path, "CORPUS", "The training corpus, for a score without near copies.")},
+        "Policy": _POLICY,
         "Reading": _READING,
         "Running": _CACHED,
     },
@@ -161,9 +164,10 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         "Listening": {
             "host": Flag(str, "ADDRESS", "There is no login, so take care with any other.", settings.HOST),
             "port": count("", settings.PORT, least=0, most=65535),
-        }
+        },
+        "Policy": _POLICY,
     },
-    "export": {"Results": {"output": Flag(Path, "FOLDER", "The folder to write into.")}},
+    "export": {"Results": {"output": Flag(Path, "FOLDER", "The folder to write into.")}, "Policy": _POLICY},
     "vocab": {
         "Results": _OUTPUT
         | {

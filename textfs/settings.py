@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +21,9 @@ from textfs.option import (
     amount,
     choice,
     count,
+    flag_name,
     option,
+    options_of,
     require_number,
     require_whole,
     share,
@@ -329,7 +331,7 @@ class TrainSettings(Checked):
 
 @dataclass(frozen=True)
 class AnswerSettings(Checked):
-    """When to give no label, and what a prediction holds besides it."""
+    """When to give no label, which a model can store as its policy, and what a prediction holds besides the label."""
 
     top: int | None = option(None, "answers", count("Also give the K best labels with their scores.", metavar="K"))
     threshold: float = option(0.0, "policy", share("P", "Give no label under this score.", closed=True))
@@ -351,6 +353,24 @@ class AnswerSettings(Checked):
         for label, wanted in self.recall.items():
             require_number(f"The recall of {label}", "none" if wanted is None else wanted, 0, 1)
         super().__post_init__()
+
+    def overridden(self, no_policy: bool = False, **given: Any) -> "AnswerSettings":
+        """Each option that is given replaces its own part of a policy, and `no_policy` drops the other parts."""
+        given = {name: value for name, value in given.items() if value is not None}
+        return replace(AnswerSettings() if no_policy else self, **given)
+
+    def asked(self) -> dict[str, Any]:
+        """The four parts of a policy, with None for those that hold nothing back."""
+        return {
+            each.name: getattr(self, each.field) or None
+            for each in options_of(AnswerSettings)
+            if each.topic == "policy"
+        }
+
+    def flags(self) -> list[str]:
+        """The policy as it is asked for, to show."""
+        flags = [f"{flag_name(name)} {value}" for name, value in self.asked().items() if value and name != "recall"]
+        return flags + [f"--recall {label}={share}" for label, share in self.recall.items()]
 
 
 @dataclass(frozen=True)

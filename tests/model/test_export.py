@@ -55,6 +55,7 @@ RULES = [
     Rule("x", "退款", "never"),
     Rule("😀", "网络", "never"),
 ]
+POLICY = {"threshold": 0.8, "precision": 0.9, "min_familiarity": 0.02, "recall": {"网络": 0.9, "退款": 0.7}}
 RUN_FIXTURES = """
 const { load } = await import("./textfs.mjs");
 const data = JSON.parse((await import("node:fs")).readFileSync("model.json", "utf8")), model = await load("model.json");
@@ -130,6 +131,14 @@ def with_ceiling(model):
     return replace(model, familiarity=familiarity)
 
 
+def without_ceiling(model):
+    return replace(model, familiarity=replace(model.familiarity, ceiling=None))
+
+
+def in_levels(model):
+    return replace(model, labels=["店/售后/退", "店/货", "网"], layout=replace(model.layout, level_separator="/"))
+
+
 def seldom_sure(model):
     """Few labels pass their thresholds, so `least` and familiarity decide whether the best one is given."""
     return replace(model, calibration=replace(model.calibration, may_be_empty=False, thresholds=(0.99,), least=0.6))
@@ -146,6 +155,11 @@ MODELS = {
     "cleaning": lambda _: trained(strip="boilerplate,urls,mentions,html", drop_lines=r"^\s*骂人|\d$"),
     "a ceiling": lambda _: with_ceiling(borrowing(trained().with_rules(RULES))),
     "label sets under a ceiling": lambda _: seldom_sure(with_ceiling(trained(label_sets=True).with_rules(RULES))),
+    "a policy": lambda _: with_ceiling(trained().with_rules(RULES)).with_policy(**POLICY),
+    "label sets with a policy": lambda _: trained(label_sets=True).with_rules(RULES).with_policy(**POLICY),
+    "a policy with no ceiling": lambda _: without_ceiling(trained(min_familiarity=0.2, precision=0.99)),
+    "parents": lambda _: in_levels(trained(threshold=0.8)),
+    "parents of label sets": lambda _: in_levels(trained(label_sets=True, threshold=0.9)),
     "script left alone": lambda _: trained(simplify=False, classifier="nb"),
     "segmented text": lambda _: trained(segmenter="whitespace", classifier="svm"),
 }

@@ -13,7 +13,6 @@ from textfs.cli.observer import showing_progress
 from textfs.cli.terminal import note, say, say_json
 from textfs.errors import SettingsError, listing
 from textfs.learners.table import CLASSIFIERS
-from textfs.model import history
 from textfs.output.destinations import check_destinations, result_format
 from textfs.output.tables import text_output, write_records, write_rows
 from textfs.recipe.inheritance import command_of
@@ -236,13 +235,13 @@ def info(model: ModelPath, as_json: Json = False) -> None:
     lines = [f"{name.capitalize()} terms: {listing(list(terms), 100)}" for name, terms in lists.items() if terms]
     if facts["spared_stopwords"]:
         lines.append(f"Not stopwords here, as they tell classes apart: {' '.join(facts['spared_stopwords'])}")
-    say([*lines, f"Made by: {facts['command']}", *history.lines(loaded.training)])
+    say([*lines, f"Made by: {facts['command']}", *loaded.origins()])
 
 
 def _settings_table(facts: dict[str, Any]) -> Table:
     """Without what `info` shows elsewhere, and what had no effect."""
     hidden = {"classes", "labels", "settings", "only_forced_terms", "rules", "command", "model_labelled", "teacher"}
-    hidden |= {"stages", "sizes", "user_rules", "doubted_stopwords", "spared_stopwords"}
+    hidden |= {"stages", "sizes", "user_rules", "doubted_stopwords", "spared_stopwords", "policy"}
     hidden |= {name for name in ("borrowed", "keywords") if not facts[name]}
     parameters = {name: each.parameters[0] for name, each in CLASSIFIERS.items()}
     hidden |= set(parameters.values()) - {parameters.get(facts["classifier"])}

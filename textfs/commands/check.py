@@ -19,6 +19,7 @@ from textfs.experiments.corpora import count_corpora
 from textfs.experiments.difference import Difference, answer_with_both
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, mistakes
 from textfs.output.classification import PIPE, checked, input_documents
+from textfs.recipe.inheritance import policy_flags
 from textfs.recipe.options import Options
 from textfs.report.evaluation import evaluation_report
 from textfs.runtime.files import named_paths
@@ -32,8 +33,7 @@ def evaluate(model: Any, corpus: Any, labels: Any = None, **keywords: Any) -> Ev
     """Score a model on labelled documents."""
     options = Options("evaluate", keywords)
     check_outputs(options, [corpus, options["train"]], model_paths(model))
-    loaded, wanted = open_model(model), options.answer_settings()
-    loaded.check(wanted)
+    loaded = open_model(model).with_policy(**policy_flags(options))
     read = replace(options.read_settings(), like=loaded.layout, is_test=True)
     sources = [open_any(corpus, labels, read)]
     require_shared_label(sources[0], loaded.labels)
@@ -42,7 +42,7 @@ def evaluate(model: Any, corpus: Any, labels: Any = None, **keywords: Any) -> Ev
     with Workers(options.run_settings()) as workers:
         counted, *training = count_corpora(sources, loaded.text, workers, is_learned=True)
     require_unheard(counted, loaded.fingerprints, dict(zip(loaded.terms, loaded.document_frequency, strict=True)))
-    evaluation = evaluate_counts(loaded, counted, training[0] if training else None, wanted)
+    evaluation = evaluate_counts(loaded, counted, training[0] if training else None, loaded.policy)
     wrong = mistakes(loaded, sources[0], counted, evaluation) if options.among("errors", "report") else []
     if "errors" in options:
         write_table(wrong, options["errors"])

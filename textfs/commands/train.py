@@ -51,11 +51,15 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
 
     if like and not recipe.keywords:
         warn_of_changes(like, model, learned)
-    scores = baseline = chosen_command = None
+    scores = answers = baseline = chosen_command = None
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
+        if model.policy.flags():
+            answers = evaluate_counts(model, held_out, wanted=model.policy).to_dict()["answers"]
         if "errors" in options:
-            write_table(mistakes(model, test or source, held_out, scores), options["errors"])
+            write_table(
+                mistakes(model.with_policy(no_policy=True), test or source, held_out, scores), options["errors"]
+            )
         if not recipe.keywords:
             baseline = all_terms_baseline(learned, held_out, scores, recipe.settings)
     if tuning:
@@ -70,6 +74,7 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
         command=chosen_command,
         remedies=_remedies(options, model),
         test=scores,
+        test_answers=answers,
         baseline=baseline,
         wants_vectors=may_borrow and is_small_and_short(learned),
     )
@@ -80,6 +85,8 @@ def _check(options: Options) -> None:
         raise SettingsError("--test and --holdout are two ways to get a score: give one of them.")
     if "force" in options and not ("like" in options and "output" in options):
         raise SettingsError("--force lets -o write over the model of --like: give both of those, or drop it.")
+    if "no_policy" in options and "like" not in options:
+        raise SettingsError("--no-policy drops the policy of the model of --like: give that too, or drop it.")
     if "teacher" in options and "unlabelled" not in options:
         raise SettingsError("--teacher labels a pile: add --unlabelled. Rows of the corpus without a label will do.")
 

@@ -13,6 +13,7 @@ from textfs.output.classification import PIPE, answer_all, checked, input_docume
 from textfs.output.destinations import check_destinations, format_for, result_format
 from textfs.output.shards import classify_shards, is_shard_folder
 from textfs.output.tables import write_rows
+from textfs.recipe.inheritance import policy_flags
 from textfs.recipe.options import Options
 from textfs.runtime.files import STANDARD_INPUT, STANDARD_OUTPUT, named_paths
 from textfs.runtime.workers import Workers
@@ -28,7 +29,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **keywords: A
     """
     options, paths = Options("classify", keywords), named_paths(inputs)
     output = Path(options["output"]) if options["output"] else None
-    read, wanted, strict = options.read_settings(), options.answer_settings(), "strict" in options
+    read, flags, strict = options.read_settings(), policy_flags(options), "strict" in options
     is_sharded = not options["text"] and is_shard_folder(options["output"], paths)
     is_printed = not keep and not output
     format = result_format(options["format"], None if is_sharded else output, _format_of_input(paths, read))
@@ -37,6 +38,7 @@ def classify(model: Any, inputs: Any = None, *, keep: bool = True, **keywords: A
         check_destinations([STANDARD_OUTPUT if is_printed else output], [*model_paths(model), *sources])
 
     loaded = open_model(model)
+    wanted = loaded.policy.overridden(**flags)
     loaded.check(wanted)
     read = replace(read, like=loaded.layout)
     index = getattr(inputs, "index", None)
@@ -78,11 +80,15 @@ def serve(model: str | Path, **keywords: Any) -> None:
         import_extra(library, "serve", "Serving")
     from textfs.serving.server import run
 
-    run(Path(model), options.get("host", HOST), options.get("port", PORT))
+    run(Path(model), options.get("host", HOST), options.get("port", PORT), **policy_flags(options))
 
 
-def export(model: Any, output: str | Path) -> None:
-    """Write the model as JSON into the folder `output`, with a JavaScript runtime for it."""
+def export(model: Any, output: str | Path, **keywords: Any) -> None:
+    """Write the model as JSON into the folder `output`, with a JavaScript runtime for it.
+
+    The runtime applies the model's policy, which the keywords override as they do in `classify`.
+    """
     from textfs.model.export import folder
 
-    folder.export(open_model(model), Path(output))
+    flags = policy_flags(Options("export", keywords))
+    folder.export(open_model(model).with_policy(**flags), Path(output))

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textfs.experiments.evaluation import Evaluation
-from textfs.model import history
 from textfs.model.model import Model
 from textfs.model.promises import missed_classes
 from textfs.progress import stage
-from textfs.runtime.display import Block, plural
+from textfs.runtime.display import Block, percent, plural
 from textfs.settings import TrainSettings
 from textfs.text.batches import ReadSummary
 from textfs.text.counts import CountedCorpus
@@ -68,6 +67,8 @@ class TrainedModel(Model):
     command: str | None
     remedies: list[str]
     test: Evaluation | None = None
+    test_answers: dict[str, Any] | None = None
+    """What the policy lets through. `test` is without it, as the baseline is."""
     baseline: Baseline | None = None
     wants_vectors: bool = False
 
@@ -86,6 +87,8 @@ class TrainedModel(Model):
             }
         if self.test:
             facts |= {"test": self.test.to_dict(), "baseline": self.baseline and self.baseline.to_dict()}
+        if self.test_answers:
+            facts["test"]["answers"] = self.test_answers
         return facts
 
     def summary(self) -> Iterator[Block]:
@@ -104,12 +107,15 @@ class TrainedModel(Model):
                 yield f"The model clearly trails an SVM on all terms: {', or '.join(self.remedies)}."
         elif self.test:
             yield from self.test.summary()
-        if record:
+        if self.test_answers:
+            share, right = percent(self.test_answers["answered"]), percent(self.test_answers["precision"])
+            yield f"Those scores are without the policy. With it, {share}% are answered, {right}% rightly."
+        if record and not self.policy.recall:
             found, sizes = (
                 np.bincount(each, minlength=len(self.labels)) for each in (record.given[record.right > 0], record.truth)
             )
             yield from filter(None, [missed_classes(self.labels, found, sizes)])
-        yield from history.lines(self.training)
+        yield from self.origins()
 
     def blocks(self) -> Iterator[Block]:
         yield from (*self.reading.lines("the corpus"), *self.summary(), "", self.class_table())

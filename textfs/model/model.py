@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import asdict, replace
+from functools import cached_property
 from operator import add
 from pathlib import Path
 from typing import Any, Self
@@ -39,12 +40,18 @@ class Model(ModelParts, Result):
         check_rules(rules, self.labels, self.head.gives_sets)
         return replace(self, user_rules=tuple(rules), text=replace(self.text, sought_terms=sought_terms(rules)))
 
+    def with_policy(self, **options: Any) -> Self:
+        """This model with its policy overridden by these options of `classify`. It raises if it cannot keep that."""
+        model = replace(self, policy=self.policy.overridden(**options)) if options else self
+        model.check(model.policy)
+        return model
+
     def save(self, path: str | Path) -> None:
         """Write one file. If that fails, any file already at `path` is left as it was."""
         write_model(self, Path(path))
 
     def predict(self, texts: Iterable[str]) -> list[Any]:
-        """The label of each text, or None where it holds no term of the model. For label sets, a list of labels."""
+        """The label of each text, or None if it has no known term or is held back. For label sets, a list."""
         return [prediction.answer for prediction in self.classify(texts)]
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
@@ -57,15 +64,21 @@ class Model(ModelParts, Result):
         texts: Iterable[str],
         *,
         top: int | None = None,
-        threshold: float = 0.0,
+        threshold: float | None = None,
         explain: bool = False,
         precision: float | None = None,
-        min_familiarity: float = 0.0,
+        min_familiarity: float | None = None,
         recall: Mapping[str, float] | None = None,
+        no_policy: bool = False,
     ) -> list[Prediction]:
-        """A prediction for each text, with the `top` best labels and the evidence if asked."""
-        options: Any = top, threshold, explain, precision, min_familiarity, recall or {}
-        wanted = _PLAIN if options == (None, 0, False, None, 0, {}) else AnswerSettings(*options)
+        """A prediction for each text, with the `top` best labels and the evidence if asked.
+
+        The model's policy applies. An option overrides its own part of that, and `no_policy` all of it.
+        """
+        wanted = _PLAIN if no_policy else self.policy
+        if explain or (top, threshold, precision, min_familiarity, recall) != (None,) * 5:
+            cuts = {"threshold": threshold, "precision": precision, "min_familiarity": min_familiarity}
+            wanted = wanted.overridden(top=top, explain=explain, recall=recall, **cuts)
         is_few = isinstance(texts, list) and len(texts) <= _FEW_TEXTS and all(map(_is_short, texts))
         if is_few and not explain and isinstance(self.scorer, LinearScorer):
             return [self._answer_text(text, wanted) for text in texts]
@@ -93,14 +106,19 @@ class Model(ModelParts, Result):
         familiarity = self.familiarity.of_text(words, best) if self.familiarity else 1.0
         sought = [(0, term, 1) for term in sorted(self.rule_table.numbers.keys() & words)] if self.user_rules else []
         # The plain answer needs only the best probability. The head's arrays would more than double the time.
-        if wanted is _PLAIN and len(known) and not sought and not head.gives_sets:
+        if wanted is self.policy and not wanted.recall and len(known) and not sought and not head.gives_sets:
             score = head.calibration.best_probability(scores)
             if familiarity < head.ceiling.familiarities[-1]:
                 score = min(score, float(head.ceiling.at(familiarity)))
-            score = round(score * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # as NumPy rounds
-            return Prediction(self.labels[best], score, len(known), familiarity if self.familiarity else None)
+            if score >= self._least[best] and familiarity >= wanted.min_familiarity:
+                score = round(score * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # as NumPy rounds
+                return Prediction(self.labels[best], score, len(known), familiarity if self.familiarity else None)
         arrays = np.array([scores]), np.array([len(known)]), np.array([familiarity])
         return self._predictions(Evidence(*arrays, self.rule_table.fired_by(sought)), wanted)[0]
+
+    @cached_property
+    def _least(self) -> list[float]:
+        return self.cuts(self.policy).least.tolist()
 
     def _predictions(
         self, evidence: Evidence, wanted: AnswerSettings, explainer: Explainer | None = None
@@ -185,6 +203,7 @@ class Model(ModelParts, Result):
             **{name: training.get(name) for name in recorded},
             "spared_stopwords": sorted(set(text.doubted_stopwords).difference(text.stopwords)),
             "negation": self.negation,
+            "policy": self.policy.asked() if self.policy.flags() else None,
             "user_rules": [rule._asdict() for rule in self.user_rules],
             "borrowed": len(self.borrowed.words) if self.borrowed else 0,
             "keywords": training.get("keywords", 0),
@@ -210,6 +229,12 @@ class Model(ModelParts, Result):
     def blocks(self) -> Iterator[Block]:
         yield f"A model with {self.headline()}"
         yield self.class_table()
+        yield from self.origins()
+
+    def origins(self) -> Iterator[str]:
+        """How it was made. The last line names the stages that ran."""
+        if self.policy.flags():
+            yield f"It answers with {' '.join(self.policy.flags())}, unless you give --no-policy."
         yield from history.lines(self.training)
 
 

@@ -35,7 +35,8 @@ class ModelParts:
     """`terms` is best first, and the arrays that follow it have one entry per term.
 
     `fingerprints` identify the training documents, and `pile_fingerprints` those of them that had no label. `training`
-    records how the model was made, and `layout` how its corpus was read. `negation` is as in `Bag`.
+    records how the model was made, and `layout` how its corpus was read. `negation` is as in `Bag`. The
+    `policy` says which answers it holds back, unless a caller says otherwise.
     """
 
     labels: list[str]
@@ -57,6 +58,7 @@ class ModelParts:
     user_rules: tuple[Rule, ...] = ()
     borrowed: BorrowedWords | None = None
     pile_fingerprints: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    policy: AnswerSettings = field(default_factory=AnswerSettings)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is made on demand, since a segmenter cannot be pickled."""

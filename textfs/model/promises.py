@@ -111,6 +111,12 @@ class Cuts(NamedTuple):
     cautions: list[str]
 
 
+def recalled_class(label: str, labels: list[str]) -> int:
+    if label not in labels:
+        raise SettingsError(f"--recall names {label!r}, which is no class: choose from {listing(labels, 30)}.")
+    return labels.index(label)
+
+
 def cuts_for(
     wanted: AnswerSettings, record: TrackRecord | None, labels: list[str], rules: Sequence[Rule], label_sets: bool
 ) -> Cuts:
@@ -122,9 +128,7 @@ def cuts_for(
     if held_out:
         record = record.without(held_out.held_familiarity < wanted.min_familiarity)
     for label, share in wanted.recall.items():
-        if label not in labels:
-            raise SettingsError(f"--recall names {label!r}, which is no class: choose from {listing(labels, 30)}.")
-        number = labels.index(label)
+        number = recalled_class(label, labels)
         cut, most = record.recall_cut(number, share)
         if most < share:
             causes = "it has too few documents with a known term"

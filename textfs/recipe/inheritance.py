@@ -29,6 +29,12 @@ def reading_like(model: Model, given: Options) -> ReadSettings:
     return replace(read, like=layout, classes=classes, encoding=encoding)
 
 
+def policy_flags(given: Options) -> dict[str, Any]:
+    """What overrides a model's policy."""
+    asked = vars(given.answer_settings())
+    return {name: value for name, value in asked.items() if name in given} | given.among("no_policy")
+
+
 def _as_asked(text: TextSettings) -> TextSettings:
     """Without the stopwords that were left to the documents."""
     return replace(text, stopwords=tuple(sorted(set(text.stopwords) - set(text.doubted_stopwords))))
@@ -104,6 +110,7 @@ def command_of(model: Model) -> str:
     }
     options |= {"unlabelled": "model_labelled" in model.training and "INPUT", "teacher": model.training.get("teacher")}
     options["vectors"] = model.training.get("vectors")
+    options |= model.policy.asked()
     options["rules"] = model.user_rules and "FILE"
     flags = {name: value for name, value in options.items() if name in flags_of("train") and value}
     flags |= setting_flags(settings, layout.label_sets)

@@ -13,10 +13,10 @@ from textfs.model.model import Model
 from textfs.model.rules import Rule, load_rules, sought_terms
 from textfs.option import flag_name
 from textfs.recipe.effects import refuse_unread, without_unread
-from textfs.recipe.inheritance import setting_flags, text_like
+from textfs.recipe.inheritance import policy_flags, setting_flags, text_like
 from textfs.recipe.options import Options
 from textfs.runtime.state import recall_path
-from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, TextSettings, TrainSettings
+from textfs.settings import LABEL_SET_CLASSIFIER, UNJUDGED_TERMS, AnswerSettings, TextSettings, TrainSettings
 from textfs.text.analyzer import analyzer_for
 
 _SELECTING = {"selector", "terms", "min_df", *TrainSettings.OF_THE_SELECTOR}
@@ -38,6 +38,7 @@ class Recipe(NamedTuple):
     rules: tuple[Rule, ...] = ()
     vectors: str | None = None
     keywords: bool = False
+    policy: AnswerSettings = AnswerSettings()
 
 
 def resolve(given: Options, like: Model | None, label_sets: bool, keywords: bool = False) -> Recipe:
@@ -78,7 +79,8 @@ def resolve(given: Options, like: Model | None, label_sets: bool, keywords: bool
     rules = _rules(given, like, text)
     text = replace(text, sought_terms=sought_terms(rules))
     vectors, named = _vectors(given, like, text, settings), {*asked, *given.among("vectors")}
-    return Recipe(text, settings, given["holdout"], bool(given["auto"]), named, rules, vectors, keywords)
+    policy = (like.policy if like else AnswerSettings()).overridden(**policy_flags(given))
+    return Recipe(text, settings, given["holdout"], bool(given["auto"]), named, rules, vectors, keywords, policy)
 
 
 def _require_keywords(given: Options, like: Model | None) -> None:

@@ -25,7 +25,7 @@ from textfs.errors import SettingsError, TextfsError, warn
 from textfs.model.model import Model, load
 from textfs.output.answers import json_answer
 from textfs.runtime.display import to_json
-from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS, AnswerSettings
+from textfs.settings import MAX_REQUEST_BYTES, MAX_REQUEST_TEXTS
 
 GRACE_SECONDS = 10
 UPLOAD_SECONDS = 30
@@ -52,6 +52,7 @@ class Question(BaseModel, extra="forbid", strict=True):
     precision: float | None = Field(None, gt=0, lt=1)
     recall: dict[str, float] | None = None
     min_familiarity: float | None = Field(None, ge=0, le=1)
+    no_policy: bool | None = None
     explain: bool | None = None
 
 
@@ -130,10 +131,13 @@ class RequestQueue:
 
 
 class WatchedModel:
-    """A file that may be replaced. `model` is always ready to answer, and `is_stale` if the new file is unusable."""
+    """A file that may be replaced. `model` is always ready to answer, and `is_stale` if the new file is unusable.
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._lock, self.is_stale = path, threading.Lock(), False
+    The options of `policy` override that of each model.
+    """
+
+    def __init__(self, path: Path, **policy: Any) -> None:
+        self.path, self._policy, self._lock, self.is_stale = path, policy, threading.Lock(), False
         self._version = self._file_version()
         self._load()
 
@@ -144,7 +148,7 @@ class WatchedModel:
         return None
 
     def _load(self) -> None:
-        model = load(self.path)
+        model = load(self.path).with_policy(**self._policy)
         for top in (None, 1):  # each way of answering builds its tables on first use, and may miss an extra
             model.classify(["试一试"], top=top)
         self.model, self.is_stale = model, False
@@ -181,16 +185,16 @@ def _parsed(body: bytearray) -> Question:
     raise HTTPException(422, detail)
 
 
-def answer(model: Model, question: Question) -> Response:
+def answer(model: Model, question: Question) -> list[dict[str, Any]]:
     options = question.model_dump(exclude={"texts"}, exclude_none=True)
     try:
-        wanted = AnswerSettings(**options)
+        wanted = model.policy.overridden(**options)
         if not question.texts:
             model.cuts(wanted)  # a bad option is refused even so
         predictions = model.classify(question.texts, **options)
     except TextfsError as error:
         raise HTTPException(400, str(error)) from error
-    return _json({"predictions": [json_answer(f"text:{n}", each, wanted) for n, each in enumerate(predictions, 1)]})
+    return [json_answer(f"text:{n}", each, wanted) for n, each in enumerate(predictions, 1)]
 
 
 def _json(value: Any, status: int = 200, headers: Any = None) -> Response:
@@ -198,8 +202,8 @@ def _json(value: Any, status: int = 200, headers: Any = None) -> Response:
     return Response(to_json(value).encode(errors="backslashreplace"), status, headers, "application/json")
 
 
-def application(path: Path) -> FastAPI:
-    watched, bodies, small, large = WatchedModel(path), Bodies(), RequestQueue(), RequestQueue()
+def application(path: Path, **policy: Any) -> FastAPI:
+    watched, bodies, small, large = WatchedModel(path, **policy), Bodies(), RequestQueue(), RequestQueue()
 
     async def watch() -> None:
         while True:
@@ -213,14 +217,18 @@ def application(path: Path) -> FastAPI:
         task.cancel()
 
     async def classify(request: Request) -> Response:
-        """`predictions` has an object for each text, with the keys of `textfs classify --format jsonl`."""
+        """`predictions` has an object for each text, with the keys of `textfs classify --format jsonl`.
+
+        The reply also has `stale`, while that is true in `/health`.
+        """
         try:
             async with bodies.holding(request) as body:
                 question = _parsed(body) if len(body) <= _SMALL_BYTES else None
                 is_batch = not question or len(question.texts) > _FEW_TEXTS
 
                 def work() -> Response:
-                    return answer(watched.model, question or _parsed(body))
+                    stale = {"stale": True} if watched.is_stale else {}
+                    return _json({"predictions": answer(watched.model, question or _parsed(body)), **stale})
 
                 if is_batch or len(body) > _INSTANT_BYTES:
                     return await (large if is_batch else small).run(request, work)
@@ -245,7 +253,7 @@ def application(path: Path) -> FastAPI:
     @app.get("/info")
     def info() -> Response:
         """The model's file name, settings and classes. If the file was just replaced, it waits for the new model."""
-        return _json(watched.current().describe() | {"name": path.name})
+        return _json(watched.current().describe() | {"name": path.name, "stale": watched.is_stale})
 
     @app.head("/health", include_in_schema=False)
     @app.get("/health")
@@ -260,8 +268,8 @@ def application(path: Path) -> FastAPI:
     return app
 
 
-def run(path: Path, host: str, port: int) -> None:
-    config = uvicorn.Config(application(path), log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
+def run(path: Path, host: str, port: int, **policy: Any) -> None:
+    config = uvicorn.Config(application(path, **policy), log_level="warning", timeout_graceful_shutdown=GRACE_SECONDS)
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)

@@ -15,6 +15,7 @@ from textfs.corpus import Corpus
 from textfs.corpus.checks import check_labels
 from textfs.errors import CorpusError
 from textfs.model.model import Model
+from textfs.model.promises import recalled_class
 from textfs.recipe.recipe import Recipe
 from textfs.runtime.state import remember_path
 from textfs.runtime.workers import Workers
@@ -62,6 +63,8 @@ def run_pipeline(
         checks.refuse_losses(replaced, corpus, [counted, held_out] if held_out else [counted], workers)
     if pile and not recipe.keywords:
         counted = with_keywords(counted, recipe.rules, workers)
+    for label in recipe.policy.recall:  # a slip should not cost the wait for a model
+        recalled_class(label, encode(counted.labels)[0])
     text = counted.settings
     counted, marks = parted(counted)
     documents, rules = learnable(counted, settings.keep_duplicates), believed_rules(recipe.rules, marks)
@@ -92,6 +95,7 @@ def run_pipeline(
         model.training["vectors_key"] = remember_path(recipe.vectors)
     model.training["left_out"] = len(counted) - len(documents)
     checks.warn_of_shortages(counted, model, recipe)
+    model = model.with_policy(**vars(recipe.policy))
     if output:
         model.save(output)
     checks.warn_of_boilerplate(model, corpus)

@@ -13,7 +13,7 @@ import numpy as np
 
 from textfs.errors import ModelError, OutputError
 from textfs.model.blocks import LinearScorer, negated_parts
-from textfs.model.familiarity import Familiarity
+from textfs.model.familiarity import Ceiling, Familiarity
 from textfs.model.model import Model
 from textfs.runtime.files import replacing, writing
 from textfs.text.analyzer import DEGREES, DENIALS, DENYING_INITIALS, MOST_DEGREES, NEGATORS, Analyzer
@@ -115,7 +115,8 @@ def _contents(model: Model) -> dict[str, Any]:
         },
         "rules": [rule._asdict() for rule in model.user_rules],
         "calibration": calibration,
-        "familiarity": _familiarity(model.familiarity),
+        "familiarity": _familiarity(model.familiarity, bool(model.policy.min_familiarity)),
+        "policy": _policy(model),
         "shares": _numbers(model.head.shares),
         "fixtures": cases(model, _fixture_texts(model)),
     }
@@ -166,16 +167,31 @@ def _text(analyzer: Analyzer) -> dict[str, Any]:
     }
 
 
-def _familiarity(familiarity: Familiarity | None) -> dict[str, Any] | None:
-    """It changes an answer only through the ceiling. Every word goes by its code, so a port has one way to find it."""
-    if not familiarity or not familiarity.ceiling:
+def _familiarity(familiarity: Familiarity | None, is_in_policy: bool) -> dict[str, Any] | None:
+    """Only where it can change an answer. Every word goes by its code, so a port has one way to find it."""
+    if not familiarity or not (familiarity.ceiling or is_in_policy):
         return None
     return {
         "codes": b64encode(familiarity.row_codes.astype("<u8").tobytes()).decode(),
         "steps": b64encode(familiarity.steps.tobytes()).decode(),
         "usual": _numbers(familiarity.usual),
         **familiarity.lengths._asdict(),
-        "ceiling": familiarity.ceiling._asdict(),
+        "ceiling": (familiarity.ceiling or Ceiling())._asdict(),
+    }
+
+
+def _policy(model: Model) -> dict[str, Any]:
+    """As cuts, so that a port needs no held-out answers. JSON has no infinity, and no probability reaches 2."""
+    policy = model.policy
+    least, recalled, _ = model.cuts(policy)
+    levels = [] if policy.precision else model.levels[-2::-1]
+    return {
+        "min_familiarity": policy.min_familiarity,
+        "recalled": [{"label": label, "least": min(cut, 2)} for label, cut in recalled.items()],
+        "least": np.minimum(least, 2).tolist(),
+        "threshold": policy.threshold,
+        "parents": [[names[place] for place in places] for names, places in levels],
+        "level_separator": model.layout.level_separator,
     }
 
 

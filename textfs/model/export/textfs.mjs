@@ -23,7 +23,7 @@ export async function load(source) {
   function bodyOf(text, options) {
     if (typeof text !== "string") throw new TypeError("The text must be one string: for several, call this for each.");
     if (options && typeof options === "object") {
-      throw new TypeError("An exported model takes no options: compare the score yourself, or use textfs serve.");
+      throw new TypeError("An exported model takes no options: give them to textfs export, or use textfs serve.");
     }
     return mended(simplify(normalized(clean(text))), data.text.mends_negations);
   }
@@ -343,7 +343,10 @@ function counter(settings) {
 
 const HALVING_DOCUMENTS = 10;
 
-/** From counts to a score for each label, and the number of known terms and borrowed words among them. */
+/**
+ * From counts to a score for each label, and the number of known terms and borrowed words among them.
+ * The model's numbers are 32-bit floats. Rounded to those, they put a text on the same side of a cut as in Python.
+ */
 function scorer(data) {
   const { borrowed, negation } = data, negators = new Set(data.text.negators);
   const documents = new Map(Object.entries(negation.documents));
@@ -361,7 +364,7 @@ function scorer(data) {
   }
 
   return counts => {
-    const scores = [...data.bias], matched = new Set(), turns = new Map();
+    const scores = data.bias.map(Math.fround), matched = new Set(), turns = new Map();
     for (const [term, count] of negation.strength ? counts : []) {
       for (const part of negatedParts(term)) {
         add(turns, part, (count * negation.strength) / (1 + (documents.get(term) ?? 0) / HALVING_DOCUMENTS));
@@ -369,11 +372,11 @@ function scorer(data) {
     }
     for (const { places, idf, weightsOf } of bags) {
       const known = [...counts.keys()].filter(term => places.has(term));
-      const values = known.map(term => (1 + Math.log(counts.get(term))) * idf[places.get(term)]);
+      const values = known.map(term => (1 + Math.log(counts.get(term))) * Math.fround(idf[places.get(term)]));
       const length = Math.sqrt(sum(values.map(value => value * value))) || 1;
       known.forEach((term, number) => {
         const value = (values[number] / length) * (1 - (turns.get(term) ?? 0) / counts.get(term));
-        weightsOf(places.get(term)).forEach((weight, label) => { scores[label] += value * weight; });
+        weightsOf(places.get(term)).forEach((weight, label) => { scores[label] += value * Math.fround(weight); });
         matched.add(term);
       });
     }
@@ -395,9 +398,9 @@ function heightAt(familiarity, { familiarities, heights }) {
   return heights[next - 1] + slope * (familiarity - familiarities[next - 1]);
 }
 
-/** From counts and the best label to the most probability that the text may get, and whether it is familiar. */
+/** From counts and the best label to the text's familiarity, the most probability that it may get, and if it is familiar. */
 function limiter({ familiarity, labels }) {
-  if (!familiarity) return () => ({ height: 1, isFamiliar: true });
+  if (!familiarity) return () => ({ share: 1, height: 1, isFamiliar: true });
   const { padded, longest, prior, ceiling } = familiarity, usual = Float32Array.from(familiarity.usual), rows = new Map();
   const codes = Buffer.from(familiarity.codes, "base64"), steps = Buffer.from(familiarity.steps, "base64");
   for (let row = 0; row < codes.length / CODE_BYTES; row++) rows.set(codes.readBigUInt64LE(row * CODE_BYTES), row);
@@ -413,7 +416,7 @@ function limiter({ familiarity, labels }) {
     // Short texts often tie with a usual mean, so both sides must be rounded alike.
     const mean = Math.fround((total / (words + padded)) * (longest / Math.max(words, longest)));
     const share = usual.filter(each => each < mean).length / usual.length;
-    return { height: heightAt(share, ceiling), isFamiliar: share >= ceiling.familiarities.at(-2) };
+    return { share, height: heightAt(share, ceiling), isFamiliar: share >= ceiling.familiarities.at(-2) };
   };
 }
 
@@ -444,39 +447,61 @@ function calibrated(scores, { multi_label, calibration }) {
   return odds.map(each => ((1 - floor) * each) / total + floor / odds.length);
 }
 
-/** From scores to the answer: hints, calibration, the ceiling, then the rules that force or bar a label. */
+/** From scores to the answer: hints, calibration, the ceiling, the rules that force or bar a label, the policy. */
 function judger(data) {
   const rules = data.rules.map(rule => ({
     ...rule, label: data.labels.indexOf(rule.label), start: wordsOf(rule.term)[0], found: rulePattern(rule.term),
   }));
-  const rest = data.multi_label ? 0 : 1 / data.labels.length;
-  return ({ scores, matched }, { height, isFamiliar }, body) => {
+  const { policy } = data, rest = data.multi_label ? 0 : 1 / data.labels.length;
+  return ({ scores, matched }, { share, height, isFamiliar }, body) => {
     const fired = rules.filter(({ start, found }) => body.includes(start) && found.test(body));
     const [hints, always, never] = ["hint", "always", "never"].map(kind => fired.filter(each => each.rule === kind));
     for (const { label, weight } of hints) scores[label] += weight;
     const isBare = !matched && !hints.some(hint => hint.weight > 0);
     const marked = some => data.labels.map((_, label) => some.some(rule => rule.label === label));
     const barred = marked(never), favoured = marked(always), forced = favoured.map((is, label) => is && !barred[label]);
-    const { probabilities, wanted, given, reason } = (data.multi_label ? labelSet : singleLabel)({
+    const refusal = isBare ? "no-terms" : share < policy.min_familiarity ? "unfamiliar" : undefined;
+    const { probabilities, wanted, chosen, held, reason } = (data.multi_label ? labelSet : singleLabel)({
       scores: isBare ? data.shares : scores,
       chances: isBare ? data.shares : lowered(calibrated(scores, data), height, rest),
-      isBare, isFamiliar, barred, favoured, forced, calibration: data.calibration,
+      refusal, isFamiliar, barred, favoured, forced, calibration: data.calibration, policy,
     });
-    const rule = always.find(({ label }) => forced[label] && given.includes(label))
+    const rule = always.find(({ label }) => forced[label] && chosen.includes(label))
       ?? never.find(({ label }) => wanted.includes(label));
-    const labels = given.map(label => ({ label: data.labels[label], score: rounded(probabilities[label]) }));
+    const labels = givenLabels(chosen, held, probabilities.map(rounded), data);
     const answer = { label: null, score: null, ...labels[0], matched };
-    if (!labels.length) answer.reason = reason ?? (rule ? "ruled-out" : "low-score");
-    if (!labels.length && !reason) answer.score = rounded(probabilities[argmax(probabilities)]);
+    if (!labels.length) answer.reason = reason ?? (rule && !chosen.length ? "ruled-out" : "low-score");
+    if (!labels.length && reason !== "no-terms" && reason !== "ruled-out") {
+      answer.score = rounded(probabilities[argmax(probabilities)]);
+    }
     if (rule) answer.rule = rule.term;
     if (data.multi_label) answer.labels = labels;
     return { answer, probabilities };
   };
 }
 
-// In both of these, `wanted` has the labels that would be given but for the never rules.
+/** Best first. For a label that is held back stands its nearest parent that reaches the threshold, if there is one. */
+function givenLabels(chosen, held, chances, { labels, multi_label, policy }) {
+  function parentOf(label) {
+    for (const names of policy.parents) {
+      const below = chances.filter((_, other) => names[other] === names[label]);
+      const score = multi_label ? 1 - below.reduce((none, chance) => none * (1 - chance), 1) : sum(below);
+      if (score >= policy.threshold) return { label: names[label], score: Math.min(score, 1) };
+    }
+  }
+  const given = [], covers = parent => given.some(each => each.label.startsWith(parent.label + policy.level_separator));
+  for (const label of chosen.toSorted((a, b) => chances[b] - chances[a])) {
+    const found = held.includes(label) ? parentOf(label) : { label: labels[label], score: chances[label] };
+    if (!found || given.some(each => each.label === found.label) || (held.includes(label) && covers(found))) continue;
+    given.push(found);
+  }
+  return given.sort((a, b) => b.score - a.score);
+}
 
-function singleLabel({ scores, chances, isBare, barred, favoured, forced }) {
+// In both of these, `wanted` has the labels that would be chosen but for the never rules, and `held` those of the
+// `chosen` that are under their cuts.
+
+function singleLabel({ scores, chances, refusal, barred, favoured, forced, policy }) {
   const bestOf = allowed => argmax(scores.map((score, label) => (allowed[label] ? score : -Infinity)));
   const all = scores.map(() => true), firstWithAny = (...sets) => sets.find(set => set.includes(true));
   const allowed = firstWithAny(forced, barred.map(is => !is), all), best = bestOf(allowed);
@@ -485,19 +510,25 @@ function singleLabel({ scores, chances, isBare, barred, favoured, forced }) {
     const left = chances.map((chance, label) => (allowed[label] ? Math.max(chance, TINY) : 0)), total = sum(left);
     probabilities = left.map(each => each / total);
   }
-  const reason = barred[best] ? "ruled-out" : isBare && !forced[best] ? "no-terms" : undefined;
+  const reason = barred[best] ? "ruled-out" : forced[best] ? undefined : refusal;
   const wanted = reason === "no-terms" ? [] : [bestOf(firstWithAny(favoured, all))];
-  return { probabilities, wanted, given: reason ? [] : [best], reason };
+  const isOpen = label => !refusal && allowed[label] && !barred[label];
+  const recalled = policy.recalled.find(({ label, least }) => isOpen(label) && probabilities[label] >= least);
+  const chosen = reason ? [] : [recalled?.label ?? best];
+  const held = recalled || forced[best] || probabilities[best] >= policy.least[best] ? [] : chosen;
+  return { probabilities, wanted, chosen, held, reason };
 }
 
-function labelSet({ chances, isBare, isFamiliar, barred, forced, calibration }) {
+function labelSet({ chances, refusal, isFamiliar, barred, forced, calibration, policy }) {
   const all = [...chances.keys()], best = argmax(chances);
   const isSure = label => isFamiliar || chances[label] >= SURE;
-  const wanted = all.filter(label => !isBare && chances[label] > calibration.thresholds[label] && isSure(label));
-  const needsOne = !isBare && isFamiliar && !calibration.may_be_empty;
+  const wanted = all.filter(label => !refusal && chances[label] > calibration.thresholds[label] && isSure(label));
+  const needsOne = !refusal && isFamiliar && !calibration.may_be_empty;
   if (!wanted.length && needsOne && chances[best] >= calibration.least) wanted.push(best);
   const probabilities = chances.map((chance, label) => (barred[label] ? 0 : forced[label] ? 1 : chance));
-  const given = all.filter(label => forced[label] || (wanted.includes(label) && !barred[label]));
-  given.sort((a, b) => rounded(probabilities[b]) - rounded(probabilities[a]));
-  return { probabilities, wanted, given, reason: isBare && !given.length ? "no-terms" : undefined };
+  const kept = [...forced];
+  for (const { label, least } of policy.recalled) kept[label] ||= !refusal && !barred[label] && chances[label] >= least;
+  const chosen = all.filter(label => kept[label] || (wanted.includes(label) && !barred[label]));
+  const held = chosen.filter(label => !kept[label] && probabilities[label] < policy.least[label]);
+  return { probabilities, wanted, chosen, held, reason: chosen.length ? undefined : refusal };
 }
