@@ -1,6 +1,7 @@
 """What a user should know about a model that was trained without error, and what it loses of the one it is `--like`."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,6 @@ from textfs.training.metrics import label_matrix, paired_error
 
 _TINY_CLASS = 5
 _BEST_TERMS = 10
-_LEANING_TERMS = 3
 _ALMOST_NOTHING = 0.1  # of an even share of the pile
 _FEW_DOCUMENTS = 3
 _CLEARLY = 1.64  # standard errors
@@ -84,14 +84,13 @@ def warn_of_keywords(model: Model, drawn: np.ndarray, marks: CountedCorpus) -> N
 
 
 def warn_of_boilerplate(model: Model, corpus: Corpus) -> None:
-    """Judged on a sample of the documents."""
+    """For the best terms of the whole vocabulary and of each class, judged on a sample of the documents."""
     if "boilerplate" in model.text.strip:
         return
-    tops = model.top_terms(_BEST_TERMS).values()
-    terms = [term for best in tops for term in best]
+    terms = [*model.terms[:_BEST_TERMS], *chain(*model.top_terms(_BEST_TERMS).values())]
     texts = [decoded(each, corpus.settings.encoding)[0] for each in corpus.sample]
-    leaning = set(leaning_terms(terms, texts, model.text))
-    if any(len(leaning.intersection(best)) >= _LEANING_TERMS for best in tops):
+    leaning = leaning_terms(terms, texts, model.text)
+    if leaning:
         warn(
             "Some of the best terms come mostly from repeated header or footer lines: "
             f"{_named(term for term in terms if term in leaning)}. "
