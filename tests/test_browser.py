@@ -1,4 +1,4 @@
-"""The page of `serve` and the report of `evaluate`, in Chromium, at the widths of a desktop and of a phone."""
+"""The page of `serve` and the reports, in Chromium, at the widths of a desktop and of a phone."""
 
 import itertools
 import shutil
@@ -78,8 +78,8 @@ def test_the_page(browser, models, served):
         models["knn"].save(path)
         assert submit(page, "我的快递") == {"物流": ["快递"]}
         models["sets"].save(path)
-        assert submit(page, "快递没到，发票也没开") == {"物流": ["快递"], "退款": ["发票"]}
-        assert set(page.locator("#others span:nth-of-type(odd)").all_inner_texts()) == {"网络", "客服"}
+        assert submit(page, "快递包裹，发票账单") == {"物流": ["快递", "包裹"], "退款": ["发票", "账单"]}
+        assert set(page.get_by_role("table").locator("th").all_inner_texts()) == {"网络", "客服"}
         models["sets"].with_rules([Rule("骂人", "客服", "always")]).save(path)
         assert submit(page, "快递包裹，骂人")["客服"] == ["骂人"]
         assert "骂人" in page.inner_text("#note")
@@ -104,10 +104,75 @@ def test_the_page(browser, models, served):
     expect(page.locator("#send")).to_be_enabled()
 
 
-HIDDEN_CELLS = """[...document.querySelectorAll("table:not(.matrix) td")].filter(cell => {
+def test_the_page_with_long_empty_and_slow_texts_and_a_stale_model(browser, models, served):
+    path, _, address = served
+    models["sets"].save(path)
+    page = browser.new_page(viewport={"width": 360, "height": 640}, locale="en-GB")
+    page.clock.install()
+    page.goto(address)
+    filler = "，。" * 900 + "\n" * 50
+    page.fill("textarea", f"{filler}快递，包裹{filler}发票，账单{filler}")
+    page.press("#send", "Enter")
+    expect(page.locator("#given section")).to_have_count(2)
+    assert sorted(page.locator("mark").all_text_contents()) == sorted(["快递", "包裹", "发票", "账单"])
+    for each in page.locator("#given section, #others").all():
+        expect(each).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("#send")).to_be_focused()
+
+    page.fill("textarea", "")
+    expect(page.locator("#result")).to_have_text("")
+    page.click("#send")
+    expect(page.locator("#result")).to_have_text("Type or paste a text first.")
+
+    path.write_bytes(b"not a model")
+    assert submit(page, "快递包裹，发票账单").keys() == {"物流", "退款"}
+    expect(page.locator("#stale")).to_contain_text("the earlier model still answers")
+    models["one"].save(path)
+    assert submit(page, "快递")
+    expect(page.locator("#stale")).to_be_empty()
+
+    models["one"].with_policy(min_familiarity=0.5).save(path)
+    assert submit(page, "快递 and some words of another language") == {}
+    expect(page.locator("#note")).to_contain_text("so it gets no label")
+    expect(page.locator("#policy")).to_contain_text("--min-familiarity 0.5")
+    models["one"].save(path)
+
+    page.route("**/classify", lambda route: None)
+    with page.expect_request("**/classify"):
+        page.click("#send")
+    page.clock.fast_forward(31_000)
+    expect(page.locator("#result")).to_contain_text("no answer in 30 seconds")
+    page.unroute("**/classify")
+    assert submit(page, "快递")
+
+
+HIDDEN_CELLS = """[...document.querySelectorAll("table:not(.matrix) tbody :is(td, th), .label")].filter(cell => {
+  if (!cell.textContent.trim() || cell.matches(".range") || !cell.closest("table")) return false;
+  if (cell.scrollWidth > cell.clientWidth + 1) return true;
+  if (cell.closest(".matrix")) return false;
   const own = cell.getBoundingClientRect(), frame = cell.closest(".scroll").getBoundingClientRect();
   return !own.width || own.right > Math.min(frame.right, innerWidth) + 1 || own.bottom > frame.bottom + 1;
 }).map(cell => cell.textContent)"""
+
+
+def opened(browser, path, width):
+    """A report with all its lists open, in which nothing is cut off."""
+    page = browser.new_page(viewport={"width": width, "height": 700})
+    page.goto(path.as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(each => { each.open = true; })")
+    assert page.evaluate(HIDDEN_CELLS) == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    return page
+
+
+@pytest.mark.parametrize("command", ["compare", "stability", "audit"])
+def test_no_table_or_long_label_is_cut_off(browser, corpora, tmp_path, command):
+    names = {"物流": "物流" + "和配送方面的问题" * 4, "退款": "Refunds_" * 8}
+    pairs = [(text, names.get(label, label)) for text, label in corpora["one"] + corpora["one"][:1]]
+    options = {} if command == "audit" else {"selectors": "chi2", "terms": 10}
+    getattr(textfs, command)(pairs, report=tmp_path / "r.html", jobs=1, **options)
+    for width in (*WIDTHS, 800):
+        assert opened(browser, tmp_path / "r.html", width).get_by_text(names["退款"]).count()
 
 
 @pytest.mark.parametrize("kind", ["one", "sets"])
@@ -118,13 +183,10 @@ def test_the_report(browser, models, tmp_path, kind):
     model = models[kind].with_rules([Rule("不通", "客服", "always")])
     textfs.evaluate(model, texts, labels if kind == "one" else [[each] for each in labels], report=tmp_path / "r.html")
     for width in WIDTHS:
-        page = browser.new_page(viewport={"width": width, "height": 700})
-        page.goto((tmp_path / "r.html").as_uri())
-        assert page.evaluate(HIDDEN_CELLS) == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        page = opened(browser, tmp_path / "r.html", width)
         assert set(page.locator(".classes tbody th").all_inner_texts()[:40]) == set(strangers)
         assert page.locator("section", has_text="Your rules").locator("td").all_inner_texts()[-2:] == ["1", "1"]
         assert ("accuracy" in page.text_content("main").lower()) == (kind == "one")
     if kind == "sets":
-        wrong = page.locator(".examples tr", has_text=texts[2]).locator("td").all_inner_texts()
+        wrong = page.locator(".examples tr", has_text=texts[2]).first.locator("td").all_inner_texts()
         assert set(wrong[-1].split("; ")[:2]) == {"发票", "账单"}

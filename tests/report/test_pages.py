@@ -59,7 +59,7 @@ def test_the_evaluation_page_shows_the_scores(cli, sample, tmp_path):
         listed, matrix = (row for row in page.rows if row[0] == label)
         assert listed[1:5] == ["10", *(f"{100 * own[key]:.1f}" for key in ("precision", "recall", "f1"))]
         assert (
-            listed[5].split() == " ".join([term["term"] for term in terms if term["votes_for"] == label][:10]).split()
+            listed[6].split() == " ".join([term["term"] for term in terms if term["votes_for"] == label][:10]).split()
         )
         assert [int(cell or 0) for cell in matrix[1:7]] == list(scores["confusion"][label].values())
         assert sum(int(cell or 0) for cell in matrix[1:]) == 10
@@ -70,7 +70,7 @@ def test_the_matrix_counts_answers_that_were_held_back(cli, model_files, sample,
     flags = "--min-familiarity", 0.9, "--json", "--report", tmp_path / "r.html"
     scores = cli("evaluate", model_files["nb"], sample / "test", *flags).json()
     rows = [row for row in Page(tmp_path / "r.html").rows if row[0] in scores["classes"]]
-    assert sum(int(row[7] or 0) for row in rows[6:]) == scores["unanswered"] > 0
+    assert sum(int(row[7] or 0) for row in rows[-6:]) == scores["unanswered"] > 0
 
 
 def test_a_model_with_no_search_on_its_own_training_set(cli, model_files, sample, tmp_path):

@@ -1,9 +1,11 @@
 """What is wrong with a corpus, and what to do about it. Documents are given by id."""
 
 import json
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +23,13 @@ from textfs.settings import RunSettings, TextSettings, TrainSettings
 from textfs.text.counts import count_documents
 from textfs.text.near_copies import SKETCH_SIZE, cluster
 from textfs.text.noise import RepeatedLine, drop_pattern, with_boilerplate, with_stopwords
+from textfs.text.normalization import normalize
 from textfs.training.folds import Folds
 
 _TINY_CLASS = 10
 _RARE_CLASS_RATIO = 20
 _FOLDS = 3
+_GAPS = re.compile(r"[\s\u200b-\u200d\u2060\ufeff]")
 # The SVM aims at +1 for the right class and -1 for the others, so this is half of a complete reversal.
 _LEAST_MARGIN = 1.0
 
@@ -76,6 +80,16 @@ class Advice(NamedTuple):
     action: str
 
 
+class Listing(NamedTuple):
+    """One kind of finding. `quoted` has a training document's id for each row, so that a page can show its text."""
+
+    title: str
+    header: list[str]
+    rows: Sequence[Sequence]
+    quoted: Sequence[str] = ()
+    most: int = 10
+
+
 _NO_OVERLAP = Overlap(0, 0, [], [], [])
 
 
@@ -94,11 +108,23 @@ class Audit(Result):
         return {"training": self.train, "test": self.test} if self.test else {"training": self.train}
 
     @property
+    def labels(self) -> list[str]:
+        return list(column_names(part.classes for part in self.parts.values()))
+
+    @property
     def tiny_classes(self) -> list[str]:
         """Too few distinct training documents to learn from: outright, or beside the largest class."""
         sizes = {label: size.distinct for label, size in self.train.classes.items()}
         least = max(_TINY_CLASS, max(sizes.values(), default=0) / _RARE_CLASS_RATIO)
         return [label for label in sizes if sizes[label] < least]
+
+    @property
+    def similar_labels(self) -> list[list[str]]:
+        """Groups of labels, of both parts, that differ only in case, width or spacing."""
+        found = defaultdict(list)
+        for label in self.labels:
+            found[_GAPS.sub("", normalize(label))].append(label)
+        return [group for group in found.values() if len(group) > 1]
 
     @property
     def suspects(self) -> list[Suspect]:
@@ -117,6 +143,7 @@ class Audit(Result):
             "train": self.train.facts(),
             "test": self.test.facts() if self.test else None,
             "tiny_classes": self.tiny_classes,
+            "similar_labels": self.similar_labels,
             "near_duplicates": _members(self.near_duplicates),
             "label_conflicts": _members(self.label_conflicts),
             "overlap": self.overlap,
@@ -129,16 +156,8 @@ class Audit(Result):
     def records(self) -> list[dict[str, Any]]:
         return [each._asdict() for each in advise(self)]
 
-    def blocks(self, verbose: bool = False) -> Iterator[Block]:
-        def listed(title: str, header: list[str], rows: Sequence[Sequence], most: int = 10) -> list[Block]:
-            shown = rows if verbose else rows[:most]
-            note = f" (the first {most}; -v lists all)" if len(shown) < len(rows) else ""
-            return ["", f"{title}: {len(rows):,}{note}", Table(header, shown)] if rows else []
-
-        def grouped(title: str, found: list[list[str]]) -> list[Block]:
-            rows = [[len(ids), ", ".join(ids if verbose or len(ids) <= 3 else [*ids[:3], "..."])] for ids in found]
-            return listed(title, ["copies", "documents"], rows)
-
+    def opening(self) -> Iterator[str]:
+        """What was read."""
         for role, part in self.parts.items():
             summary = part.summary
             encodings = ", ".join(f"{count:,} {name}" for name, count in summary.encodings.most_common())
@@ -148,40 +167,65 @@ class Audit(Result):
                 f"{part.distinct:,} distinct, {plural(len(part.classes), 'class')}{end}"
             )
             yield from (f"  {line}" for line in part.corpus.notes)
+
+    def agreement(self) -> str:
+        if not self.cross_validation:
+            return (
+                "Labels were not cross-validated: that takes terms, and two classes of a few distinct documents each."
+            )
+        agreed, documents = percent(self.cross_validation.accuracy), self.cross_validation.documents
+        return f"Cross-validation agrees with {agreed}% of the labels of {plural(documents, 'document')}."
+
+    def listings(self, verbose: bool = False) -> Iterator[Listing]:
+        """Some may be empty. The suspects are last."""
+
+        def grouped(title: str, found: list[list[str]], quoted: Sequence[str] = ()) -> Listing:
+            rows = [[len(ids), ", ".join(ids if verbose or len(ids) <= 3 else [*ids[:3], "..."])] for ids in found]
+            return Listing(title, ["copies", "documents"], rows, quoted)
+
         overlap, rows = self.overlap or _NO_OVERLAP, []
         remarks = dict.fromkeys(self.tiny_classes, "tiny") | dict.fromkeys(overlap.unknown_labels, "not in training")
-        for label in column_names(part.classes for part in self.parts.values()):
+        for label in self.labels:
             size, *in_test = (part.classes.get(label, ClassSize(0, 0)) for part in self.parts.values())
             counts = [*astuple(size), *(each.documents for each in in_test)]
             rows.append([label, *map("{:,}".format, counts), remarks.get(label, "")])
-        yield from listed("Classes", ["class", "documents", "distinct", *list(self.parts)[1:], ""], rows, 50)
+        yield Listing("Classes", ["class", "documents", "distinct", *list(self.parts)[1:], ""], rows, most=50)
+        rows = [[", ".join(map(repr, group))] for group in self.similar_labels]
+        yield Listing("Labels spelled in several ways", ["spellings"], rows)
 
         for kind in ("damaged", "empty"):
-            yield from listed(f"{kind.title()} documents", ["document"], [[name] for name in self.faults(kind)])
-        yield from listed("Skipped", ["reason", "item"], [[each.reason, each.id] for each in self.faults("skipped")])
+            yield Listing(f"{kind.title()} documents", ["document"], [[name] for name in self.faults(kind)])
+        yield Listing("Skipped", ["reason", "item"], [[each.reason, each.id] for each in self.faults("skipped")])
         for role, part in self.parts.items():
-            yield from grouped(f"Texts with duplicates in the {role} corpus", part.duplicates)
+            quoted = [ids[0] for ids in part.duplicates if part is self.train]
+            yield grouped(f"Texts with duplicates in the {role} corpus", part.duplicates, quoted)
         for title, found in (
             ("Groups of near duplicates", self.near_duplicates),
             ("Texts under more than one label", self.label_conflicts),
         ):
-            yield from grouped(title, [[f"{each.id} ({each.label})" for each in group] for group in found])
+            quoted = [first.id if first.fingerprint in self.train.sketches else "" for first, *_ in found]
+            yield grouped(title, [[f"{each.id} ({each.label})" for each in group] for group in found], quoted)
         rows = [[each.id, ", ".join(each.votes), each.label, "tie" if each.tied else ""] for each in self.disagreements]
-        yield from listed("Annotators' disagreements", ["document", "votes", "label", ""], rows)
+        yield Listing("Annotators' disagreements", ["document", "votes", "label", ""], rows)
         for title, leaks in (("occur in", overlap.copies), ("nearly match one in", overlap.near_copies)):
-            yield from listed(f"Test documents that {title} training", ["test", "training"], list(map(astuple, leaks)))
+            quoted = [each.train for each in leaks]
+            yield Listing(f"Test documents that {title} training", ["test", "training"], [*map(astuple, leaks)], quoted)
         rows = [[f"{each.documents:,}", each.line, each.label, percent(each.share)] for each in self.repeated_lines]
         header = ["documents", "line (0 is any number)", "commonest class", "% in it"]
-        yield from listed("Lines repeated across training documents", header, rows, 20)
-
-        yield ""
-        if self.cross_validation:
-            agreed, documents = percent(self.cross_validation.accuracy), self.cross_validation.documents
-            yield f"Cross-validation agrees with {agreed}% of the labels of {plural(documents, 'document')}."
-        else:
-            yield "Labels were not cross-validated: that takes terms, and two classes of a few distinct documents each."
+        yield Listing("Lines repeated across training documents", header, rows, most=20)
         rows = [[f"{each.margin:.2f}", each.label, each.predicted, each.id] for each in self.suspects]
-        yield from listed("Possibly mislabelled", ["margin", "label", "looks like", "document"], rows)
+        quoted = [each.id for each in self.suspects]
+        yield Listing("Possibly mislabelled", ["margin", "label", "looks like", "document"], rows, quoted)
+
+    def blocks(self, verbose: bool = False) -> Iterator[Block]:
+        def listed(listing: Listing) -> list[Block]:
+            title, header, rows, _, most = listing
+            shown = rows if verbose else rows[:most]
+            note = f" (the first {most}; -v lists all)" if len(shown) < len(rows) else ""
+            return ["", f"{title}: {len(rows):,}{note}", Table(header, shown)] if rows else []
+
+        *others, suspected = map(listed, self.listings(verbose))
+        yield from chain(self.opening(), *others, ["", self.agreement()], suspected)
         advice = advise(self)
         yield from ("", "What to do" if advice else "Nothing needs mending.")
         yield from (f"{number:>2}. {each.finding}. {each.action}" for number, each in enumerate(advice, start=1))
@@ -203,6 +247,13 @@ def advise(audit: Audit) -> list[Advice]:
         "",
         "Fewer than two classes hold any text",
         "Training needs two. Check the folders, or --text-column and --label-column.",
+    )
+    note(
+        "similar_labels",
+        audit.similar_labels,
+        "label",
+        "{} spelled in several ways that differ only in case, width or spacing",
+        "Each spelling is a class of its own. If they mean the same, spell them alike.",
     )
     note(
         "unknown_labels",

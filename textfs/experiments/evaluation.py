@@ -42,12 +42,14 @@ _OF_EACH_TERM = ("terms", "idf", "term_scores", "document_frequency", "term_clas
 class Evaluation(Result):
     """`truth` and `predicted` are places in `labels`, with -1 for no answer; for label sets, rows of 0 and 1.
 
-    `unseen` lists rows, and `far` those of them that are not even near copies, if the training texts were at hand.
+    `offered` is what is predicted with no policy, and `confidence` its probability. `unseen` lists rows, and `far`
+    those of them that are not even near copies, if the training texts were at hand.
     """
 
     labels: list[str]
     truth: np.ndarray
     predicted: np.ndarray
+    offered: np.ndarray
     confidence: np.ndarray
     unseen: np.ndarray
     unknown_labels: list[str]
@@ -58,7 +60,7 @@ class Evaluation(Result):
     rules: tuple[dict[str, Any], ...] = ()
     """Each of the model's rules, with the documents in which it `fired`, and those for which it was `right`."""
     can_recall: bool = False
-    used_recall: bool = False
+    policy: AnswerSettings = _PLAIN
 
     @property
     def trusted(self) -> np.ndarray:
@@ -93,7 +95,7 @@ class Evaluation(Result):
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """What `evaluate --json` prints. Calibration and coverage are of the unseen documents, if there are any."""
+        """What `evaluate --json` prints. Calibration and coverage are of the `trusted` rows, with no policy."""
         truth, predicted = self.truth[self.trusted], self.predicted[self.trusted]
         facts: dict[str, Any] = self.headlines() | {"unanswered": int(metrics.is_unanswered(self.predicted).sum())}
         facts |= {"classes": self.classes(), "confusion": {}}
@@ -108,38 +110,29 @@ class Evaluation(Result):
             )
             facts.setdefault("levels", []).append({"documents": len(truth), **metrics.scores(*merged)})
 
-        # For each label given to a trusted document: the document, the label, its probability, and if it is right.
-        is_given = predicted > 0 if truth.ndim == 2 else predicted >= 0
-        documents, given = np.nonzero(metrics.label_matrix(predicted, len(self.labels)))
-        confidence, right = self.confidence[self.trusted][is_given], (truth == predicted)[is_given]
-
-        def answered(kept: np.ndarray) -> float:
-            return len(np.unique(documents[kept])) / len(truth)
-
-        def quality(kept: np.ndarray) -> dict[str, Any]:
-            return {"answers": int(kept.sum()), "precision": float(right[kept].mean()) if kept.any() else None}
-
+        has, given, offered = (
+            metrics.label_matrix(each, len(self.labels)) for each in (truth, predicted, self.offered[self.trusted])
+        )
         if self.thresholds is not None:
             trusted = self.classes(self.trusted)
             held_back = {
                 label: {
                     "threshold": None if np.isinf(least) else least,
-                    **quality(given == number),
+                    **_quality(has[given[:, number], number]),
                     "recall": trusted.get(label, {}).get("recall"),
                 }
                 for number, (label, least) in enumerate(zip(self.labels, self.thresholds.tolist(), strict=False))
             }
-            facts["answers"] = {"answered": answered(given >= 0), **quality(given >= 0), "classes": held_back}
+            facts["answers"] = {"answered": _answered(given), **_quality(has[given]), "classes": held_back}
         facts["unknown_labels"] = self.unknown_labels
-        facts["calibration_error"] = metrics.calibration_error(confidence, right) if len(right) else None
-        facts["coverage"] = [
-            {
-                "threshold": least,
-                "answered": answered(confidence >= least),
-                "accuracy": quality(confidence >= least)["precision"],
-            }
-            for least in THRESHOLDS
-        ]
+        confidence = offered * self.confidence[self.trusted].reshape(len(truth), -1)
+        right = has[offered]
+        facts["calibration_error"] = metrics.calibration_error(confidence[offered], right) if len(right) else None
+        facts["coverage"] = []
+        for least in THRESHOLDS:
+            kept = offered & (confidence >= least)
+            row = {"threshold": least, "answered": _answered(kept), "accuracy": _quality(has[kept])["precision"]}
+            facts["coverage"].append(row)
         return facts | {"rules": list(self.rules)} if self.rules else facts
 
     def records(self) -> list[dict[str, Any]]:
@@ -170,23 +163,31 @@ class Evaluation(Result):
         if unanswered:
             yield f"No term of the model is in {plural(unanswered, 'document')}; that counts as wrong."
 
+    def cuts(self, answers: dict[str, Any]) -> tuple[str, str, Table]:
+        """The policy as flags, what it cost, and each class's threshold, from the `answers` of `to_dict`."""
+        share, right = percents(answers, "answered", "precision")
+        documents = "new documents" if len(self.unseen) else "documents"
+        shown = [
+            [
+                label,
+                "never" if row["threshold"] is None else f"{row['threshold']:.3f}",
+                row["answers"],
+                *percents(row, "precision", "recall"),
+            ]
+            for label, row in answers["classes"].items()
+        ]
+        return (
+            f"These scores are with {' '.join(self.policy.flags())}.",
+            f"Above, no answer counts as wrong. {share}% of the {documents} are answered, {right}% rightly:",
+            Table(["class", "threshold", "answers", "precision", "recall"], shown),
+        )
+
     def blocks(self) -> Iterator[Block]:
         scores, numbers = self.to_dict(), {label: number for number, label in enumerate(self.labels, start=1)}
         yield from (*self.summary(), "")
         answers = scores.get("answers")
         if answers:
-            share, right = percent(answers["answered"]), percent(answers["precision"])
-            yield f"Above, no answer counts as wrong. {share}% of the new documents are answered, {right}% rightly:"
-            shown = [
-                [
-                    label,
-                    "never" if row["threshold"] is None else f"{row['threshold']:.3f}",
-                    row["answers"],
-                    *percents(row, "precision", "recall"),
-                ]
-                for label, row in answers["classes"].items()
-            ]
-            yield from (Table(["class", "threshold", "answers", "precision", "recall"], shown), "")
+            yield from (*self.cuts(answers), "")
         if "levels" in scores:
             yield from (self.table("level", dict(enumerate(scores["levels"], 1))), "")
         yield Table(
@@ -201,18 +202,23 @@ class Evaluation(Result):
             sizes[np.isin(self.labels, self.unknown_labels)] = 0
             yield from filter(None, [missed_classes(self.labels, recall * sizes, sizes)])
         yield ""
+        if self.truth.ndim == 1 and len(numbers) <= _WIDEST_MATRIX:
+            header, matrix = ["", "true \\ predicted", *map(str, numbers.values())], []
+            for label, row in scores["confusion"].items():
+                unanswered = [scores["classes"][label]["support"] - sum(row.values())] if scores["unanswered"] else []
+                matrix.append([numbers[label], label, *(n or "." for n in [*row.values(), *unanswered])])
+            yield Table([*header, "no answer"] if scores["unanswered"] else header, matrix)
+        else:
+            yield "The commonest confusions:"
+            commonest = mix_ups(self.labels, self.truth, self.predicted)[:_COMMONEST]
+            yield Table(["documents", "true", "predicted"], commonest)
+        yield ""
         if self.truth.ndim == 2:
             yield "Below, accuracy is the share of the labels given that are right."
-        elif len(numbers) <= _WIDEST_MATRIX:
-            counts = scores["confusion"].items()
-            matrix = [[numbers[label], label, *(n or "." for n in row.values())] for label, row in counts]
-            yield Table(["", "true \\ predicted", *map(str, numbers.values())], matrix)
-        else:
-            yield "The commonest confusions (--json has the whole matrix):"
-            yield Table(["documents", "true", "predicted"], commonest_errors(self.labels, self.truth, self.predicted))
-        if not self.used_recall:  # no threshold holds a recalled label back
-            rows = [[f"{row['threshold']:.2f}", *percents(row, "answered", "accuracy")] for row in scores["coverage"]]
-            yield from ("", Table(["--threshold", "% answered", "accuracy"], rows))
+        if answers:
+            yield "Each threshold alone, in place of the policy above:"
+        rows = [[f"{row['threshold']:.2f}", *percents(row, "answered", "accuracy")] for row in scores["coverage"]]
+        yield Table(["--threshold", "% answered", "accuracy"], rows)
         error = scores["calibration_error"]
         if error is not None:
             yield f"On {'unseen' if len(self.unseen) else 'all'} documents; expected calibration error {error:.3f}."
@@ -230,10 +236,26 @@ def confusion(truth: np.ndarray, predicted: np.ndarray) -> Counter[tuple[int, in
     return Counter(sorted(zip(truth.tolist(), predicted.tolist(), strict=True)) if truth.ndim == 1 else ())
 
 
-def commonest_errors(labels: list[str], truth: np.ndarray, predicted: np.ndarray) -> list[tuple[int, str, str]]:
-    """The number of documents, their true label and the one that they were given."""
-    pairs = confusion(truth, predicted).most_common()
-    return [(n, labels[true], labels[said]) for (true, said), n in pairs if 0 <= said != true][:_COMMONEST]
+def wrong_labels(truth: np.ndarray, predicted: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two masks (documents, classes): the labels that were missed, and those that were wrongly given."""
+    has, given = metrics.label_matrix(truth, classes), metrics.label_matrix(predicted, classes)
+    return has & ~given, given & ~has
+
+
+def mix_ups(labels: list[str], truth: np.ndarray, predicted: np.ndarray) -> list[tuple[int, str, str]]:
+    """The number of documents, the label that they missed and one that they got in its place; the commonest first."""
+    missed, extra = (sparse.csr_array(each, dtype=int) for each in wrong_labels(truth, predicted, len(labels)))
+    pairs = (missed.T @ extra).todok().items()
+    found = [(int(count), labels[true], labels[said]) for (true, said), count in pairs]
+    return sorted(found, key=lambda each: (-each[0], each))
+
+
+def _answered(given: np.ndarray) -> float:
+    return float(given.any(axis=1).mean())
+
+
+def _quality(right: np.ndarray) -> dict[str, Any]:
+    return {"answers": len(right), "precision": float(right.mean()) if len(right) else None}
 
 
 def percents(row: dict[str, Any], *keys: str) -> list[str]:
@@ -263,7 +285,9 @@ def evaluate_counts(
     if unknown:
         message = f"The model lacks these labels, so their documents count as wrong: {listing(unknown)}."
         warn(message)
-    judged = judge(model, term_counts(corpus), wanted)
+    counts = term_counts(corpus)
+    judged = judge(model, counts, wanted)
+    plain = judged if wanted == _PLAIN else judge(model, counts, _PLAIN)
     if truth.ndim != judged.decisions.ndim:
         raise CorpusError("The documents have sets of labels, but the model gives one: train it on sets too.")
     numbers = judged.fired.numbers
@@ -278,7 +302,8 @@ def evaluate_counts(
         labels=labels,
         truth=truth,
         predicted=_widened(judged.decisions, truth),
-        confidence=_widened(judged.probabilities, truth) if truth.ndim == 2 else judged.probabilities[judged.chosen],
+        offered=_widened(plain.decisions, truth),
+        confidence=_widened(plain.probabilities, truth) if truth.ndim == 2 else plain.probabilities[plain.chosen],
         unseen=unseen,
         unknown_labels=unknown,
         far=far,
@@ -286,7 +311,7 @@ def evaluate_counts(
         thresholds=None if wanted == _PLAIN else model.thresholds(wanted),
         rules=rules,
         can_recall=bool(model.record and len(model.record.truth)),
-        used_recall=bool(wanted.recall),
+        policy=wanted,
     )
 
 
@@ -329,10 +354,10 @@ def mistakes(model: Model, corpus: Corpus, counted: CountedCorpus, evaluation: E
     """
     is_wrong = ~metrics.is_right(evaluation.truth, evaluation.predicted)
     if evaluation.thresholds is not None:
-        is_wrong &= ~metrics.is_unanswered(evaluation.predicted)
+        is_wrong &= metrics.label_matrix(evaluation.predicted, len(evaluation.labels)).any(axis=1)
     ids, found = counted.ids[is_wrong], []
     texts, given = texts_of(corpus, set(ids)), given_labels(evaluation.labels, evaluation.predicted[is_wrong])
-    answers = model.classify([texts[name] for name in ids], explain=True)
+    answers = model.classify([texts[name] for name in ids], explain=True, no_policy=True, **evaluation.policy.asked())
     for name, truth, said, answer in zip(ids, map(names_in, counted.labels[is_wrong]), given, answers, strict=True):
         row = {"id": name, "text": text_cell(texts[name]), "label": joined(model, truth)}
         row |= {"predicted": joined(model, said), "score": answer.score and round(answer.score, 4)}

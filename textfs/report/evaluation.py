@@ -1,17 +1,18 @@
 """The page of `textfs evaluate`."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from textfs.experiments.evaluation import Evaluation, truncation_curve
+import numpy as np
+
+from textfs.experiments.evaluation import Evaluation, truncation_curve, wrong_labels
 from textfs.model import history
 from textfs.model.model import Model
 from textfs.report.charts import MEASURES, Chart, Curve, convergence_charts
 from textfs.report.pages import TOP_TERMS, class_details, write_page
 from textfs.text.counts import CountedCorpus
-
-_SHOWN_CONFUSIONS = 5
 
 
 def evaluation_report(
@@ -41,16 +42,13 @@ def evaluation_report(
     if points:
         curves = [_curve(right, points, "answered", "accuracy")]
         caption = (
-            f"On {documents}, as --threshold rises from right to left. "
+            f"On {documents}, as --threshold, with no other option, rises from right to left. "
             f"The expected calibration error is {scores['calibration_error']:.3f}."
         )
         heading = f"{right.capitalize()} against share answered"
         charts.append(Chart(heading, caption, curves, "documents answered (%)", f"{right} (%)", "share"))
     search = facts["selector"], "", model.training["convergence"] or ()
 
-    confusions: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    for mistake in mistakes:
-        confusions.setdefault((mistake["label"], mistake["predicted"]), []).append(mistake)
     write_page(
         path,
         "evaluation.html",
@@ -59,10 +57,22 @@ def evaluation_report(
         scores=scores,
         details=class_details(evaluation.labels, evaluation.truth, evaluation.predicted, model.top_terms(TOP_TERMS)),
         charts=charts + convergence_charts("Convergence of the search", [search]),
-        examples=sorted(confusions.values(), key=len, reverse=True)[:_SHOWN_CONFUSIONS],
+        examples=_examples(corpus, evaluation, mistakes),
+        cuts=evaluation.cuts(scores["answers"]) if "answers" in scores else None,
         right=right,
         stages=" ".join(history.lines(model.training)),
     )
+
+
+def _examples(corpus: CountedCorpus, evaluation: Evaluation, mistakes: Sequence[dict[str, Any]]) -> dict[int, list]:
+    """For each class that has any: the mistakes in which it was missed, and those in which it was wrongly given."""
+    row_of = {name: row for row, name in enumerate(corpus.ids)}
+    rows = [row_of[each["id"]] for each in mistakes]
+    masks = wrong_labels(evaluation.truth[rows], evaluation.predicted[rows], len(evaluation.labels))
+    return {
+        number: [list(compress(mistakes, mask[:, number])) for mask in masks]
+        for number in np.flatnonzero(np.any(masks, axis=(0, 1)))
+    }
 
 
 def _curve(name: str, points: list[dict[str, Any]], x: str, y: str) -> Curve:

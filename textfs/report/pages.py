@@ -8,7 +8,7 @@ import numpy as np
 
 from textfs import __version__
 from textfs.experiments.cells import Series
-from textfs.experiments.evaluation import commonest_errors, confusion
+from textfs.experiments.evaluation import confusion, mix_ups
 from textfs.output.destinations import check_report
 from textfs.runtime.display import percent, safe
 from textfs.runtime.files import replacing
@@ -41,7 +41,7 @@ def class_details(
         "weakest_first": sorted(rows, key=lambda row: (not row.support, row.f1)),
         "confusion": confusion(truth, np.maximum(predicted, -1)),
         "unanswered": np.any(predicted < 0),
-        "commonest_errors": commonest_errors(labels, truth, predicted),
+        "mix_ups": mix_ups(labels, truth, predicted),
     }
 
 
