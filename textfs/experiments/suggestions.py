@@ -94,19 +94,17 @@ def suggest_texts(
     current_observer().read("the pile", replace(summary, skipped=pile.skipped, notes=notes))
     counted = parted(marked)[0].grouped()
     counted = counted if model else with_stopwords(counted)
-    rows = _unlabelled_rows(counted, model)
+    rows = unlabelled_rows(counted, model)
     if not len(rows):
         raise CorpusError("Every text is empty, holds no term, or has been trained on: give new texts.")
     if len(rows) < count:
         message = f"Only {plural(len(rows), 'text')} can be picked: the others are empty, copies, or trained on."
         warn(message)
     with stage("Picking texts"), threadpool_limits(1):  # threads would change the order of sums
-        points, guesses = _points(counted.take(rows), table, seed), None
+        points, guesses = points_of(counted.take(rows), table, seed), None
         if model:
             judged = judge(model, term_counts(marked.take(rows)), AnswerSettings())
-            doubtful = np.argsort(_certainty(model, judged.probabilities), kind="stable")
-            doubtful = doubtful[: max(_DOUBTFUL * count, int(_DOUBTFUL_SHARE * len(rows)))]
-            picked = doubtful[typical(points[doubtful], count, seed)]
+            picked = doubtful(points, certainty(model, judged.probabilities), count, seed)
             guesses = [joined(model, each) for each in given_labels(model.labels, judged.decisions[picked])]
         else:
             picked = typical(points, count, seed)
@@ -114,7 +112,7 @@ def suggest_texts(
     return Suggestions([replace(each, content=decoded(each, encoding)[0], label=None) for each in documents], guesses)
 
 
-def _unlabelled_rows(counted: CountedCorpus, model: Model | None) -> np.ndarray:
+def unlabelled_rows(counted: CountedCorpus, model: Model | None) -> np.ndarray:
     """One of each group of near copies, unless one of the group was labelled. A model's own pile was not."""
     labelled = np.setdiff1d(model.fingerprints, model.pile_fingerprints) if model else np.empty(0, np.uint64)
     is_known = np.isin(counted.fingerprints, labelled) | np.isin(counted.whole_fingerprints, labelled)
@@ -122,7 +120,7 @@ def _unlabelled_rows(counted: CountedCorpus, model: Model | None) -> np.ndarray:
     return rows[np.unique(counted.groups[rows], return_index=True)[1]]
 
 
-def _points(counted: CountedCorpus, vectors: WordVectors | None, seed: int) -> np.ndarray:
+def points_of(counted: CountedCorpus, vectors: WordVectors | None, seed: int) -> np.ndarray:
     """Of unit length: the documents' vectors, or else their latent topics."""
     if vectors:
         vectors = vectors.narrowed(counted.settings)
@@ -136,11 +134,17 @@ def _points(counted: CountedCorpus, vectors: WordVectors | None, seed: int) -> n
     return normalize((documents - documents.mean(axis=0)) * strengths)
 
 
-def _certainty(model: Model, probabilities: np.ndarray) -> np.ndarray:
+def certainty(model: Model, probabilities: np.ndarray) -> np.ndarray:
     """The lead of the best class; for label sets, how far the closest call is from its threshold."""
     if isinstance(model.calibration, SetCalibration):
         return np.abs(probabilities - model.calibration.thresholds).min(axis=1)
     return np.ptp(np.sort(probabilities, axis=1)[:, -2:], axis=1)
+
+
+def doubtful(points: np.ndarray, certainties: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """`count` rows that are typical of the least certain ones."""
+    rows = np.argsort(certainties, kind="stable")[: max(_DOUBTFUL * count, int(_DOUBTFUL_SHARE * len(points)))]
+    return rows[typical(points[rows], count, seed)]
 
 
 def typical(points: np.ndarray, count: int, seed: int) -> np.ndarray:
