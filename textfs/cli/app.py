@@ -14,6 +14,7 @@ from typer.core import TyperCommand
 
 from textfs import __version__
 from textfs.cli import commands, terminal
+from textfs.commands.arguments import OUTPUTS
 from textfs.errors import SettingsError, TextfsError, TextfsWarning
 from textfs.flags import COMMANDS, EVERYDAY, flags_of
 from textfs.option import Flag, flag_name
@@ -107,9 +108,9 @@ def _fail(message: str, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
-def _text_flags() -> set[str]:
-    """The flags whose values are not paths."""
-    return {
+def _literal_flags() -> set[str]:
+    """The flags whose values are outputs, or no paths at all."""
+    return {"-o", *map(flag_name, OUTPUTS)} | {
         flag_name(name)
         for command in COMMANDS
         for name, flag in flags_of(command).items()
@@ -125,7 +126,7 @@ def run() -> None:
             warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
             try:
                 app(
-                    expanded(sys.argv[1:], _text_flags()) if os.name == "nt" else None,
+                    expanded(sys.argv[1:], _literal_flags()) if os.name == "nt" else None,
                     prog_name="textfs",
                     windows_expand_args=False,
                 )

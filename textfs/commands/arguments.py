@@ -18,6 +18,8 @@ from textfs.recipe.options import Options
 from textfs.runtime.files import named_paths
 from textfs.settings import ReadSettings
 
+OUTPUTS = "output", "frequencies", "vocabularies", "report", "errors", "figure"
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -58,7 +60,7 @@ def pile_documents(inputs: Any, read: ReadSettings, skipped: list[Any]) -> Itera
 
 def check_outputs(options: Options, corpora: list[Any], files: Iterable[Path] = ()) -> None:
     """Refuse, before any work, an output that would destroy an input or cannot be written."""
-    outputs = options.among("output", "frequencies", "vocabularies", "report", "errors", "figure").values()
+    outputs = options.among(*OUTPUTS).values()
     if outputs:
         sources = [path for corpus in corpora for path in corpus_sources(corpus)]
         check_destinations(outputs, [*files, *options.word_files(), *sources])

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -23,7 +24,8 @@ _FLAGS = YES | {"", "0", "0.0", "false", "no", "n", "否"}
 _MOST_LEVELS = 100
 _LONGEST_LIST = 2**20  # Python's parser takes hundreds of bytes for each character
 _COLLECTIONS = list | tuple | set | frozenset | dict
-_NO_LABEL = re.compile(r"|#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")  # nothing, or an error of Excel's
+# Nothing, an error of Excel's, or a missing value as pandas, SQL and Hive write it.
+_NO_LABEL = re.compile(r"|#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)|NaN|<NA>|NULL|\\N")
 _CALL = r"(?:np\.\w{1,12}|array|tensor|list|set|c)\("
 _PRINTED = re.compile(
     rf"""(?:\[.*\]|\{{(?:\s*['"](?:choices|taxonomy)['"].*|[^:]*)\}}|(?:{_CALL}|\((?=\)|.*,)).*\))""", re.S
@@ -71,6 +73,8 @@ def cell_items(cell: Any, as_text: Callable[[Any], str] = cell_text, depth: int 
         cell = literal(cell.strip())
     if not isinstance(cell, _COLLECTIONS):
         text = as_text(cell).strip()
+        if text.isdecimal():  # a Chinese keyboard may type １ for 1
+            text = unicodedata.normalize("NFKC", text)
         return () if _NO_LABEL.fullmatch(text) else (text,)
     if depth > 8:
         raise CorpusError(

@@ -18,8 +18,9 @@ from textfs.corpus.columns import (
 )
 from textfs.corpus.document import Skipped
 from textfs.corpus.folders import is_about, list_folder, unpacked, walk
+from textfs.corpus.partitions import PARTITION, partition_of, with_cells
 from textfs.corpus.reader import ROW_FLAGS, detect, files_in, is_shard, is_table_name
-from textfs.corpus.source import CutShortError, Source, readable_name, require_present
+from textfs.corpus.source import CutShortError, Source, is_part, readable_name, require_present
 from textfs.corpus.splits import (
     bare_name,
     class_names,
@@ -29,13 +30,18 @@ from textfs.corpus.splits import (
     sole_role,
     split_name,
 )
-from textfs.corpus.table import BY_NAME, LABEL_NAMES, Table, matching
+from textfs.corpus.table import BY_NAME, LABEL_NAMES, Table, matching, plain_name
 from textfs.errors import CorpusError, TextfsError, listing
 from textfs.runtime.compression import compression_of
 from textfs.settings import Layout, ReadSettings
 
 _EXAMPLE = re.compile(r"example|sample|demo|submi|predict|示例|样例|範例", re.IGNORECASE)
 _UNNAMED_SHEET = re.compile(r"(?:sheet|工作表) ?\d*", re.IGNORECASE)
+_WORD_LIST = re.compile(
+    r"stop[ _-]?(?:word|list)|user[ _-]?(?:dict|word)|停[用止]?[词詞]|(?:用户|自定义)词"
+    r"|\A(?:stop|dict|vocab|keywords|class|classes|labels)\.",
+    re.IGNORECASE,
+)
 _NOT_IN_CORPUS = "not part of the corpus"
 
 
@@ -116,6 +122,7 @@ class PathContents(Contents):
         given = list(map(readable_name, paths))
         super().__init__(listing(given, 3), settings)
         self.path, self._training_part, self._is_several = paths[0], training_part, len(paths) > 1
+        self._given = paths
         self._found: list[Table] = []
         self._unused: list[str] = []
         for rank, path in enumerate(paths):
@@ -147,7 +154,47 @@ class PathContents(Contents):
             self._unused.append(f"{Path(readable_name(path)).name} ({reason})")
 
     def _add_class(self, name: str, path: Path) -> None:
-        self.classes.append(ClassPath(readable_name(name), path, self._rank))
+        if not self._skips_list(name, path):
+            self.classes.append(ClassPath(readable_name(name), path, self._rank))
+
+    def _skips_list(self, name: str, path: Path | str) -> bool:
+        """Leave out what is named as a list of words, and say whether it is."""
+        is_list = bool(_WORD_LIST.search(Path(readable_name(path)).name)) and name not in self.layout.classes
+        if is_list:
+            self._skip(path, "a list of words; if it is a class, list it in --classes", is_told=True)
+        return is_list
+
+    def _tables_in(self, path: Path) -> list[Table]:
+        return [with_cells(table, partition_of(path, self._given)) for table in _detected(path, self.settings)]
+
+    def _has_own_labels(self, place: Path) -> bool:
+        """Whether the tables at `place` name their label column, so that the folders above them are no classes."""
+        settings = self.settings
+        try:
+            paths = list(islice(walk(place), 5)) if place.is_dir() else [place]
+            if self._is_partitioned(place):
+                return any(map(is_table_name, paths))
+            if settings.text_columns and not settings.label_columns:  # which asks for rows labelled by their folder
+                return False
+            for path in filter(holds_rows, paths):
+                table = self._tables_in(path)[0]
+                choose_columns(table, settings)
+                return not table.is_label_guessed
+        except CorpusError as error:
+            return isinstance(error, GuessesError)
+        return False
+
+    def _is_partitioned(self, place: Path) -> bool:
+        """Whether it is a folder NAME=VALUE, or such a folder labels its first file."""
+        with suppress(CorpusError):
+            return bool(PARTITION.fullmatch(place.name) or self._label_folders(next(walk(place), place)))
+        return False
+
+    def _label_folders(self, path: Path) -> list[str]:
+        """The label that a folder such as label=VALUE gives to a file below it, if one does."""
+        cells, settings = partition_of(path, self._given), self.settings
+        flagged = list(map(plain_name, settings.label_columns or settings.like.label_columns))
+        return [cells[name] for name in matching(cells, [flagged, *LABEL_NAMES])]
 
     def _add(self, path: Path, is_optional: bool = False) -> None:
         require_present(path)
@@ -157,7 +204,7 @@ class PathContents(Contents):
             self._add_class(bare_name(path), path)
         else:
             try:
-                tables = _tables_in(path, self.settings)
+                tables = self._tables_in(path)
                 self._found += [replace(table, rank=self._rank, is_optional=is_optional) for table in tables]
             except CutShortError as error:
                 self.note(error)
@@ -175,6 +222,9 @@ class PathContents(Contents):
             used = [folder / path.relative_to(folder).parts[0] for path in chain(trains, *tests)]
         elif subfolders and self._add_shards(folder, subfolders):
             return
+        elif subfolders and all(map(self._is_partitioned, subfolders)):
+            for path in chain(*(walk(each, self.left_out.append) for each in subfolders)):
+                self._add_partitioned(path)
         elif subfolders:
             roles = list(filter(role_of, subfolders))
             for path in subfolders:
@@ -199,9 +249,18 @@ class PathContents(Contents):
         for path in sorted(entries.keys() - used):
             self._skip(path, _NOT_IN_CORPUS if trains else "not in a class folder", is_told=bool(trains))
 
+    def _add_partitioned(self, path: Path) -> None:
+        """A document, or a file of lines, below folders that are columns."""
+        labels = self._label_folders(path)
+        if len(labels) != 1:
+            raise ColumnError(f"Cannot tell which folder of {readable_name(path)} is its label: give --label-column.")
+        if is_part(path.name.partition(".")[0]) and not self.layout.lines:
+            raise ColumnError(f"{readable_name(path)} would be one document: if each line is one, add --lines.")
+        self._add_class(labels[0], path)
+
     def _add_shards(self, folder: Path, subfolders: list[Path]) -> bool:
         """Labelled tables, if the subfolders only sort them, as by day."""
-        if self.layout.lines or not _has_own_labels(subfolders[0], self.settings):
+        if self.layout.lines or not self._has_own_labels(subfolders[0]):
             return False
         skipped: list[Skipped] = []
         paths, are_shards = files_in(folder, skipped.append)
@@ -232,7 +291,7 @@ class PathContents(Contents):
         self._is_several |= len(trains) > 1
         if not self._is_several:
             self.path, self.name = trains[0], readable_name(trains[0])
-        are_tables = trains[0].parent != folder and _has_own_labels(trains[0], self.settings)
+        are_tables = trains[0].parent != folder and self._has_own_labels(trains[0])
         as_rows = self.layout.lines or self.settings.text_columns or not all(map(role_of, trains))
         for path in trains:
             if path.parent == folder or are_tables:
@@ -277,6 +336,8 @@ class PathContents(Contents):
         if corrects:
             settings, like = replace(settings, label_column=None), replace(like, label_columns=())
         _choose_label(table, replace(settings, like=like), len(self._found) > 1)
+        if BY_NAME in table.labels and self._skips_list(table.title, table.name):
+            return
         reason = self._why_unused(table) if table.is_optional else None
         if reason:
             self._skip(table.name, reason, is_told=True)
@@ -299,13 +360,13 @@ class PathContents(Contents):
         own = texts([table])
         for path in chain(*self.test_parts):
             with suppress(CorpusError):
-                tested = texts(_tables_in(path, self.settings))
+                tested = texts(self._tables_in(path))
                 if 2 * len(own & tested) > min(len(own), len(tested)):
                     return f"it copies documents of {path.name}"
         return "named as an example" if _EXAMPLE.search(table.title) else None
 
 
-def _tables_in(path: Path, settings: ReadSettings) -> list[Table]:
+def _detected(path: Path, settings: ReadSettings) -> list[Table]:
     """The flags are for the user's own files, and not for one that `--errors` wrote."""
     if (settings.encoding or settings.delimiter or settings.no_header) and path.is_file():
         with suppress(TextfsError):
@@ -318,20 +379,6 @@ def _tables_in(path: Path, settings: ReadSettings) -> list[Table]:
 def holds_rows(path: Path) -> bool:
     """By its name. A plain .json file among documents is most often one of them."""
     return is_table_name(path) and path.suffix.lower() != ".json"
-
-
-def _has_own_labels(place: Path, settings: ReadSettings) -> bool:
-    """Whether the first table at `place` names its label column, so that the folders above it are no classes."""
-    if settings.text_columns and not settings.label_columns:  # which asks for rows that are labelled by their folder
-        return False
-    try:
-        for path in filter(holds_rows, islice(walk(place), 5) if place.is_dir() else [place]):
-            table = _tables_in(path, settings)[0]
-            choose_columns(table, settings)
-            return not table.is_label_guessed
-    except CorpusError as error:
-        return isinstance(error, GuessesError)
-    return False
 
 
 def _choose_label(table: Table, settings: ReadSettings, is_one_of_several: bool) -> None:

@@ -1,6 +1,7 @@
 """The files of a folder. A zip archive stands for the folder that it unpacks to."""
 
 import atexit
+import hashlib
 import os
 import re
 import shutil
@@ -12,7 +13,15 @@ from functools import cache
 from pathlib import Path
 
 from textfs.corpus.document import OnSkip, Skipped
-from textfs.corpus.source import UNPACKED, find_encoding, parsing, readable_name, reading, require_unpacked_size
+from textfs.corpus.source import (
+    STAND_INS,
+    UNPACKED,
+    find_encoding,
+    parsing,
+    readable_name,
+    reading,
+    require_unpacked_size,
+)
 from textfs.errors import CorpusError, LimitError
 from textfs.settings import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 
@@ -21,11 +30,15 @@ NO_ACCESS = "cannot be read"
 
 _LITTER = re.compile(
     r"""\..* | ~\$.* | .*\.txt~ | (?:eh)?thumbs\.db | desktop\.ini | icon\r | __macosx | __pycache__ | @eadir
-      | \$recycle\.bin | system\ volume\ information | lost\+found""",
+      | \$recycle\.bin | system\ volume\ information | lost\+found
+      | _success | _temporary | _(?:common_|spark_)?metadata | _(?:started|committed)_\d+""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _ABOUT = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
 _UTF8_NAME = 0x800
+_LONGEST_NAME = 150  # bytes
+_NOT_ON_WINDOWS = re.compile(r'[\0-\x1f<>:"|?*]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|\Z)', re.IGNORECASE)
+_NAME_PARTS = re.compile(r"(\.?[\w =-]{0,20})(.*?)((?:\.\w{1,8}){0,2})\Z", re.DOTALL)
 
 
 def is_litter(name: str) -> bool:
@@ -82,6 +95,16 @@ def unpacked(path: Path) -> Path:
         return _unpack(path, facts.st_ino, facts.st_mtime_ns, facts.st_size)
 
 
+def _storable(name: str) -> str:
+    """A name that every disk takes. `readable_name` gives the true one back."""
+    if len(name.encode()) <= _LONGEST_NAME and not _NOT_ON_WINDOWS.search(name):
+        return name
+    start, middle, suffixes = _NAME_PARTS.split(name, maxsplit=1)[1:4]
+    mark = f"~{hashlib.sha256(middle.encode()).hexdigest()[:16]}"
+    STAND_INS[mark] = middle
+    return start + mark + suffixes
+
+
 @cache
 def _unpack(path: Path, *version: int) -> Path:
     name, remedy = readable_name(path), "unpack it, and give the folder"
@@ -101,7 +124,7 @@ def _unpack(path: Path, *version: int) -> Path:
             steps = re.split(r"[/\\]", raw[member].decode(codec, "replace") if member in raw else member.filename)
             if not steps[-1]:  # a folder
                 continue
-            target = root.joinpath(*(step.replace(":", "_") for step in steps if step != ".."))
+            target = root.joinpath(*(_storable(step) for step in steps if step.strip(".")))
             target.parent.mkdir(parents=True, exist_ok=True)
             while target.exists():  # names can repeat, or differ only in case
                 target = target.with_stem(f"{target.stem}_")

@@ -265,7 +265,7 @@ class Corpus:
             names = self.reader(((label,),)) if layout.label_sets else [self.reader.spelled(label)]
             if name in self._wanted:
                 self._wanted.update(names)
-            is_table = bool(self.settings.text_columns) and is_table_name(path)
+            is_table = ".mbox" in path.suffixes or (bool(self.settings.text_columns) and is_table_name(path))
             if not layout.lines and holds_rows(path):
                 self.contents.note(_LABELLED_BY_FOLDER if is_table else _WHOLE_TABLES)
             for document in read_file(path, self.settings, layout.lines, self.skipped.append, is_table=is_table):

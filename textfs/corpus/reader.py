@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -17,8 +17,10 @@ from textfs.corpus.formats.delimited import FASTTEXT_LABEL, delimited_tables, fa
 from textfs.corpus.formats.extraction import file_document
 from textfs.corpus.formats.json_records import json_tables
 from textfs.corpus.formats.lines import lines_of, text_start
+from textfs.corpus.formats.mailbox import mailbox_tables
 from textfs.corpus.formats.parquet import parquet_tables
 from textfs.corpus.formats.workbook import workbook_tables
+from textfs.corpus.partitions import partition_of, with_cells
 from textfs.corpus.source import (
     STREAM_NAME,
     AccessError,
@@ -26,6 +28,7 @@ from textfs.corpus.source import (
     Source,
     decode,
     is_binary,
+    is_part,
     readable_name,
     source_name,
 )
@@ -36,12 +39,13 @@ from textfs.settings import ReadSettings
 
 Format = Callable[[Source, ReadSettings], list[Table]]
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".et", ".ett")
 FORMATS: dict[str, Format] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), delimited_tables),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_tables),
     **dict.fromkeys(WORKBOOK_SUFFIXES, workbook_tables),
     ".parquet": parquet_tables,
+    ".mbox": mailbox_tables,
 }
 """By suffix, the function that finds the tables of a source. A new format is one such function and one row."""
 
@@ -50,7 +54,9 @@ _REASONS: dict[type, str] = {NotTextError: "not a text file", AccessError: NO_AC
 _JSON_START = re.compile(r'\{\s*(?:"|\Z)|\[\s*(?:\{|\[\s*"|\Z)')
 _MARKUP_LINE = re.compile(r"\s*<[?!]?[A-Za-z][^\t]*>\s*")
 # Names that promise something to read, unlike that of a picture or a program.
-_DOCUMENT_NAME = re.compile(r"\.(?:txt|pdf|caj|ofd|rtf|epub|mobi|doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|dps)\Z", re.I)
+_DOCUMENT_NAME = re.compile(
+    r"\.(?:txt|pdf|caj|ofd|rtf|epub|mobi|doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|ett?|dps)\Z", re.I
+)
 
 
 def detect(source: Source, settings: ReadSettings) -> list[Table]:
@@ -74,18 +80,15 @@ def _format_of(source: Source, settings: ReadSettings) -> Format:
         return delimited_tables
     if format is json_tables or _JSON_START.match(start):
         return json_tables
-    if source.suffix != ".csv":
-        first = next((line.text for line in lines_of(source) if line.text.strip()), "")
-        if _MARKUP_LINE.fullmatch(first):
-            raise CorpusError(f"{source.name} is XML or HTML, not a table: export its texts and labels as CSV or JSON.")
-        if FASTTEXT_LABEL.search(first):
-            return fasttext_tables
-    return format
+    first = next((line.text for line in lines_of(source) if line.text.strip()), "")
+    if source.suffix != ".csv" and _MARKUP_LINE.fullmatch(first):
+        raise CorpusError(f"{source.name} is XML or HTML, not a table: export its texts and labels as CSV or JSON.")
+    return fasttext_tables if FASTTEXT_LABEL.search(first) else format
 
 
 def _holds_table(source: Source, settings: ReadSettings) -> bool:
-    """Whether it is a stream that starts as a table does, or has the columns that a model was trained on."""
-    if source.is_stream:
+    """Whether it is a stream or a part that starts as a table does, or has the columns that a model was trained on."""
+    if source.is_unnamed:
         head = decode(source.head(), settings.encoding).text.lstrip()
         first = re.split("[\r\n]", head)[0]
         if _JSON_START.match(head) or FASTTEXT_LABEL.search(first) or is_header(first, settings):
@@ -114,10 +117,12 @@ def read_file(
     shard: str | None = None,
     *,
     is_table: bool | None = None,
+    given: Sequence[Path] = (),
 ) -> Iterator[Document]:
     """A file or a pipe as lines, rows or one document. What cannot be read comes as a document with an `error`.
 
     Unless `is_table` says, the flags, its name, its start or the model's corpus do. A named `shard` must hold rows.
+    The folders between a `given` one and the file may be columns.
     """
     name, may_guess = shard or source_name(origin), is_table is None
     try:
@@ -128,7 +133,7 @@ def read_file(
             is_table = is_table or (not lines and _holds_table(source, settings))
         if is_table and not lines:
             for table in detect(source, settings):
-                yield from _read_rows(source, table, settings, on_skip)
+                yield from _read_rows(source, with_cells(table, partition_of(Path(name), given)), settings, on_skip)
             return
         source.is_read_again = False
         if lines:
@@ -139,7 +144,7 @@ def read_file(
         else:
             document = file_document(source, settings.encoding)
             is_prose = isinstance(document.content, str) or (source.is_file and source.suffix in (".txt", ".md"))
-            if may_guess and source.is_stream and not is_prose and len(document.content.strip().splitlines()) > 1:
+            if may_guess and source.is_unnamed and not is_prose and len(document.content.strip().splitlines()) > 1:
                 what = "Standard input" if name == STREAM_NAME else name
                 warn(f"{what} is read as one document: {ROW_FLAGS}.")
             yield document
@@ -185,7 +190,9 @@ def _read_folder(folder: Path, settings: ReadSettings, lines: bool, on_skip: OnS
             on_skip(skipped)
     for path in paths:
         is_table = None if are_shards or compression_of(path) else is_flagged(settings)
-        for document in read_file(path, settings, lines, on_skip, is_table=is_table):
+        for document in read_file(
+            path, settings, lines, on_skip, is_table=is_table, given=[Path(readable_name(folder))]
+        ):
             if isinstance(document.error, NotTextError) and not (
                 _DOCUMENT_NAME.search(path.name) or (are_shards and is_shard(path))
             ):
@@ -229,7 +236,7 @@ def _is_note(path: Path) -> bool:
 
 
 def is_table_name(path: Path | str) -> bool:
-    return format_suffix(path) in FORMATS
+    return format_suffix(path) in FORMATS or is_part(path)
 
 
 def is_shard(path: Path) -> bool:

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 from zipfile import ZipFile
 
 from textfs.errors import CorpusError, LimitError, TextfsError
-from textfs.runtime.compression import compression_of, decompressor, format_suffix
+from textfs.runtime.compression import compression_of, decompressor, format_suffix, plain_path
 from textfs.settings import MAX_DOCUMENT_BYTES, MAX_WORKBOOK_BYTES
 
 MAX_EXPANSION = 200
@@ -22,11 +22,16 @@ MAX_EXPANDED_BYTES = 2**26
 STREAM_NAME = "-"
 UNPACKED: dict[str, str] = {}
 """For each temporary folder, the archive that it holds, which is what users know its files by."""
+STAND_INS: dict[str, str] = {}
+"""For each mark in the name of an unpacked file, the part of its name in the archive that a disk may refuse."""
 
+_STAND_IN = re.compile(r"~[0-9a-f]{16}")
+# As Hadoop, Spark, Hive and Beam name the parts of a table.
+_PART_NAME = re.compile(r"(?:part|data|shard)[-_](?:[mr]-)?\d[\w-]*(?:\.c\d+)?|\d{6}_\d\w*|[\w-]*-\d{5}-of-\d{5}")
 _BLOCK_BYTES = 2**16
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _BINARY_SUFFIX = re.compile(
-    r"""\.(?: pdf|caj|ofd|rtf|epub|mobi | doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|dps
+    r"""\.(?: pdf|caj|ofd|rtf|epub|mobi | doc[xm]?|xls[xmb]?|ppt[xm]?|od[tsp]|wps|ett?|dps
             | png|jpe?g|gif|bmp|tiff?|webp|ico|heic|psd | mp[34]|m4a|wav|flac|ogg|avi|mov|mkv
             | zip|rar|7z|tgz|tar|iso|dmg | exe|dll|dylib|pyc|lnk|ttf|otf
             | npy|npz|pkl|pickle|joblib|parquet|feather|h5|sqlite3?|textfs )\Z""",
@@ -77,7 +82,8 @@ class Source:
     """A file or a pipe that can be read from its start again and again, one reading after another.
 
     A pipe's bytes are remembered for as long as `is_read_again`. The writer of one that `is_live` may await our
-    answer to a line. `codec` is None until the text has shown its encoding.
+    answer to a line. `codec` is None until the text has shown its encoding. The name of one that `is_unnamed` may
+    not tell its format.
     """
 
     def __init__(
@@ -100,7 +106,8 @@ class Source:
             # A checksum comes after the bytes that it covers, so damage is sought before any of them is used.
             with suppress(CutShortError):
                 deque(self.blocks(), maxlen=0)
-        if self.is_stream:
+        self.is_unnamed = self.is_stream or is_part(self.name)
+        if self.is_unnamed:
             self.suffix = self.suffix or self._signed_suffix()
 
     def blocks(self) -> Iterator[bytes]:
@@ -230,12 +237,17 @@ def source_name(origin: Path | BinaryIO) -> str:
 
 def readable_name(path: Path | str) -> str:
     """A path as text. Unpacking a Windows archive elsewhere often leaves names in GBK."""
-    name = str(path)
+    name = _STAND_IN.sub(lambda mark: STAND_INS.get(mark[0], mark[0]), str(path))
     for folder, archive in UNPACKED.items():
         name = name.replace(folder, archive, 1)
     if not _ESCAPED_BYTE.search(name):
         return name
     return str(Path(*(decode(os.fsencode(p)).text if _ESCAPED_BYTE.search(p) else p for p in Path(name).parts)))
+
+
+def is_part(path: Path | str) -> bool:
+    """Whether it is named as a part of a table, with no suffix for its format."""
+    return bool(_PART_NAME.fullmatch(plain_path(path).name))
 
 
 def is_binary(name: str, head: bytes = b"") -> bool:

@@ -21,8 +21,8 @@ _HELD_OUT = {"test", "dev"}
 # A word ends where the script changes, and 训练集 needs no space around it.
 _SET = "(?:训练|訓練|测试|測試|验证|驗證|开发)集"
 _WORD = re.compile(rf"{_SET}|[A-Z]?[a-z]+|[A-Z]+|(?:(?!{_SET})[^\W\d_A-Za-z])+")
-_FILLER = re.compile(r"(?<![a-z])(?:corpus|data|dataset|set)(?![a-z])", re.IGNORECASE)
-_EDGES = " _-.()[]（）【】"
+_FILLER = re.compile(r"(?<![a-z])(?:corpus|data|dataset|set|split|subset)(?![a-z])", re.IGNORECASE)
+_EDGES = " _-=.()[]（）【】"
 _SHARD_NUMBER = re.compile(r"(?<!\d)0\d\d+")
 
 Parts = dict[Path, str | None]
@@ -59,7 +59,8 @@ def class_names(names: list[str]) -> list[str]:
 
 
 def role_of(path: Path) -> str | None:
-    return split_name(readable_name(path.name))[0]
+    name = readable_name(path.name)
+    return sole_role(name) if "=" in name else split_name(name)[0]  # label=test is a class, and split=test a part
 
 
 def sole_role(name: str) -> str | None:

@@ -43,8 +43,8 @@ _ANNOTATOR = re.compile(r"annotator|labell?er|(?<!ope)rater|^coder|worker|comple
 # An unnamed first column is what pandas and R make of an index.
 _ID = re.compile(r"(?:id|no|key|index|[编編序单單][号號])$|^column1$|^unnamed0$")
 _OTHER_ID = re.compile(r"user|author|product|shop|label|class|categ|annotation|用户|商品")
-# What we put before a label such as `+`, which a spreadsheet would take for a formula.
-_FORMULA_GUARD = re.compile(r"\A'(?=[-+=@])")
+FORMULA = re.compile(r"'*+(?![-+]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
+"""A cell that a spreadsheet would run, behind any apostrophes. Writing it adds one, and reading takes one off."""
 
 
 class Shown(str):
@@ -118,8 +118,7 @@ class Table:
     is_optional: bool = False  # if it merely lies beside a training part
 
     def as_text(self, cell: Any) -> str:
-        text = cell_text(cell)
-        return _FORMULA_GUARD.sub("", text) if self.is_reviewed else text
+        return cell_text(cell)
 
     def documents(self) -> Iterator[tuple[Document, Row]]:
         """An id is "path:line". Later records on the same line of JSON get "path:line#2" and so on."""

@@ -72,9 +72,11 @@ class ShardFolder:
                 shutil.rmtree(left, ignore_errors=True)
             self.staging.mkdir(parents=True)
         for file in self._hidden.glob("*.receipt"):
-            with suppress(OSError, ValueError):
+            with suppress(Exception):  # a damaged one may hold anything
                 receipt = json.loads(file.read_bytes())
-                if (self.path / receipt["place"]).exists():
+                if receipt.pop("checksum", None) != _checksum(json.dumps(receipt)):  # or an earlier release wrote it
+                    receipt = {"place": receipt["place"], "digest": receipt["digest"], "recipe": None}
+                if file == self._file(receipt["place"]) and (self.path / receipt["place"]).exists():
                     self.receipts[receipt["place"]] = receipt
         return self
 
@@ -93,7 +95,7 @@ class ShardFolder:
         current = {shard.place for shard in shards if self._is_current(shard)}
         others = {place: self.receipts[place] for place in sorted(self.receipts.keys() - current)}
         shares = self._shares_in_input(self._lost(others, own), shards, current, workers)
-        stale, foreign = [], [place for place in own if place not in self.receipts and (self.path / place).exists()]
+        stale, foreign = [], [place for place in own if (self.path / place).exists() and not self._file(place).exists()]
         for place, receipt in others.items():
             if place in own or "superseded" in receipt or shares.get(place, 0) >= _SAME_INPUT:
                 stale.append(place)
@@ -134,7 +136,7 @@ class ShardFolder:
         """The samples of the shards whose place another input takes, or whose input is gone or goes elsewhere."""
         paths, samples = set(own.values()), {}
         for place, receipt in receipts.items():
-            path = receipt.get("path", "")  # the last release recorded none
+            path = receipt.get("path", "")  # a damaged receipt has none
             is_gone = path in paths or not os.path.exists(self.path / path)  # noqa: PTH110 (Path.exists can raise)
             if path and (path != own[place] if place in own else is_gone):
                 samples[place] = receipt["sample"]
@@ -189,7 +191,7 @@ class ShardFolder:
 
     def _save(self, receipt: Receipt) -> None:
         staged = self.staging / "receipt"
-        staged.write_text(json.dumps(receipt), encoding="utf-8")
+        staged.write_text(json.dumps(receipt | {"checksum": _checksum(json.dumps(receipt))}), encoding="utf-8")
         staged.replace(self._file(receipt["place"]))
         self.receipts[receipt["place"]] = receipt
 

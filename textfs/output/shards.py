@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from textfs.corpus import Document, Skipped
 from textfs.corpus.folders import BROKEN_LINK, NO_ACCESS, unpacked
+from textfs.corpus.partitions import partition_of
 from textfs.corpus.reader import detect, files_in, is_flagged, is_shard
 from textfs.corpus.source import Source, readable_name, reading
 from textfs.errors import CorpusError, OutputError, SettingsError, TextfsError, WorkerError, warn
@@ -156,6 +157,8 @@ def _answer_shard(shard: Shard, job: _Job) -> tuple[Shard, Path, Receipt | str]:
 
 
 def _write(shard: Shard, job: _Job, path: Path, input_fields: frozenset[str] = frozenset()) -> Receipt:
+    # The output has the same folders, so the columns that they stand for stay out of its rows, but keep their names.
+    input_fields = input_fields.union(partition_of(Path(shard.place), [Path()]))
     answers, drift = replace(deepcopy(job.blank), input_fields=input_fields), Drift(job.model.familiarity)
     summary, errors, sample = answers.reading, list[str](), list[Mark]()
 
@@ -195,7 +198,7 @@ def _add_example(shard: Shard, answers: Answers) -> None:
         table = detect(Source(shard.source, shard.read.encoding, shard.name), shard.read)[0]
         row = dict.fromkeys((table.origin and table.origin.types) or table.columns)
         if row:
-            answers.input_fields = frozenset(row)
+            answers.input_fields |= frozenset(row)
             answers.example = Document(shard.name, "", row=row, origin=table.origin), Prediction(None, None, 0)
 
 

@@ -7,14 +7,15 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO, TextIO
+from zipfile import ZipFile
 
-from textfs.corpus.table import Shown
+from textfs.corpus.table import FORMULA, MAX_COLUMNS, Shown
 from textfs.errors import OutputError, import_extra
 from textfs.runtime.compression import compression_of, open_compressed
 from textfs.runtime.display import aligned, column_names, safe, to_json, value_text
@@ -22,10 +23,10 @@ from textfs.runtime.files import replacing
 
 Records = Sequence[Mapping[str, Any]]
 
-_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")
 # Excel reads _x0041_ as A, which is also its way to write what XML cannot hold.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SHEET_ROWS, _CELL_CHARACTERS, _DIGITS = 2**20, 32_767, 15
+_SHEET_END = b"</worksheet>"
 
 
 class RowBatch(list[Mapping[str, Any]]):
@@ -103,7 +104,7 @@ def _delimited(batches: Iterable[list[list[Any]]], delimiter: str, on_terminal: 
     def inert(cell: Any) -> str:
         """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
         text = safe(value_text(cell)) if on_terminal else value_text(cell)
-        return "'" + text if isinstance(cell, str) and _FORMULA.match(text) else text
+        return "'" + text if isinstance(cell, str) and FORMULA.match(text) else text
 
     # The writer's own CRLF makes it quote both CR and LF. Each row gives back what `write` returned.
     writer = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n")), delimiter=delimiter)
@@ -119,7 +120,8 @@ def _write_workbook(rows: Iterable[list[Any]], file: BinaryIO, output: Path) -> 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
     sheet.freeze_panes = "A2"
-    too_much = OutputError(f"{output} would pass Excel's limits on rows or cell length: write a .csv file.")
+    too_much = OutputError(f"{output} would pass Excel's limits on rows, columns or cell length: write a .csv file.")
+    no_room = OSError("the temporary folder has no room for its rows")
 
     def cell(value: Any) -> Any:
         if isinstance(value, Shown):
@@ -132,21 +134,29 @@ def _write_workbook(rows: Iterable[list[Any]], file: BinaryIO, output: Path) -> 
             written = WriteOnlyCell(sheet, value)
         else:
             text = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", value_text(value))
-            if len(text) > _CELL_CHARACTERS:
+            if len(text.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:  # to Excel, an emoji is two
                 raise too_much
             written = WriteOnlyCell(sheet, text or None)
             written.data_type = "s"  # never a formula
         return written
 
     try:
-        for number, row in enumerate(rows, start=1):
-            if number > _SHEET_ROWS:
-                raise too_much
-            sheet.append(list(map(cell, row)))
-            sheet.auto_filter.ref = f"A1:{get_column_letter(len(row))}{number}"
-    finally:
-        sheet.close()
-    workbook.save(file)
+        with closing(sheet):
+            for number, row in enumerate(rows, start=1):
+                if number > _SHEET_ROWS or len(row) > MAX_COLUMNS:
+                    raise too_much
+                sheet.append(list(map(cell, row)))
+                sheet.auto_filter.ref = f"A1:{get_column_letter(len(row))}{number}"
+    except Exception as error:
+        if type(error).__name__ == "SerialisationError":  # of lxml, which openpyxl uses if it is there
+            raise no_room from error
+        raise
+    workbook.save(packed := io.BytesIO())  # on a full disk, openpyxl would leave its zip file open
+    with ZipFile(packed).open(sheet.path[1:]) as written:
+        written.seek(-len(_SHEET_END), io.SEEK_END)
+        if written.read() != _SHEET_END:  # lxml says nothing if its last write fails
+            raise no_room
+    file.write(packed.getbuffer())
 
 
 def _fits_excel(value: Any) -> bool:

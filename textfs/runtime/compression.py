@@ -39,7 +39,7 @@ def open_compressed(file: Any, compression: str, mode: str) -> Any:
     if compression == ".gz":
         # With no name or time in the header, the same rows give the same bytes. Level 6 is the gzip command's.
         return gzip.GzipFile("", mode, 6, file, mtime=0)
-    return _module(compression).open(file, mode)
+    return _module(compression).open(file, mode, **_options(compression, mode))
 
 
 def decompressor(compression: str) -> Any:
@@ -47,7 +47,16 @@ def decompressor(compression: str) -> Any:
     if compression == ".gz":
         return zlib.decompressobj(wbits=31)
     name = {".bz2": "BZ2Decompressor", ".xz": "LZMADecompressor"}.get(compression, "ZstdDecompressor")
-    return getattr(_module(compression), name)()
+    return getattr(_module(compression), name)(**_options(compression, "rb"))
+
+
+def _options(compression: str, mode: str) -> dict[str, Any]:
+    """Unlike the others, zstd by default writes no checksum, and refuses what `--long` made."""
+    if not compression.startswith(".zst"):
+        return {}
+    zstd = _module(compression)
+    window = zstd.DecompressionParameter.window_log_max
+    return {"options": {window: window.bounds()[1]} if mode == "rb" else {zstd.CompressionParameter.checksum_flag: 1}}
 
 
 def _module(compression: str) -> Any:

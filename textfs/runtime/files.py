@@ -27,17 +27,21 @@ def named_paths(source: object) -> list[Path]:
     return []
 
 
-def expanded(arguments: Iterable[str], text_flags: Collection[str]) -> list[str]:
-    """With `~`, variables and wildcards expanded, as Windows leaves to a program. Values of `text_flags` stay."""
+def expanded(arguments: Iterable[str], literal_flags: Collection[str]) -> list[str]:
+    """With `~`, variables and wildcards expanded, as Windows leaves to a program.
+
+    A path that exists stays as it is, and so do the values of `literal_flags`. A bracket is no wildcard there.
+    """
     result: list[str] = []
-    is_text = False
+    is_literal = False
     for argument in arguments:
-        if is_text or argument.partition("=")[0] in text_flags:
+        if is_literal or argument.partition("=")[0] in literal_flags or os.path.lexists(argument):
             result.append(argument)
         else:
             path = os.path.expandvars(os.path.expanduser(argument))  # noqa: PTH111 (Path would respell the rest)
-            result += sorted(glob.glob(path, recursive=True)) or [path]  # noqa: PTH207 (the pattern may be absolute)
-        is_text = not is_text and argument in text_flags
+            found = glob.glob(path.replace("[", "[[]"), recursive=True)  # noqa: PTH207 (the pattern may be absolute)
+            result += sorted(found) or [path]
+        is_literal = not is_literal and argument in literal_flags
     return result
 
 

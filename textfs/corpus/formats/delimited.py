@@ -14,8 +14,9 @@ from textfs.corpus.table import MAX_COLUMNS, SAMPLE_ROWS, Row, Table, names_foun
 from textfs.errors import CorpusError, LimitError, SettingsError, TextfsError
 from textfs.settings import MAX_DOCUMENT_BYTES, Layout, ReadSettings
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__\S+")
-_FASTTEXT_PREFIX = re.compile(r"(?:^|(?<=.)[,，;；|、]?)__label__(?=.)")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__\S|[,，]__label__[^\s,]+\s*$")
+_LABEL_AND_COMMA = re.compile(r"__label__[^\s,，]++\s*+[,，](?!\s*__label__)")
+_LABEL_MARK = "[,，;；|、]?__label__"
 
 _CANDIDATES = "\t,;|"
 _MADE_UP = re.compile(r"_[!|#]_|[|#:@$^~;]{2,8}|[\x01\x02\x1f]")
@@ -31,16 +32,16 @@ _STAND_IN = "\ud800"
 
 def fasttext_tables(source: Source, settings: ReadSettings) -> list[Table]:
     """A text with `__label__NAME` before or after it."""
+    # Where a comma follows nearly every label, it ends the name. Elsewhere a name may hold one.
+    sample = [line.text for line in islice(lines_of(source), 1 if source.is_live else SAMPLE_ROWS) if line.text.strip()]
+    has_commas = len(list(filter(_LABEL_AND_COMMA.search, sample))) > 0.9 * len(sample)
+    comma = "[,，]" if has_commas else r",(?!\S)"
+    marked = re.compile(rf"{_LABEL_MARK}(\S+?)(?:(?={_LABEL_MARK}\S)|\s*{comma}|(?!\S))")
 
     def rows() -> Iterator[Row]:
         for line in lines_of(source):
             if line.text.strip():
-                # fastText's own example data has a comma between label and text.
-                names = (
-                    name for word in FASTTEXT_LABEL.findall(line.text) for name in _FASTTEXT_PREFIX.split(word)[1:]
-                )
-                labels = list(dict.fromkeys(name.removesuffix(",") or name for name in names))
-                text = FASTTEXT_LABEL.sub("", line.text).strip().removeprefix(", ")
+                labels, text = list(dict.fromkeys(marked.findall(line.text))), marked.sub("", line.text).strip()
                 label = labels if len(labels) > 1 else "".join(labels)
                 yield Row(line.number, {"label": label, "text": text}, line.damaged, error=line.error)
 

@@ -1,4 +1,4 @@
-"""The text of web pages, Word files and PDFs."""
+"""The text of web pages, mail, Word files and PDFs."""
 
 import io
 import re
@@ -16,9 +16,16 @@ MARKUP = re.compile(r"</[A-Za-z][\w:-]*>|<(?:br|p|img|a|div|!--)[\s/>]|&(?:[a-z]
 
 _PAGE_NAME = re.compile(r"\.[sx]?html?\Z", re.IGNORECASE)
 _PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^<>]*>\s*)?<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
+# Headers, up to one that only a program writes. A text may well start with "Subject:".
+_MAIL_START = re.compile(
+    rb"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)+?(?:mime-version|message-id|received|content-type):", re.I
+)
+# Mailers say GB2312, and write any character of GBK.
+_NARROW_CHARSET = re.compile(r"=\?gb(?:2312|k)\?", re.I)
 _CODE = ["script", "style", "noscript", "template"]
 _HIDDEN = [*_CODE, "iframe", "noembed", "noframes", "rt", "rp"]
 _BLOCKS = "p,br,div,li,tr,td,th,dt,dd,h1,h2,h3,h4,h5,h6,title,section,article,blockquote,pre,header,footer,nav,option"
+_WORD_BODY = re.compile(r"word[/\\]document\d*\.xml", re.IGNORECASE)
 _UNSEEN = "w:rPr/w:vanish[not(@w:val='0' or @w:val='false')] | ancestor::w:rt | ancestor::w:moveFrom | ancestor::w:del"
 # Fonts give one glyph to a radical and to its ideograph. NFKC undoes that only for the Kangxi radicals.
 _RADICALS = str.maketrans(
@@ -37,9 +44,11 @@ def file_document(source: Source, encoding: str | None) -> Document:
             raise too_large(source.name)
         return Document(source.name, text)
     content = source.content()
-    if _PAGE_NAME.search(source.suffix) or _PAGE_START.match(content):
+    is_mail = source.suffix == ".eml" or _MAIL_START.match(content)
+    if is_mail or _PAGE_NAME.search(source.suffix) or _PAGE_START.match(content):
         text, encoding, damaged = decode(content, encoding)
-        return Document(source.name, html_text(text), None, encoding, damaged)
+        text = mail_text(source.name, text) if is_mail else html_text(text)
+        return Document(source.name, text, None, encoding, damaged)
     return Document(source.name, content)
 
 
@@ -63,14 +72,40 @@ def html_text(markup: str, keeps_hidden: bool = False) -> str:
     return page.root.text() if page.root else ""
 
 
+def mail_text(name: str, mail: str) -> str:
+    """The subject and the body, without attachments."""
+    from email import message_from_string, policy  # slow to import
+
+    with parsing(name, "mail", "save its text alone"):
+        message = message_from_string(_NARROW_CHARSET.sub("=?gb18030?", mail), policy=policy.default)
+        return repair(f"{message.get('subject', '')}\n{_body(message)}".strip())[0]
+
+
+def _body(part: Any) -> str:
+    content, kind = part.get_payload(), part.get_content_type()
+    if part.is_attachment():
+        return ""
+    if part.is_multipart():
+        texts = list(filter(str.strip, map(_body, content)))
+        return "\n".join(texts[-1:] if kind == "multipart/alternative" else texts)
+    if content.isascii():  # any other was decoded with its file, whatever its headers say
+        content = part.get_payload(decode=True)
+        try:
+            content = content.decode(part.get_content_charset("ascii"))
+        except (LookupError, ValueError):
+            content = decode(content).text
+    return html_text(content) if kind == "text/html" else content if kind == "text/plain" else ""
+
+
 def _word_text(name: str, content: bytes) -> str:
     docx = import_extra("docx", "documents", f"Reading {name}")
     with parsing(name, "a Word file", "open it and save it again as docx"):
-        require_unpacked_size(zipfile.ZipFile(io.BytesIO(content)), name, MAX_WORD_BYTES, "save its text alone")
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        require_unpacked_size(archive, name, MAX_WORD_BYTES, "save its text alone")
+        # Only the part with the text: opening the whole file fails at any link that points at nothing.
+        body = docx.oxml.parse_xml(archive.read(min(filter(_WORD_BODY.fullmatch, archive.namelist()))))
         # Every paragraph and run, so also those in tables and tracked insertions. Older readers get a second copy.
-        paragraphs = docx.Document(io.BytesIO(content)).element.xpath(
-            './/w:p[not(ancestor::*[local-name()="Fallback"])]'
-        )
+        paragraphs = body.xpath('.//w:p[not(ancestor::*[local-name()="Fallback"])]')
         return "\n".join(map(_paragraph_text, paragraphs))
 
 
@@ -105,5 +140,5 @@ def _unwrapped(text: str) -> str:
     )
 
 
-EXTRACTORS = {".docx": _word_text, ".pdf": _pdf_text}
+EXTRACTORS = {".docx": _word_text, ".docm": _word_text, ".wps": _word_text, ".pdf": _pdf_text}
 """For each binary format of one document, the function that makes its text of its name and bytes."""

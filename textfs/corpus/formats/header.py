@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from textfs.corpus.document import Origin, Skipped
-from textfs.corpus.table import MAX_COLUMNS, Row, Table, cell_text, is_id, is_number, names_found
+from textfs.corpus.table import FORMULA, MAX_COLUMNS, Row, Table, cell_text, is_id, is_number, names_found
 from textfs.errors import LimitError
 from textfs.settings import ReadSettings
 
@@ -18,6 +18,7 @@ _DOUBTFUL_HEADER = "taken for the header; if it is a document, add --no-header"
 _DIGITS = re.compile(r"\d+")
 _ROW_NAME = re.compile(r"[\w.-]{0,40}[0-9A-Za-z]")
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w .:-]*", re.ASCII)
+_TOTAL = re.compile(r"[\d\W]*+(?:(?:grand )?totals?|[合总總共][计計])[\d\W共条篇个行]*", re.IGNORECASE)
 
 Grid = list[list[str]]
 
@@ -113,10 +114,13 @@ def grid_table(
     if width > MAX_COLUMNS:
         raise LimitError(f"{name} has over the limit of {MAX_COLUMNS:,} columns: keep only the text and the label.")
     columns = _column_names(header, width)
+    may_have_total = sum(bool(_TOTAL.fullmatch("".join(row))) for row in grid) < 2  # or else it is a class or a text
 
     def named_rows() -> Iterator[Row]:
         for line, cells, damaged, fault, error in islice(rows(), start, None):
-            names = columns
+            names, whole = columns, "".join(map(str, cells))
+            if header and "'" in whole:
+                cells = list(map(_unguarded, cells))
             if len(cells) > width:
                 cells = cells[: used_width(cells, width)]
                 names = _column_names(header, len(cells))
@@ -126,17 +130,23 @@ def grid_table(
                 fault = "only one cell"
             elif len(header) > 1 and str(cells[0]).strip() == header[0] and cell_texts(cells) == header:
                 fault = "repeated header"
+            elif may_have_total and _TOTAL.fullmatch(whole):
+                fault = "a total"
             yield Row(line, dict(zip_longest(names, cells, fillvalue="")), damaged, fault, error)
 
     origin = Origin({None: "xlsx", "\t": "tsv"}.get(delimiter, "csv"))
     return Table(columns, named_rows, origin, bool(header), delimiter, left_out)
 
 
+def _unguarded(cell: Any) -> Any:
+    return cell[1:] if str(cell).startswith("'") and FORMULA.match(cell) else cell
+
+
 def _column_names(header: Sequence[str], width: int) -> list[str]:
     """A distinct name for every position."""
     names: dict[str, None] = {}
     reserved = set(header)
-    for number, name in zip_longest(range(1, width + 1), header):
+    for number, name in zip_longest(range(1, width + 1), map(_unguarded, header)):
         if not name or name in names:
             name = f"{name or 'column'}_{number}"
             while name in names or name in reserved:
