@@ -9,7 +9,7 @@ import textfs
 from textfs.experiments.cells import run_cells
 from textfs.experiments.comparison import Comparison
 from textfs.experiments.corpora import ScoredDataset
-from textfs.experiments.significance import corrected_t_test, mcnemar
+from textfs.experiments.significance import mcnemar, mcnemar_over_folds
 from textfs.runtime.workers import Workers
 from textfs.selection import selector_name
 from textfs.settings import RunSettings, TrainSettings
@@ -18,10 +18,28 @@ from textfs.training.dataset import Split
 
 def test_worked_examples():
     assert mcnemar(np.arange(10) < 9, np.arange(10) == 9) == pytest.approx(2 * 11 / 1024)
-    differences = np.array([0.02, 0.04, 0.0, 0.03, 0.01])  # variance 0.00025, so t = 0.02 / sqrt(0.45 * 0.00025)
-    assert corrected_t_test(differences, 0.25) == pytest.approx(2 * stats.t.sf(1.885618, 4))
-    assert corrected_t_test(differences, 0) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
-    assert corrected_t_test(np.zeros(5), 0.25) == 1
+    # Folds that agree: McNemar's statistic with the correction for continuity, of 30 wins and 15 losses.
+    folds = [np.repeat([1, -1, 0], [6, 3, 91])] * 5
+    assert mcnemar_over_folds(folds) == pytest.approx(stats.chi2.sf((30 - 15 - 1) ** 2 / 45, 1), rel=1e-4)
+    assert mcnemar_over_folds(folds * 3, repeats=3) == pytest.approx(mcnemar_over_folds(folds), rel=1e-4)
+    # Folds that disagree far more than their documents explain: the t-test on the folds.
+    gaps = np.array([0.2, 0.4, 0.0, 0.3, 0.1])
+    folds = [(np.arange(50_000) < 50_000 * gap).astype(int) for gap in gaps]
+    assert mcnemar_over_folds(folds) == pytest.approx(stats.ttest_1samp(gaps, 0).pvalue, rel=1e-2)
+    assert mcnemar_over_folds([np.zeros(9, int)] * 5) == 1
+
+
+@pytest.mark.parametrize(
+    ("gap", "luck", "least", "most"), [(0, 0, 0, 0.05), (0, 0.03, 0, 0.075), (0, 0.1, 0, 0.075), (0.03, 0, 0.75, 1)]
+)
+def test_false_alarms_and_power_on_2000_documents(gap, luck, least, most):
+    """The methods disagree on 15% of the documents, and `luck` moves the gap of each fold."""
+    rng, called = np.random.default_rng(0), []
+    for _ in range(1000):
+        leads, draws = rng.normal(gap, luck, (5, 1)), rng.random((5, 400))
+        differences = (draws < (0.15 + leads) / 2).astype(int) - (draws > 1 - (0.15 - leads) / 2)
+        called.append(mcnemar_over_folds(list(differences)) < 0.05)
+    assert least <= np.mean(called) <= most
 
 
 @pytest.mark.parametrize("folds", [1, 5])
@@ -37,8 +55,8 @@ def test_equally_good_random_selectors_are_seldom_called_different(folds):
         with Workers(RunSettings(jobs=1, cache=False)) as workers:
             rows = [[(split, TrainSettings(name, 20, classifier="nb")) for split in range(folds)] for name in names]
             result = Comparison(data, *run_cells(data, rows, workers))
-        called += min(result.against_best()[1]) < 0.05  # `rows` would spend most of the time on its bootstrap
-    assert called <= 10
+        called += any(row["verdict"] == "worse" for row in result.against_best(result.series))  # `rows` bootstraps
+    assert called <= 8
 
 
 def test_repeats_deal_new_folds(sample):

@@ -43,10 +43,15 @@ def test_it_names_the_best_its_ties_and_the_smallest_of_them():
     assert [row["verdict"] for row in result.rows] == ["tie", "worse", "tie", "worse", "tie", "best"]
     assert [row["smallest_tie"] for row in result.rows] == [False] * 4 + [True, False]
     assert result.verdict()[:3] == [
-        "The most accurate is rfe with 900 terms, at 95.0%, but this data cannot tell it from all 5,000 terms, "
-        "rfe with 300 terms, or ig with 300 terms.",
+        "The most accurate is rfe with 900 terms, at 95.0%, but this data cannot tell it from no selection with "
+        "5,000 terms, rfe with 300 terms, or ig with 300 terms.",
         "The other 2 rows are worse by more than chance.",
         "The smallest vocabulary that ties is rfe with 300 terms, 0.7 points behind.",
+    ]
+    assert result.verdict()[4:] == [
+        "At 50 terms, the best selector is rfe, at 85.0%, and its lead is more than chance.",
+        "At 300 terms, the best selector is rfe, at 94.2%, but it cannot be told from ig.",
+        "At 900 terms, the best selector is rfe, at 95.0%, and no other was tried.",
     ]
     assert " ".join(result.verdict()) in " ".join(str(result).split())
 
@@ -54,11 +59,14 @@ def test_it_names_the_best_its_ties_and_the_smallest_of_them():
 def test_a_clear_winner_and_no_winner():
     clear = comparison([("none", 500, wrong(20)), ("ig", 50, wrong(80)), ("rfe", 50, wrong(60))])
     assert clear.verdict() == [
-        "The most accurate is all 500 terms, at 95.0%, and its lead over every other row is more than chance.",
+        "The most accurate is no selection with 500 terms, at 95.0%, "
+        "and its lead over every other row is more than chance.",
+        "At 50 terms, the best selector is rfe, at 85.0%, and its lead is more than chance.",
     ]
     level = comparison([("none", 500, wrong(21)), ("ig", 50, wrong(20))]).verdict()
-    assert level == [
-        "The most accurate is ig with 50 terms, at 95.0%, but this data cannot tell it from all 500 terms.",
+    assert level[:2] == [
+        "The most accurate is ig with 50 terms, at 95.0%, "
+        "but this data cannot tell it from no selection with 500 terms.",
         "A tie does not show that two rows are equal: more documents may part them.",
     ]
 
@@ -67,4 +75,4 @@ def test_the_luckiest_of_many_equal_rows_is_seldom_said_to_beat_any():
     rng = np.random.default_rng(0)
     trials = (comparison(("ig", 1, right) for right in rng.random((20, len(Y))) < 0.7) for _ in range(100))
     # A correction for the 19 tests alone calls a difference in 19 of these.
-    assert sum(min(each.against_best()[1]) < 0.05 for each in trials) <= 6
+    assert sum(any(row["verdict"] == "worse" for row in each.against_best(each.series)) for each in trials) <= 6

@@ -12,9 +12,10 @@ from textfs.experiments.comparison import Comparison, Ranking
 from textfs.experiments.stability_runs import Stability, measure_stability
 from textfs.output.destinations import result_format
 from textfs.recipe.options import Options, comma_list, typed_value
-from textfs.report.comparison import comparison_report
-from textfs.report.paper import check_figure, write_figure, write_result
-from textfs.report.stability import stability_report
+from textfs.report.comparison import comparison_figures, comparison_report
+from textfs.report.figures import check_figure, write_figures
+from textfs.report.paper import write_result
+from textfs.report.stability import stability_figures, stability_report
 from textfs.settings import TrainSettings
 
 
@@ -26,9 +27,7 @@ def compare(corpus: Any, labels: Any = None, **keywords: Any) -> Comparison | Ra
     if len(paths) > 1 and options.among("test", "report"):
         flag = next(iter(options.among("test", "report")))
         raise SettingsError(f"--{flag} is for one corpus: drop it, or compare them one at a time.")
-    if "figure" in options:
-        check_figure(options["figure"])
-    arguments = _arguments(options, corpus) | options.among("test", "folds", "repeats", "always_answer")
+    arguments = _arguments(options, corpus) | options.among("test", "folds", "repeats", "always_answer", "textbook")
     arguments["classifiers"] = comma_list(options["classifiers"])
     is_latex = options["format"] in (None, "tex") and output and output.suffix.lower() == ".tex"
     format = "tex" if is_latex else result_format(options["format"], output, "table", whole=True)
@@ -44,7 +43,9 @@ def compare(corpus: Any, labels: Any = None, **keywords: Any) -> Comparison | Ra
     if output:
         write_result(result, format, output)
     if "figure" in options:
-        write_figure(comparisons, options["figure"])
+        result.figures.extend(write_figures(comparison_figures(comparisons), options["figure"]))
+    if "vocabularies" in options:
+        write_table(result.vocabularies(), options["vocabularies"])
     if "report" in options:
         comparison_report(comparisons[""], options["report"], title_of(corpus))
     return result
@@ -64,6 +65,8 @@ def stability(corpus: Any, labels: Any = None, **keywords: Any) -> Stability:
         write_result(result, format, options["output"])
     if "frequencies" in options:
         write_table(result.frequencies(), options["frequencies"])
+    if "figure" in options:
+        result.figures.extend(write_figures(stability_figures(result), options["figure"]))
     if "report" in options:
         stability_report(result, options["report"], title_of(corpus))
     return result
@@ -73,6 +76,8 @@ def _arguments(options: Options, corpus: Any) -> dict[str, Any]:
     """What both experiments take."""
     settings = TrainSettings(**{name: value for name, value in options.train_fields().items() if name != "terms"})
     selectors = options.get("selectors", settings.selector)
+    if "figure" in options:
+        check_figure(options["figure"])
     check_outputs(options, [corpus, options["test"]])
     return {
         "selectors": comma_list(selectors) if isinstance(selectors, str) else selectors,

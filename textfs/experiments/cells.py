@@ -7,8 +7,9 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -28,7 +29,7 @@ from textfs.selection import SELECTORS, parameter_names, selector_name
 from textfs.selection.own import OwnSelector
 from textfs.settings import TrainSettings
 from textfs.training.cross_validation import Fit, Fold, Outcome, classes_spoken_for, cross_validate, run_trials
-from textfs.training.metrics import accuracy, is_unanswered, measures
+from textfs.training.metrics import accuracy, is_right, is_unanswered, measures
 
 Answers = tuple[np.ndarray, np.ndarray]  # true and predicted classes
 Runs = Sequence[tuple[int, TrainSettings]]  # each with the number of its split
@@ -167,6 +168,10 @@ class Series:
     def split_accuracies(self) -> list[float]:
         return [accuracy(*pair) for pair in self._answers(self.data.scored)]
 
+    def rights(self) -> list[np.ndarray]:
+        """For each trial, 1 for each scored document that it got right, and else 0."""
+        return [is_right(*pair).astype(int) for pair in self._answers(self.data.scored)]
+
     def pooled(self) -> Answers:
         """The true and the predicted classes of the scored documents of all trials together."""
         truth, predicted = map(np.concatenate, zip(*self._answers(self.data.scored), strict=True))
@@ -190,12 +195,16 @@ class Series:
 
 @dataclass(frozen=True, repr=False)
 class Experiment(Result):
-    """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run."""
+    """`series` holds what is behind each of `rows`. `reused` of the `cells` came from an earlier run.
+
+    `figures` are the files that `--figure` wrote.
+    """
 
     data: ScoredDataset
     series: list[Series]
     cells: int
     reused: int
+    figures: list[Path] = field(default_factory=list, kw_only=True)
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -262,14 +271,21 @@ def run_cells(
 
 
 def _run_cell(fold: Fold, counts: sparse.csr_array, y: np.ndarray) -> dict[str, np.ndarray]:
-    """Arrays with an entry for each variant. The warnings are returned, so that they cross from a worker to us."""
+    """Arrays with an entry for each variant. The warnings are returned, so that they cross from a worker to us.
+
+    Unless the scores of all candidates are asked for, `term_scores` are those of the `selected` terms.
+    """
     method = method_name(fold.fit.variants[0])
     try:
         with warnings.catch_warnings(record=True, action="always", category=TextfsWarning) as heard:
-            outcomes = run_trials(fold, counts, y)
+            outcomes = run_trials(fold._replace(fit=fold.fit._replace(with_term_scores=True)), counts, y)
         if outcomes[0].failure:
             raise outcomes[0].failure
     except TextfsError as failure:
         raise type(failure)(f"{method}: {failure}") from failure
+    if not fold.fit.with_term_scores:
+        first = outcomes[0]
+        kept = first.term_scores[np.searchsorted(first.candidates, first.selected)]
+        outcomes = [each._replace(candidates=first.selected, term_scores=kept) for each in outcomes]
     arrays = {name: np.array([getattr(each, name) for each in outcomes]) for name in _KEPT}
     return arrays | {"warnings": np.array([f"{method}: {each.message}" for each in heard])}

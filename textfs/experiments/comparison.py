@@ -1,9 +1,12 @@
-"""Selectors x sizes x classifiers on identical splits, beside all terms and plain information gain."""
+"""Selectors x sizes x classifiers on identical splits, beside no selection and plain information gain."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +14,9 @@ from scipy.stats import rankdata
 
 from textfs.corpus import open_parts
 from textfs.errors import SettingsError
-from textfs.experiments.cells import Experiment, listed, run_cells, selector_names, settings_grid, with_spread
+from textfs.experiments.cells import Experiment, Series, listed, run_cells, selector_names, settings_grid, with_spread
 from textfs.experiments.corpora import by_folds, by_test_corpus, count_corpora
-from textfs.experiments.significance import SIGNIFICANT, corrected_t_test, holm, mcnemar, verdict_sentences
+from textfs.experiments.significance import SIGNIFICANT, holm, mcnemar, mcnemar_over_folds, verdict_sentences
 from textfs.option import require_whole
 from textfs.recipe.effects import refuse_unread
 from textfs.recipe.selectors import bare_selector, plain
@@ -29,8 +32,11 @@ from textfs.settings import (
     TrainSettings,
 )
 from textfs.text.wordlists import text_settings
-from textfs.training.metrics import NAMES, is_right, measures
+from textfs.training.metrics import NAMES, measures
 
+_TEXTBOOK_SEARCHES = ("igsca", "igisca-paper")
+_TEXTBOOK_SELECTORS = ("mi", "chi2", "ig", *_TEXTBOOK_SEARCHES)
+_TEXTBOOK_POOLS = (100, 500, 1300)
 _SCOPES = {
     "folds": "Mean ± standard deviation over {splits} folds of {documents:,} distinct documents. "
     "Everything is learned inside each training fold.",
@@ -46,24 +52,24 @@ class Comparison(Experiment):
     always_answer: bool = False
     repeats: int = 1
 
-    def against_best(self) -> tuple[int, list[float]]:
-        """The most accurate row, and for each row the p-value that it is as accurate."""
-        accuracies = np.array([series.split_accuracies() for series in self.series])
-        best = int(accuracies.mean(axis=1).round(12).argmax())
+    def against_best(self, among: Sequence[Series]) -> list[dict[str, Any]]:
+        """For each, the p-value that it is as accurate as the most accurate of them, and the verdict."""
+        best = int(np.round([np.mean(series.split_accuracies()) for series in among], 12).argmax())
+        rights = [series.rights() for series in among]
+        theirs = rights.pop(best)
         if len(self.data.splits) == 1:
-            rights = [is_right(*series.pooled()) for series in self.series]
-            found = [mcnemar(right, rights[best]) for right in rights]
+            found = [mcnemar(own[0], theirs[0]) for own in rights]
         else:
-            share = float(np.mean([len(test) / len(train) for train, test, _ in self.data.splits]))
-            found = [corrected_t_test(row - accuracies[best], share) for row in accuracies]
-        corrected = holm(found[:best] + found[best + 1 :])
-        corrected.insert(best, 1.0)
-        return best, corrected
+            found = [mcnemar_over_folds(list(map(np.subtract, own, theirs)), self.repeats) for own in rights]
+        verdicts = [
+            {"p_value": p, "best": False, "verdict": "worse" if p < SIGNIFICANT else "tie"} for p in holm(found)
+        ]
+        verdicts.insert(best, {"p_value": 1.0, "best": True, "verdict": "best"})
+        return verdicts
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """What `compare --json` prints, baselines first."""
-        best, p_values = self.against_best()
         rows = [
             {
                 **series.summary(),
@@ -73,18 +79,46 @@ class Comparison(Experiment):
                 "documents": sum(map(len, self.data.scored)) // self.repeats,
                 **series.other_scores(),
                 "split_accuracies": series.split_accuracies(),
-                "p_value": p_values[number],
-                "best": number == best,
-                "verdict": "best" if number == best else "tie" if p_values[number] >= SIGNIFICANT else "worse",
+                **verdict,
             }
-            for number, series in enumerate(self.series)
+            for series, verdict in zip(self.series, self.against_best(self.series), strict=True)
         ]
         smallest = min(rows, key=lambda row: (row["verdict"] == "worse", row["terms"], -row["accuracy"]))
         return [row | {"smallest_tie": row is smallest} for row in rows]
 
+    def contests(self) -> list[list[dict[str, Any]]]:
+        """For each `size` and classifier, the named rows that select, with verdicts among these alone."""
+        groups = defaultdict(list)
+        for row in self.named_rows():
+            if row["selector"] != "none":
+                size = row["terms_asked"] or row["series"].settings.pool or row["terms"]
+                groups[size, row["classifier"]].append(row | {"size": size})
+        contests = [groups[key] for key in sorted(groups, key=lambda key: key[0])]
+        for rows in contests:
+            for row, verdict in zip(rows, self.against_best([row["series"] for row in rows]), strict=True):
+                row.update(verdict)
+        return contests
+
     def verdict(self) -> list[str]:
-        """Sentences that name the best row, those that cannot be told from it, and the smallest of these."""
-        return verdict_sentences(self.named_rows())
+        """Sentences that name the best row, its ties, the smallest of these, and the best selector at each size."""
+        return verdict_sentences(self.named_rows(), self.contests())
+
+    def vocabularies(self) -> list[dict[str, Any]]:
+        """What `--vocabularies` writes: the terms that each row kept on each split, best first."""
+        return [
+            {
+                "selector": row["name"],
+                "classifier": row["classifier"],
+                "terms_asked": row["terms_asked"],
+                "split": split,
+                "rank": rank,
+                "term": term,
+                "score": score,
+            }
+            for row in self.named_rows()
+            for split, trial in enumerate(row["series"].trials, start=1)
+            for rank, term, score in zip(count(1), self.data.terms[trial.selected].tolist(), trial.term_scores.tolist())
+        ]
 
     def blocks(self) -> Iterator[Block]:
         lines = []
@@ -104,8 +138,10 @@ class Comparison(Experiment):
             line |= {"no answer": f"{row['unanswered']:,}", "seconds": f"{row['seconds']:.2f}"}
             lines.append(line | {"verdict": row["verdict"]})
         yield table_of(lines)
-        for paragraph in (" ".join(self.verdict()), self.explanation()):
-            yield from ("", *textwrap.wrap(paragraph, 100, break_on_hyphens=False))
+        for paragraphs in (self.verdict(), [self.explanation()]):
+            yield ""
+            for paragraph in paragraphs:
+                yield from textwrap.wrap(paragraph, 100, break_on_hyphens=False)
 
     def explanation(self) -> str:
         """What the scores and their spread are of."""
@@ -119,7 +155,7 @@ class Comparison(Experiment):
 
     @property
     def test_name(self) -> str:
-        return "McNemar's test" if len(self.data.splits) == 1 else "the corrected resampled t-test"
+        return "McNemar's test" if len(self.data.splits) == 1 else "McNemar's test, widened where the folds disagree,"
 
 
 class Ranking(Result):
@@ -127,6 +163,7 @@ class Ranking(Result):
 
     def __init__(self, comparisons: dict[str, Comparison]) -> None:
         self.comparisons = comparisons
+        self.figures: list[Path] = []
         self.cells = sum(each.cells for each in comparisons.values())
         self.reused = sum(each.reused for each in comparisons.values())
         # For each method, its row in every corpus.
@@ -148,6 +185,9 @@ class Ranking(Result):
 
     def records(self) -> list[dict[str, Any]]:
         return self.rows
+
+    def vocabularies(self) -> list[dict[str, Any]]:
+        return [{"corpus": name, **term} for name, each in self.comparisons.items() for term in each.vocabularies()]
 
     def blocks(self) -> Iterator[Block]:
         for name, comparison in self.comparisons.items():
@@ -173,6 +213,7 @@ def compare(
     folds: int | None = None,
     repeats: int | None = None,
     always_answer: bool = False,
+    textbook: bool = False,
     settings: TrainSettings | None = None,
     text: TextSettings | None = None,
     read: ReadSettings | None = None,
@@ -180,7 +221,8 @@ def compare(
 ) -> Comparison:
     """Score on `test`, or on `folds` folds; given neither, on the corpus's own test part, or else on five folds.
 
-    `settings` holds what the rows share, as `settings_grid` describes.
+    `settings` holds what the rows share, as `settings_grid` describes. With `textbook`, the selectors of the
+    sine-cosine paper come first, and without a pool in `settings`, each size is also the pool of its searches.
 
     >>> compare("corpora/sample", ["chi2", "rfe"], [50, 200], ["nb", "svm"]).rows[0]["selector"]  # doctest: +SKIP
     'none'
@@ -191,10 +233,16 @@ def compare(
     require_whole("--repeats", repeats)
     require_whole("--folds", folds, 2)
     names, sizes, shared = selector_names(selectors), listed("terms", terms), settings or TrainSettings()
+    if textbook:
+        names = listed("selectors", [*_TEXTBOOK_SELECTORS, *names])
+        if sizes == [None]:
+            sizes = listed("terms", shared.terms or shared.pool or _TEXTBOOK_POOLS)
     grid = with_baselines(names, sizes, shared.classifier if classifiers is None else classifiers, shared)
     train, test = open_parts(corpus, None, read or ReadSettings(), test, own_test=not (folds or repeats))
     if train.layout.label_sets and classifiers is None and shared.classifier == TrainSettings.classifier:
         grid = with_baselines(names, sizes, LABEL_SET_CLASSIFIER, shared)
+    if textbook and not shared.pool:
+        grid = [replace(one, pool=one.terms) if one.selector in _TEXTBOOK_SEARCHES else one for one in grid]
     refuse_unread(grid)
     if shared.voting != TrainSettings.voting and not shared.ensemble:  # the rows have dropped it
         raise SettingsError("--voting has no effect without an ensemble: drop it, or add --ensemble N.")
@@ -215,7 +263,7 @@ def compare(
 def with_baselines(
     names: list[str], sizes: list[int | None], classifiers: str | Iterable[str], shared: TrainSettings
 ) -> list[TrainSettings]:
-    """`settings_grid`, after all terms and plain `ig` at each size and with each classifier."""
+    """`settings_grid`, after no selection and plain `ig` at each size and with each classifier."""
     grid = settings_grid(names, sizes, classifiers, shared)
     if sizes == [None]:  # a search with no cap is set against a vocabulary as large as its pool
         found = [bare_selector(one).k or one.pool or DEFAULT_TERMS for one in grid if one.selector != "none"]

@@ -29,7 +29,6 @@ from textfs.text.wordlists import text_settings
 _TEXTBOOK: dict[str, list[Any]] = {
     "features": ["words"],
     "stopwords": [["hit"]],
-    "selector": ["igisca-paper"],
     "classifier": ["nb", "knn"],
     "auto": [None],
     "vocabulary": [None],
@@ -56,11 +55,20 @@ class Options(dict[str, Any]):
                 flags[name].check(flag_name(name), self[name])
         if self["simplify"] and self["no_simplify"]:
             raise SettingsError("--simplify and --no-simplify disagree: give one of them.")
-        for name, allowed in _TEXTBOOK.items() if self["textbook"] else ():
+        if self["textbook"]:
+            self._follow_textbook(flags)
+
+    def _follow_textbook(self, flags: Mapping[str, Flag]) -> None:
+        self.setdefault("selector", "igisca-paper")
+        if "classifiers" in flags:
+            self.setdefault("classifiers", _TEXTBOOK["classifier"])
+        for name, allowed in _TEXTBOOK.items():
             if self.get(name, allowed[0]) not in allowed:
                 raise SettingsError(f"--textbook fixes what --{name} would change: drop one of them.")
             if allowed[0]:
                 self.setdefault(name, allowed[0])
+        if any(name not in _TEXTBOOK["classifier"] for name in comma_list(self["classifiers"]) or ()):
+            raise SettingsError("--textbook has only the classifiers nb and knn: drop it, or change --classifiers.")
 
     def __missing__(self, name: str) -> None:
         return None

@@ -13,13 +13,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from textfs.experiments.significance import NO_SELECTION
 from textfs.runtime.display import safe
 
 MEASURES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
 
 _COLORS = ("#1f63b5", "#e07b00", "#1a936f", "#c8384e", "#7d55c7", "#8a5a2b", "#d45fb0")
 # Shapes and dashes tell curves apart where colour is lost.
-_MARKERS, _GLYPHS, _DASHES = "os^DvPX", "●■▲◆▼✚✖", ("-", "--", ":", "-.")
+_MARKERS, _GLYPHS, _DASHES = "os^DvPX<>*hp", "●■▲◆▼✚✖◀▶★⬢⬟", ("-", "--", ":", "-.")
 _GREY, _PALE = "#66727f", "#ccd3da"
 _MOST_CURVES, _MOST_MARKERS = 3, 12
 STYLE = {
@@ -131,7 +132,9 @@ class Chart:
         if self.x_axis == "sizes":
             axes.set_xscale("log")
             axes.minorticks_off()
-            axes.xaxis.set(major_locator=ticker.LogLocator(subs=(1, 3)), major_formatter="{x:,g}")
+            low, high = axes.get_xlim()
+            steps = (1, 2, 5) if high < 30 * low else (1, 3)
+            axes.xaxis.set(major_locator=ticker.LogLocator(subs=steps), major_formatter="{x:,g}")
         elif self.x_axis == "steps":
             axes.locator_params("x", integer=True, min_n_ticks=1)
         elif self.x_axis == "share":
@@ -144,15 +147,15 @@ def _draw(axes: Any, curve: Curve, number: int) -> Key:
     if not curve.x:
         axes.axhline(curve.y[0], color=_GREY, linestyle="--", linewidth=1.2, label=label)
         return Key(curve, _GREY, "╌")
-    look = number % len(_COLORS)
-    marks = {"marker": _MARKERS[look], "color": _COLORS[look]}
+    color, shape = _COLORS[number % len(_COLORS)], number % len(_MARKERS)
+    marks = {"marker": _MARKERS[shape], "color": color}
     if curve.spread:
-        axes.errorbar(curve.x, curve.y, curve.spread, fmt="none", ecolor=_COLORS[look], alpha=0.45, capsize=3)
+        axes.errorbar(curve.x, curve.y, curve.spread, fmt="none", ecolor=color, alpha=0.45, capsize=3)
     every = 1 + len(curve.x) // _MOST_MARKERS
     axes.plot(curve.x, curve.y, linestyle=_DASHES[number % len(_DASHES)], markevery=every, label=label, **marks)
     if any(curve.hollow):
         axes.plot(curve.x, curve.y, linestyle="", markevery=curve.hollow, markerfacecolor="white", **marks)
-    return Key(curve, _COLORS[look], _GLYPHS[look])
+    return Key(curve, color, _GLYPHS[shape])
 
 
 def convergence_charts(title: str, searches: Sequence[tuple[str, str, Any]]) -> list[Chart]:
@@ -162,18 +165,24 @@ def convergence_charts(title: str, searches: Sequence[tuple[str, str, Any]]) -> 
         "The search's own fitness, on training documents; lower is better. "
         "It guides the search and says nothing of new documents."
     )
-    return [Chart(title, caption, curves, "iteration", "search fitness", "steps", percent=False)] if curves else []
+    return (
+        [Chart(title, caption, curves, "iteration", "search fitness (lower is better)", "steps", percent=False)]
+        if curves
+        else []
+    )
 
 
 def size_chart(rows: Sequence[Mapping[str, Any]], key: str) -> Chart:
-    """The score `key` against the terms kept, from the named rows of one classifier. All terms are drawn as a level."""
+    """The score `key` against the terms kept, from the named rows of one classifier. `none` is drawn as a level."""
     curves = []
     for name in dict.fromkeys(row["name"] for row in rows if row["name"] != "none"):
         own = sorted((row for row in rows if row["name"] == name), key=lambda row: row["terms"])
         sizes, scores, spread = ([row[column] for row in own] for column in ("terms", key, f"{key}_std"))
         worse = [key == "accuracy" and row.get("verdict") == "worse" for row in own]
         curves.append(Curve(name, sizes, scores, spread, name, worse))
-    curves += [Curve(f"all {row['terms']:,} terms", [], [row[key]]) for row in rows if row["name"] == "none"]
+    curves += [
+        Curve(f"{NO_SELECTION}, {row['terms']:,} terms", [], [row[key]]) for row in rows if row["name"] == "none"
+    ]
     caption = "Held-out scores, with one standard deviation either way."
     if any(any(curve.hollow) for curve in curves):
         caption += " A hollow point is worse than the best by more than chance."
