@@ -127,6 +127,7 @@ def test_the_page_with_long_empty_and_slow_texts_and_a_stale_model(browser, mode
     path.write_bytes(b"not a model")
     assert submit(page, "快递包裹，发票账单").keys() == {"物流", "退款"}
     expect(page.locator("#stale")).to_contain_text("the earlier model still answers")
+    expect(page.locator("#stale")).to_be_in_viewport()
     models["one"].save(path)
     assert submit(page, "快递")
     expect(page.locator("#stale")).to_be_empty()

@@ -33,8 +33,8 @@ def evaluation_report(
     points = truncation_curve(model, corpus, evaluation)
     curves = [_curve(name, points, "terms", key) for key, name in measures.items()]
     caption = (
-        f"This model with only its best n terms kept, on {documents}. It is not trained again: "
-        "textfs compare does that for each size."
+        f"This model with only its best n terms kept and no answer held back, on {documents}. "
+        "It is not trained again: textfs compare does that for each size."
     )
     charts = [Chart("Score against vocabulary size", caption, curves, "best n terms kept", "score (%)", "sizes")]
 
@@ -71,7 +71,7 @@ def _examples(corpus: CountedCorpus, evaluation: Evaluation, mistakes: Sequence[
     masks = wrong_labels(evaluation.truth[rows], evaluation.predicted[rows], len(evaluation.labels))
     return {
         number: [list(compress(mistakes, mask[:, number])) for mask in masks]
-        for number in np.flatnonzero(np.any(masks, axis=(0, 1)))
+        for number in np.flatnonzero(np.any(masks, axis=(0, 1))).tolist()
     }
 
 
