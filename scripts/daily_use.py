@@ -1,6 +1,7 @@
-"""Default models in use: foreign text, and --precision."""
+"""Default models in use: foreign text, --precision, and --calibrate."""
 
 import argparse
+import random
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -21,6 +22,7 @@ UNRELATED = {
     "thucnews": ("waimai", "chnsenti", "csl"),
     "waimai": ("titles", "csl", "csldcp"),
 }
+LABELS, PILE, DRAWS = 300, 5000, 5
 
 
 @cache
@@ -72,6 +74,41 @@ def precision(options: argparse.Namespace) -> None:
     )
 
 
+def calibrate(options: argparse.Namespace) -> None:
+    """Both sets of labels come from the training part. Those to calibrate on are drawn at random, as traffic is."""
+    train, test = ([(each.content, each.label) for each in open_corpus(part)] for part in parts("titles", options))
+
+    def figures(model: textfs.Model) -> list[float]:
+        answers = textfs.evaluate(model, test, jobs=1).to_dict()["answers"]
+        given = sum(each["answers"] > 0 for each in answers["classes"].values())
+        right = answers["precision"] if given else np.nan
+        return [100 * answers["answered"], 100 * right, given]
+
+    def once(seed: int, is_suggested: bool) -> list[list[float]]:
+        drawn = random.Random(seed).sample(train, PILE)
+        traffic, label_of = drawn[:LABELS], dict(drawn[LABELS:])
+        labelled, model = [] if is_suggested else drawn[-LABELS:], None
+        while len(labelled) < LABELS:
+            texts = textfs.suggest(list(label_of), n=LABELS // 3, model=model, seed=seed, jobs=1).texts
+            labelled += [(text, label_of[text]) for text in texts]
+            model = textfs.train(labelled, jobs=1)
+        return [figures(textfs.train(labelled, calibrate=each, precision=0.9, jobs=1)) for each in (None, traffic)]
+
+    def rows() -> Iterator[list[str]]:
+        for name, is_suggested in ("random", False), ("three rounds of suggest", True):
+            means = np.nanmean([once(seed, is_suggested) for seed in range(DRAWS)], axis=0)
+            for source, row in zip(("folds", "--calibrate"), means, strict=True):
+                yield [name, source, *(f"{each:.1f}" for each in row)]
+
+    show(
+        f"titles, --precision 0.9, {LABELS} labels to train on and {LABELS} to calibrate on, mean of {DRAWS} draws",
+        ("training labels", "cuts from", "% answered", "% right", "classes given, of 10"),
+        rows(),
+    )
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", textfs.TextfsWarning)
-    main(__doc__, {"familiarity": familiarity, "confidence": confidence, "precision": precision})
+    main(
+        __doc__, {"familiarity": familiarity, "confidence": confidence, "precision": precision, "calibrate": calibrate}
+    )

@@ -4,12 +4,17 @@ import json
 import pickle
 import random
 import shlex
+from dataclasses import replace
+from itertools import pairwise
 from urllib.request import urlopen
 
+import numpy as np
 import pytest
 
 import textfs
-from textfs.errors import SettingsError
+from textfs.errors import CorpusError, SettingsError
+from textfs.model.promises import TrackRecord
+from textfs.model.rules import Rule
 
 pytestmark = pytest.mark.filterwarnings("ignore::textfs.TextfsWarning")
 
@@ -132,3 +137,69 @@ def test_a_request_overrides_the_flags_of_serve_and_those_the_policy(files, spaw
     assert labels() == expected(**POLICY | {"threshold": 0.95}) != expected(**POLICY)
     assert labels(threshold=0.5) == expected(**POLICY)
     assert labels(no_policy=True) == expected()
+
+
+def test_calibrating_keeps_the_promise_on_texts_that_are_harder_than_training():
+    easy, traffic, later = vague(0, own=0.7), vague(1, 600, own=0.3), vague(2, 1500, own=0.3)
+    plain, model = (textfs.train(*easy, calibrate=each, precision=0.9, **QUICK) for each in (None, traffic))
+    before, after = (textfs.evaluate(each, *later, jobs=1).to_dict()["answers"] for each in (plain, model))
+    assert before["precision"] < 0.8 < 0.87 < after["precision"]
+    assert after["answered"] > 0.1
+    before, after = (textfs.evaluate(each, *later, no_policy=True, jobs=1).to_dict() for each in (plain, model))
+    assert after["calibration_error"] < 0.05 < before["calibration_error"]
+    assert (model.scorer.weights == plain.scorer.weights).all()
+    assert after["confusion"] == before["confusion"]
+
+
+def test_the_documents_of_calibrate_are_not_learned_even_from_a_pile(cli, tmp_path):
+    traffic = vague(1, 100)
+    options = {"calibrate": written(tmp_path / "c.csv", traffic), "output": tmp_path / "m", **QUICK}
+    model = textfs.train(*vague(0, 100), unlabelled=traffic[0] + vague(2, 100)[0], **options)
+    assert model.describe()["model_labelled"] <= 100
+    assert len(textfs.evaluate(tmp_path / "m", *traffic, jobs=1).unseen) == 100
+    assert "documents of --calibrate" in cli("info", tmp_path / "m").out
+    with pytest.warns(textfs.TextfsWarning, match="give --calibrate again"):
+        textfs.train(*vague(0, 100), like=tmp_path / "m", jobs=1)
+    with pytest.raises(textfs.TextfsError, match=r"c\.csv"):
+        textfs.train(*vague(0, 100), **options | {"output": tmp_path / "c.csv"})
+
+
+def test_copies_of_training_documents_do_not_calibrate():
+    (texts, labels), (others, truth) = vague(0), vague(1, 50)
+    with pytest.warns(textfs.TextfsWarning, match="left out: 30"):
+        model = textfs.train(texts, labels, calibrate=(texts[:30] + others, labels[:30] + truth), **QUICK)
+    assert model.describe()["calibrated_on"] == len(model.record.truth) == 50
+    with pytest.raises(CorpusError, match="at least 20"):
+        textfs.train(texts, labels, calibrate=(texts, labels), **QUICK)
+
+
+def in_sets(corpus):
+    texts, labels = corpus
+    return list(map(" ".join, pairwise(texts))), [sorted(set(pair)) for pair in pairwise(labels)]
+
+
+@pytest.mark.parametrize("kind", ["knn", "label sets", "keywords", "an unknown label"])
+def test_every_kind_of_model_is_calibrated(tmp_path, kind):
+    corpus, traffic, later = (vague(seed, 300, own=0.6) for seed in range(3))
+    options = {"classifier": "knn"} if kind == "knn" else {}
+    if kind == "label sets":
+        corpus, traffic, later = map(in_sets, (corpus, traffic, later))
+    elif kind == "keywords":
+        options = {"rules": [Rule(f"w{label}a", label, "hint") for label in "abc"], "unlabelled": corpus[0]}
+        corpus = ()
+    elif kind == "an unknown label":
+        traffic[1][:5] = "xxxxx"
+    textfs.train(*corpus, calibrate=traffic, precision=0.85, output=tmp_path / "m", **options, **QUICK)
+    answers = textfs.evaluate(tmp_path / "m", *later, jobs=1).to_dict()["answers"]
+    assert answers["precision"] > 0.82
+    assert answers["answered"] > 0.15
+
+
+def test_classes_with_few_answers_share_a_cut_unless_their_own_belie_it():
+    """Each class has six sure answers and six doubtful, wrong ones. Half of the last class's sure ones are wrong."""
+    given, confidence = np.repeat(np.arange(20), 12), np.tile(np.repeat([0.9, 0.4], 6), 20)
+    right = confidence > 0.5
+    right[-12:-9] = False
+    record = TrackRecord(given, confidence, right, given, confidence, pools=True)
+    assert record.thresholds(0.9, 20) == pytest.approx([0.9] * 19 + [np.inf])
+    assert np.isinf(replace(record, pools=False).thresholds(0.9, 20)).all()

@@ -35,6 +35,14 @@ class ModelError(TextfsError, ValueError):
     """A model file cannot be opened."""
 
 
+class WorseModelError(TextfsError):
+    """A new model did not pass the gate. `result` is what `train` or `diff` would have returned."""
+
+    def __init__(self, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 class OutputError(TextfsError):
     """A result cannot be written."""
 

@@ -55,7 +55,7 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
             "holdout": share("FRACTION", "Keep this share out of training, and score on it."),
             **_ERRORS,
             "like": Flag(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
-            "force": switch("Write over the model of --like even if classes or most of its documents are missing."),
+            "force": switch("Write over the model of --like even if the new one is worse, or knows less."),
             "rules": Flag(Files, "FILE", "A table of term, label and rule (always, never or hint); repeatable."),
             "textbook": switch("The paper's pipeline: words, the whole HIT list, ig, igisca-paper, and nb or knn."),
             "auto": switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
@@ -68,7 +68,11 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         },
         "Selecting terms": _SELECTOR,
         "Classifier": _CLASSIFIER,
-        "Policy, stored in the model": _POLICY | {"no_policy": switch("Drop the policy of the model of --like.")},
+        "Policy, stored in the model": _POLICY
+        | {
+            "no_policy": switch("Drop the policy of the model of --like."),
+            "calibrate": Flag(Path, "CORPUS", "Learn the probabilities and cuts on these documents, not on folds."),
+        },
         "Running": _RUNNING,
     },
     "classify": {
@@ -144,7 +148,10 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
         "Running": _RUNNING,
     },
     "diff": {
-        "Results": {"errors": Flag(Path, "FILE", "List the documents that were broken and mended, or changed.")},
+        "Results": {
+            "errors": Flag(Path, "FILE", "List the documents that were broken and mended, or changed."),
+            "fail_if_worse": switch("Exit with 1 if the new model is worse beyond chance, or has lost a class."),
+        },
         "Reading": _READING,
         "Running": _CACHED,
     },

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 import textfs
 from textfs.cli.observer import showing_progress
 from textfs.cli.terminal import note, say, say_json
-from textfs.errors import SettingsError, listing
+from textfs.errors import SettingsError, WorseModelError, listing
 from textfs.learners.table import CLASSIFIERS
 from textfs.output.destinations import check_destinations, result_format
 from textfs.output.tables import text_output, write_records, write_rows
@@ -50,7 +50,7 @@ def train(
     """Train a model on labelled documents: a folder per class, or a table."""
     options.pop("help_all", None)
     with showing_progress(verbose) as observer:
-        model = textfs.train(corpus or None, **options)
+        model, refusal = _gated(textfs.train, corpus or None, **options)
     left_out, copies = model.training["left_out"], model.training["near_copies"]
     if left_out:
         note(f"Left out of training: {plural(left_out, 'empty or repeated document')}.")
@@ -59,14 +59,23 @@ def train(
     if model.training["stopped_early"]:
         note("Training was stopped early; the model is the best found until then.")
     _note_files(options)
+    say_json(model.to_dict() | {"stage_seconds": observer.seconds}) if as_json else say(model.summary())
+    if refusal:
+        raise refusal
     if as_json:
-        say_json(model.to_dict() | {"stage_seconds": observer.seconds})
         return
-    say(model.summary())
     if model.wants_vectors:
         note("With few and short texts, word vectors often gain several points: try --vectors zh_core_web_md.")
     if model.test is None:
         note("For a score, add --holdout 0.2 or --test CORPUS." if corpus else "For a score, add --test CORPUS.")
+
+
+def _gated(command: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, WorseModelError | None]:
+    """The result is printed even if the gate refuses the new model."""
+    try:
+        return command(*arguments, **options), None
+    except WorseModelError as refusal:
+        return refusal.result, refusal
 
 
 def suggest(
@@ -135,9 +144,11 @@ def diff(
 ) -> None:
     """Show what changed between two models, and whether the new one is better."""
     with showing_progress(verbose):
-        difference = textfs.diff(old, new, corpus or None, **options)
+        difference, refusal = _gated(textfs.diff, old, new, corpus or None, **options)
     _note_files(options)
     say_json(difference.to_dict()) if as_json else say(difference.blocks())
+    if refusal:
+        raise refusal
 
 
 def serve(model: ModelPath, **options: Any) -> None:
@@ -241,7 +252,7 @@ def info(model: ModelPath, as_json: Json = False) -> None:
 def _settings_table(facts: dict[str, Any]) -> Table:
     """Without what `info` shows elsewhere, and what had no effect."""
     hidden = {"classes", "labels", "settings", "only_forced_terms", "rules", "command", "model_labelled", "teacher"}
-    hidden |= {"stages", "sizes", "user_rules", "doubted_stopwords", "spared_stopwords", "policy"}
+    hidden |= {"stages", "sizes", "user_rules", "doubted_stopwords", "spared_stopwords", "policy", "calibrated_on"}
     hidden |= {name for name in ("borrowed", "keywords") if not facts[name]}
     parameters = {name: each.parameters[0] for name, each in CLASSIFIERS.items()}
     hidden |= set(parameters.values()) - {parameters.get(facts["classifier"])}

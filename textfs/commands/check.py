@@ -14,9 +14,9 @@ from textfs.commands.arguments import (
 )
 from textfs.corpus import open_any
 from textfs.corpus.checks import require_shared_label
-from textfs.errors import CorpusError, SettingsError
+from textfs.errors import CorpusError, SettingsError, WorseModelError
 from textfs.experiments.corpora import count_corpora
-from textfs.experiments.difference import Difference, answer_with_both
+from textfs.experiments.difference import ALL_SEEN, Difference, answer_with_both
 from textfs.experiments.evaluation import Evaluation, evaluate_counts, mistakes
 from textfs.output.classification import PIPE, checked, input_documents
 from textfs.recipe.inheritance import policy_flags
@@ -26,6 +26,8 @@ from textfs.runtime.files import named_paths
 from textfs.runtime.workers import Workers
 from textfs.settings import Layout
 from textfs.training.provenance import require_unheard
+
+_OF_LABELS = "label_column", "label_names", "label_separator", "classes", "fail_if_worse"
 
 
 @command
@@ -59,6 +61,8 @@ def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords:
     if corpus is None:
         if "errors" in options:
             raise SettingsError("--errors lists documents: give some after the two models.")
+        if "fail_if_worse" in options:
+            raise SettingsError("--fail-if-worse compares scores: give labelled documents after the two models.")
         return Difference(before, after, [])
     check_outputs(options, [corpus], model_paths(old, new))
     layout = after.layout if after.layout != Layout() else before.layout
@@ -70,9 +74,11 @@ def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords:
             source = open_any(corpus, labels, read)
             require_shared_label(source, [*before.labels, *after.labels])
     except CorpusError as error:
-        if labels is not None or options.among("label_column", "label_names", "label_separator", "classes"):
+        if labels is not None or options.among(*_OF_LABELS):
             raise
         source, unscored = None, f"No labels were read. {error}"
+    if source is None and "fail_if_worse" in options:
+        raise SettingsError("--fail-if-worse needs labels, which are not read from standard input: give a file.")
     if source is None:  # as `classify` reads, but one text file is of no use as one document
         read = replace(read, like=replace(layout, lines=layout.lines or all(map(Path.is_file, paths))))
         source = checked(input_documents(corpus, (), read, read.lines or PIPE in paths, lambda _: None), strict=True)
@@ -82,4 +88,11 @@ def diff(old: Any, new: Any, corpus: Any = None, labels: Any = None, **keywords:
         difference = replace(answer_with_both(before, after, source, workers, read.encoding), unscored=unscored)
     if "errors" in options:
         write_table(difference.errors(), options["errors"])
+    if "fail_if_worse" in options:
+        if not difference.is_scored():
+            raise CorpusError(ALL_SEEN)
+        if difference.faults():
+            raise WorseModelError(
+                f"{difference.faults()} Keep the old one, or check what it was trained on.", difference
+            )
     return difference

@@ -1,11 +1,16 @@
 """textfs train"""
 
+import shutil
+import warnings
 from dataclasses import fields, replace
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from textfs.commands.arguments import check_outputs, command, open_model, pile_documents, write_table
 from textfs.corpus import Corpus, corpus_paths, open_any, open_parts
-from textfs.errors import SettingsError
+from textfs.corpus.checks import require_shared_label
+from textfs.errors import SettingsError, WorseModelError, warn
 from textfs.experiments.evaluation import evaluate_counts, mistakes
 from textfs.experiments.trained import TrainedModel, all_terms_baseline, is_small_and_short
 from textfs.model.model import Model
@@ -13,9 +18,10 @@ from textfs.option import flag_name
 from textfs.recipe.inheritance import reading_like
 from textfs.recipe.options import Options
 from textfs.recipe.recipe import Recipe, plain_command, resolve, vector_obstacle
-from textfs.runtime.files import named_paths
+from textfs.runtime.files import named_paths, writing
 from textfs.runtime.workers import Workers
 from textfs.settings import ReadSettings
+from textfs.text.counts import CountedCorpus, count_documents
 from textfs.training.checks import is_saved_at, warn_of_changes
 from textfs.training.pile import Pile
 from textfs.training.pipeline import run_pipeline
@@ -26,13 +32,14 @@ from textfs.training.rule_weights import keyword_corpus
 def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedModel:
     """Train a model. It comes with what happened on the way: `reading`, `tuning`, `test` and `baseline`.
 
-    With no corpus, it learns from the keywords of `rules` and the texts of `unlabelled`.
+    With no corpus, it learns from the keywords of `rules` and the texts of `unlabelled`. A model that is
+    refused as the successor of `like` raises `WorseModelError`.
     """
     options = Options("train", keywords)
     _check(options)
     like, output = open_model(options["like"]), options["output"]
     read = reading_like(like, options) if like else options.read_settings()
-    check_outputs(options, [corpus, options["test"]], named_paths(options["unlabelled"]))
+    check_outputs(options, [corpus, options["test"], options["calibrate"]], named_paths(options["unlabelled"]))
     if corpus is None:
         source, test, recipe = _from_keywords(options, like, read)
     else:
@@ -44,10 +51,28 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
     pile, skipped = None, list[Any]()
     if "unlabelled" in options:
         pile = Pile(pile_documents(options["unlabelled"], read, skipped), skipped, options["teacher"])
-    replaced = like if like and "force" not in options and is_saved_at(like, output) else None
+    calibrating = None
+    if "calibrate" in options:
+        calibrating = open_any(options["calibrate"], None, replace(source.settings, like=source.layout, is_test=True))
+        require_shared_label(calibrating, set(source.labels()))
+    is_replacing = like and is_saved_at(like, output)
+    guarded = like if is_replacing and "force" not in options else None
 
     with Workers(options.run_settings()) as workers:
-        model, reading, tuning, learned, held_out = run_pipeline(source, recipe, workers, output, test, pile, replaced)
+        model, reading, tuning, learned, held_out, faults = run_pipeline(
+            source, recipe, workers, None if is_replacing else output, test, pile, guarded, calibrating
+        )
+        if guarded and held_out and not faults:
+            faults = _faults(guarded, model, test or source, held_out, workers)
+    path, previous = output, None
+    if faults:
+        path = _beside(output, "rejected")
+        model.save(path)
+    elif is_replacing:
+        previous = _beside(output, "previous")
+        with writing(previous):
+            shutil.copy2(output, previous)  # not moved, since a server may be watching that name
+        model.save(output)
 
     if like and not recipe.keywords:
         warn_of_changes(like, model, learned)
@@ -66,10 +91,11 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
         chosen_command = plain_command(corpus_paths(corpus), options, like, source.layout.label_sets, tuning.choice)
     has_vectors = "vectors" in options or recipe.vectors
     may_borrow = not has_vectors and not vector_obstacle(options, recipe.text, recipe.settings)
-    return TrainedModel(
+    trained = TrainedModel(
         **{each.name: getattr(model, each.name) for each in fields(model)},
         reading=reading,
-        path=output,
+        path=path,
+        previous=previous,
         tuning=tuning,
         command=chosen_command,
         remedies=_remedies(options, model),
@@ -78,6 +104,32 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
         baseline=baseline,
         wants_vectors=may_borrow and is_small_and_short(learned),
     )
+    if faults:
+        raise WorseModelError(f"{faults} {output} is unchanged, and the new model is saved as {path}.", trained)
+    return trained
+
+
+def _faults(old: Model, new: Model, corpus: Corpus, held_out: CountedCorpus, workers: Workers) -> str:
+    """The gate of `diff --fail-if-worse`, on the documents of `corpus` that were held out."""
+    from textfs.experiments.difference import Difference  # it loads SciPy's statistics, which reading need not wait for
+
+    ids, evaluations = set(held_out.ids), []
+    if old.head.gives_sets == new.head.gives_sets:
+        as_before = count_documents(
+            (each for each in corpus if each.id in ids), old.text, workers, corpus.settings.encoding
+        )[0]
+        with warnings.catch_warnings(action="ignore"):  # the old model may well lack a class
+            evaluations = [evaluate_counts(old, as_before), evaluate_counts(new, held_out)]
+    difference = Difference(old, new, evaluations)
+    if not difference.is_scored():
+        warn("The test part cannot score both models, so the new one is unchecked: give a --test that is new to both.")
+    return difference.faults() and f"{difference.faults()} Check the corpus, or add --force."
+
+
+def _beside(path: Path, mark: str) -> Path:
+    """`m.MARK.textfs`, or if that is taken `m.MARK-2.textfs`, and so on."""
+    names = (path.with_stem(f"{path.stem}.{mark}{f'-{number}' if number > 1 else ''}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def _check(options: Options) -> None:

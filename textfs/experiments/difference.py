@@ -22,7 +22,10 @@ from textfs.text.batches import decoded
 from textfs.text.counts import count_documents, term_counts
 from textfs.training import metrics
 
+ALL_SEEN = "One model or the other has seen every document: give documents that are new to both."
+
 _MOST_MOVED = 15
+_FEWEST_FOUND = 6  # to miss all of so many is beyond chance
 
 
 def _changes(old: list[str], new: list[str]) -> dict[str, list[str]]:
@@ -58,6 +61,7 @@ class Difference(Result):
             "terms": _changes(old.terms, new.terms),
             "scores": self._scores() if self.evaluations else None,
             "rules": _changes(list(map(str, old.user_rules)), list(map(str, new.user_rules))),
+            "policy": _changes(old.policy.flags(), new.policy.flags()),
             "moved": self._moved(),
             "answers": {"documents": documents, "changed": len(self.changes) / documents} if documents else None,
         }
@@ -66,6 +70,25 @@ class Difference(Result):
         """What `--errors` lists: the broken and the mended documents, or without labels, all whose answer changed."""
         listed = [row for row in self.changes if row["change"] != "changed" or not self.evaluations]
         return sorted(listed, key=lambda row: row["change"])
+
+    def is_scored(self) -> bool:
+        return bool(self.evaluations and len(_rights(*self.evaluations)[0]))
+
+    def faults(self) -> str:
+        """Why the new model should not replace the old, if it should not. No policy is applied to either."""
+        lost, faults = _changes(self.old.labels, self.new.labels)["removed"], []
+        if self.is_scored():
+            scores, old = self._scores(), self.evaluations[0]
+            if scores["broken"] > scores["mended"] and scores["p_value"] < SIGNIFICANT:
+                before, now = (percent(scores[each]["accuracy"]) for each in ("old", "new"))
+                faults.append(f"is worse beyond chance, with an accuracy of {now}% against {before}%")
+            # A class that is still listed is lost all the same if none of its documents is found any more.
+            for label, row in old.classes(_rights(*self.evaluations)[0]).items():
+                if row["recall"] * row["support"] >= _FEWEST_FOUND and not scores["classes"][label]["new_f1"]:
+                    lost.append(label)
+        if lost:
+            faults.append(f"has lost {listing(list(dict.fromkeys(lost)))}")
+        return f"The new model {', and '.join(faults)}." if faults else ""
 
     def _moved(self) -> list[dict[str, Any]]:
         """Among the terms and classes of both, each term with the class for which its weight moved most."""
@@ -84,7 +107,7 @@ class Difference(Result):
         old, new = self.evaluations
         rows, was_right, is_right = _rights(old, new)
         if not len(rows):
-            raise CorpusError("One model or the other has seen every document: give documents that are new to both.")
+            raise CorpusError(ALL_SEEN)
         classes, now = {}, new.classes(rows)
         for label, row in old.classes(rows).items():
             before, after = row["f1"], now[label]["f1"]
@@ -108,7 +131,7 @@ class Difference(Result):
 
     def blocks(self) -> Iterator[Block]:
         facts = self.to_dict()
-        for kind in ("classes", "terms", "rules") if any(facts["rules"].values()) else ("classes", "terms"):
+        for kind in "classes", "terms", *(kind for kind in ("rules", "policy") if any(facts[kind].values())):
             for change, names in facts[kind].items():
                 yield f"{kind.capitalize()} {change}: {listing(names, 15) or 'none'}"
         before, now = (each.describe()["borrowed"] for each in (self.old, self.new))

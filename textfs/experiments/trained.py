@@ -71,12 +71,16 @@ class TrainedModel(Model):
     """What the policy lets through. `test` is without it, as the baseline is."""
     baseline: Baseline | None = None
     wants_vectors: bool = False
+    previous: Path | None = None
+    """Where the model that it replaced is kept."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
         facts = self.describe() | {"reading": self.reading.to_dict()}
         if self.path:
             facts |= {"model": str(self.path), "bytes": self.path.stat().st_size}
+        if self.previous:
+            facts["previous"] = str(self.previous)
         if self.tuning:
             facts["auto"] = {
                 "command": self.command,
@@ -95,6 +99,8 @@ class TrainedModel(Model):
         path, tuning, record = self.path, self.tuning, self.record
         saved = f"Saved {path} ({path.stat().st_size / 1000:,.0f} KB)" if path and path.exists() else "Trained"
         yield f"{saved}: {self.headline()}"
+        if self.previous:
+            yield f"The model that it replaced is kept as {self.previous}."
         if tuning:
             tried = f"{plural(len(tuning.trials), 'configuration')} on {plural(tuning.folds, 'fold')}"
             left = " and left some out" if tuning.stopped_early or tuning.left_out else ""

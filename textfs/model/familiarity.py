@@ -89,10 +89,13 @@ class Familiarity:
 
     def of_batch(self, counted: TermCounts, classes: np.ndarray) -> np.ndarray:
         """For each text, the share of usual documents that are less like their class than it is."""
+        return self.share_below(self.means(counted, classes))
+
+    def means(self, counted: TermCounts, classes: np.ndarray) -> np.ndarray:
         entries, rows = counted.among(are_words(counted.terms))
         places, times = self.index.find(counted.terms)[counted.indices[entries]], counted.data[entries].astype(float)
         steps = np.bincount(rows, times * self.steps[places, classes[rows]] * (places >= 0), len(classes))
-        return self.share_below(self.lengths.mean(steps, np.bincount(rows, times, len(classes))))
+        return self.lengths.mean(steps, np.bincount(rows, times, len(classes)))
 
     def of_text(self, occurrences: list[str], label: int) -> float:
         steps = [row[label] for row in map(self._steps.__getitem__, occurrences) if row]

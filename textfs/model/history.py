@@ -55,6 +55,7 @@ class TrainingRecord(TypedDict, total=False):
     near_copies: int | None
     stopped_early: bool
     keywords: int
+    calibrated_on: _Count
     vectors: str
     model_labelled: int
     teacher: str | None
@@ -71,7 +72,9 @@ def lines(training: dict[str, Any]) -> Iterator[str]:
         yield "Training did not record the stages that ran."
         return
     count, *selections, classify = training["stages"]
-    if "keywords" in training:
+    if "calibrated_on" in training:
+        yield f"Its probabilities and cuts come from {plural(training['calibrated_on'], 'document')} of --calibrate."
+    elif "keywords" in training:
         yield "Its scores rest on no labelled text, so they are no probabilities. Label some texts to check it."
     classifier, alone = _in_words(classify), ""
     if "vectors" in classify:

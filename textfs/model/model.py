@@ -182,7 +182,16 @@ class Model(ModelParts, Result):
         selector = settings.get("selector")
         never_searched = len(training["stages"] or ()) == 2 and selector == TrainSettings.selector
         layout = "text_columns", "label_columns", "delimiter", "level_separator"
-        recorded = "candidates", "stopped_early", "stages", "sizes", "near_copies", "teacher", "vectors"
+        recorded = (
+            "candidates",
+            "stopped_early",
+            "stages",
+            "sizes",
+            "near_copies",
+            "teacher",
+            "vectors",
+            "calibrated_on",
+        )
         return {
             "documents": training.get("documents", 0),
             "labels": self.labels,

@@ -40,6 +40,7 @@ _ARRAYS: dict[str, tuple[Any, ...]] = {
     "term_classes": ("<i4", "terms", 0, "labels"),
     "fingerprints": ("<u8", "texts"),
     "pile_fingerprints": ("<u8", "pile"),
+    "calibration_fingerprints": ("<u8", "calibrating"),
     "weights": ("<f4", "terms labels"),
     "bias": ("<f4", "labels"),
     "data": ("<f4", "entries", 0, 2),
@@ -206,6 +207,8 @@ def _array(archive: zipfile.ZipFile, name: str, lengths: dict[str, int]) -> np.n
 
 def _parts(header: dict[str, Any], archive: zipfile.ZipFile) -> dict[str, Any]:
     lacking = migrate(header)
+    if "calibrated_on" not in header["training"]:
+        lacking.append("calibration_fingerprints")
     terms, labels, is_sets = len(header["terms"]), len(header["labels"]), "slope" in header["calibration"]
     lengths = {"terms": terms, "labels": labels, "targets": labels + is_sets, "rivals": 0 if is_sets else labels}
     header["scorer"].update(terms=terms, classes=labels, label_sets=is_sets)

@@ -58,6 +58,7 @@ class ModelParts:
     user_rules: tuple[Rule, ...] = ()
     borrowed: BorrowedWords | None = None
     pile_fingerprints: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    calibration_fingerprints: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     policy: AnswerSettings = field(default_factory=AnswerSettings)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -97,6 +98,12 @@ class ModelParts:
         return kind(
             self.labels, self.calibration, shares, ceiling or Ceiling(), self.levels, self.layout.level_separator
         )
+
+    def seen(self, wanted: AnswerSettings) -> np.ndarray:
+        """The fingerprints of the documents that would flatter these answers. Calibration never reorders classes."""
+        if wanted.flags() or self.head.gives_sets:
+            return np.union1d(self.fingerprints, self.calibration_fingerprints)
+        return self.fingerprints
 
     def evidence(self, counted: TermCounts) -> Evidence:
         """What the blocks find in a batch."""

@@ -17,6 +17,8 @@ _LEVELS_PER_NAT = 10
 _FAR_BELOW = 0.25
 _STANDARD_ERRORS = 2
 _FEWEST = 5
+_ENOUGH_ANSWERS = 100
+_POOLED_MARGIN = 0.84  # with a class's own margin, a few hundred answers often show no cut at all
 
 
 def odds_bytes(probabilities: Any) -> np.ndarray:
@@ -46,7 +48,7 @@ class TrackRecord:
 
     For each label that such a document has: its class, `truth`, and its `chance`, the probability that it got, or -1
     if it could not be given. An earlier release's model may have none of these two. If it lacks the `documents`, its
-    record took no account of its rules. `margin` is in standard errors.
+    record took no account of its rules. `margin` is in standard errors. Only if it `pools` do classes share a cut.
     """
 
     given: np.ndarray
@@ -56,6 +58,7 @@ class TrackRecord:
     chance: np.ndarray
     documents: HeldOut | None = None
     margin: Annotated[float, Meta(ge=0, le=10)] = 1.28
+    pools: bool = False
 
     def without(self, is_out: np.ndarray) -> Self:
         """With no answer for these of the `documents`."""
@@ -85,19 +88,34 @@ class TrackRecord:
     def thresholds(self, precision: float, classes: int) -> np.ndarray:
         """For each class, the lowest probability above which it is that precise; infinite if there is none.
 
-        Precision is taken at the low end of its Wilson interval, so a class with few answers must do better.
+        A class with too few answers to find its own shares the cut of all such classes, or of all classes if those have
+        too few even together. It does not if its own answers above that cut clearly fall short.
         """
-        found, order = np.full(classes, np.inf), np.argsort(-self.confidence, stable=True)
-        given = self.given[order]
-        for label in np.unique(given):
-            rows = order[given == label]
-            confidence, answers = self.confidence[rows], np.arange(1, len(rows) + 1)
-            spare = np.cumsum(self.right[rows]) / answers - precision
-            is_precise = spare >= self.margin * np.sqrt(precision * (1 - precision) / answers)
-            cuts = confidence[is_precise & (np.diff(confidence, append=-1) < 0)]
-            if len(cuts):
-                found[label] = np.nextafter(cuts[-1], 0)
+        found = np.array([self._cut(self.given == label, precision, self.margin) for label in range(classes)])
+        if not self.pools:
+            return found
+        enough = max(_ENOUGH_ANSWERS, self.margin**2 * precision / (1 - precision))
+        is_small = np.bincount(self.given, minlength=classes) < enough
+        pool = is_small[self.given]
+        shared = self._cut(pool | (pool.sum() < enough), precision, _POOLED_MARGIN)
+        for label in np.flatnonzero(is_small & np.isinf(found)):
+            right = self.right[(self.given == label) & (self.confidence >= shared)]
+            if not len(right) or _lead(right, precision)[-1] >= -_STANDARD_ERRORS:
+                found[label] = shared
         return found
+
+    def _cut(self, is_counted: np.ndarray, precision: float, margin: float) -> float:
+        """Precision is taken at the low end of its Wilson interval, so fewer answers must do better."""
+        order = np.argsort(-self.confidence[is_counted], stable=True)
+        confidence, right = self.confidence[is_counted][order], self.right[is_counted][order]
+        cuts = confidence[(_lead(right, precision) >= margin) & (np.diff(confidence, append=-1) < 0)]
+        return float(np.nextafter(cuts[-1], 0)) if len(cuts) else np.inf
+
+
+def _lead(right: np.ndarray, precision: float) -> np.ndarray:
+    """By how many standard errors the first answer, the first two and so on are above `precision`."""
+    answers = np.arange(1, len(right) + 1)
+    return (np.cumsum(right) / answers - precision) / np.sqrt(precision * (1 - precision) / answers)
 
 
 class Cuts(NamedTuple):

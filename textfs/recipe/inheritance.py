@@ -110,7 +110,7 @@ def command_of(model: Model) -> str:
     }
     options |= {"unlabelled": "model_labelled" in model.training and "INPUT", "teacher": model.training.get("teacher")}
     options["vectors"] = model.training.get("vectors")
-    options |= model.policy.asked()
+    options |= model.policy.asked() | {"calibrate": "calibrated_on" in model.training and "CORPUS"}
     options["rules"] = model.user_rules and "FILE"
     flags = {name: value for name, value in options.items() if name in flags_of("train") and value}
     flags |= setting_flags(settings, layout.label_sets)

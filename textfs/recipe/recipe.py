@@ -49,6 +49,8 @@ def resolve(given: Options, like: Model | None, label_sets: bool, keywords: bool
     if like and "model_labelled" in like.training and "unlabelled" not in given:
         message = "The model of --like was taught by a pile, which it does not hold: give --unlabelled again."
         warn(message)
+    if like and "calibrated_on" in like.training and "calibrate" not in given:
+        warn("The model of --like was calibrated on documents that it does not hold: give --calibrate again.")
     asked, old = given.train_fields(), settings_of(like.training) if like else None
     parameters = dict(asked.pop("selector_params", {}))
     for parameter, name in (("k", "terms"), ("pool", "pool")):  # flags under another name

@@ -76,11 +76,19 @@ def learn_familiarity(
     median, longest = np.quantile(sizes, [0.5, _LONGEST]).tolist()
     lengths = Lengths(round(max(_PADDING * median, _LEAST_PADDING), 1), round(max(longest, 1.0), 1), _PRIOR)
     means = lengths.mean(steps, sizes[rows])
+    familiarity = Familiarity(terms[spelled].tolist(), table, means, packed.codes[coded], lengths)
+    return with_usual(familiarity, means, calibration.probabilities(scores), y.ndim == 2)
+
+
+def with_usual(
+    familiarity: Familiarity, means: np.ndarray, probabilities: np.ndarray, is_sets: bool
+) -> tuple[Familiarity, np.ndarray]:
+    """Measured against the documents that have these `means` and `probabilities`; and the familiarity of each."""
     kept = min(len(means), _MOST_USUAL)
     usual = np.sort(means)[((np.arange(kept) + 0.5) * len(means) / kept).astype(int)]
-    familiarity = Familiarity(terms[spelled].tolist(), table, usual, packed.codes[coded], lengths)
+    familiarity = replace(familiarity, usual=usual)
     familiar = familiarity.share_below(means)
-    ceiling = _ceiling(calibration.probabilities(scores), familiar, y.ndim == 2)
+    ceiling = _ceiling(probabilities, familiar, is_sets)
     return replace(familiarity, ceiling=ceiling), familiar
 
 

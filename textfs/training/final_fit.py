@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from textfs.errors import CorpusError
 from textfs.learners.products import using_cores
 from textfs.learners.table import fit_scorer
 from textfs.model.blocks import LinearScorer, NeighborScorer
@@ -21,19 +22,20 @@ from textfs.progress import stage
 from textfs.recipe.recipe import Recipe
 from textfs.recipe.selectors import method_name
 from textfs.runtime.deadline import Deadline
+from textfs.runtime.display import plural
 from textfs.runtime.workers import Workers, job_count
 from textfs.selection import FILTERS
 from textfs.selection.base import one_thread
 from textfs.settings import DEFAULT_FOLDS, UNJUDGED_TERMS, AnswerSettings, TrainSettings
 from textfs.text.cleaning import EMAIL
 from textfs.text.counts import CountedCorpus, term_counts
-from textfs.text.targets import class_sizes
+from textfs.text.targets import class_sizes, encode
 from textfs.text.word_vectors import WordVectors
 from textfs.training import checks
 from textfs.training.calibration import calibrate, fit_calibration, spread
 from textfs.training.cross_validation import Selected, classes_spoken_for, select
 from textfs.training.dataset import KEYWORD_ID
-from textfs.training.familiarity import learn_familiarity
+from textfs.training.familiarity import learn_familiarity, with_usual
 from textfs.training.folds import ENOUGH, Folds, OutOfFold
 from textfs.training.metrics import label_matrix
 from textfs.training.pile import Lesson
@@ -44,6 +46,7 @@ from textfs.training.vector_features import VectorFeatures
 _FITS = 3  # for which `--max-time` keeps time back from the search
 _GRACE = 2.0  # seconds, so that a small fit is never spoiled to save a moment
 _SHARPNESS = 1.5
+_FEWEST_TO_CALIBRATE = 20
 _PERSONAL = re.compile(f"(?i){EMAIL}|[0-9](?:[ -]?[0-9]){{7,}}x?")
 
 
@@ -161,6 +164,34 @@ def from_keywords(model: Model, rules: Sequence[Rule], lesson: Lesson) -> tuple[
     return model.with_rules(in_score_units(rules, model.labels, calibration, scores)), drawn
 
 
+def calibrated(model: Model, documents: CountedCorpus) -> Model:
+    """With the probabilities, the usual familiarity and the track record of `documents`, which it has not learned."""
+    counted, y = term_counts(documents), encode(documents.labels, model.labels)[1]
+    y = y[:, : len(model.labels)] if y.ndim == 2 else y
+    evidence = model.evidence(counted)
+    found = OutOfFold(1, np.arange(len(y)), evidence.scores, evidence.matched > 0)
+    rows, scores = found.answered()
+    if len(rows) < _FEWEST_TO_CALIBRATE:
+        raise CorpusError(
+            f"--calibrate has {plural(len(rows), 'document')} with a term of the model and no copy in training: "
+            f"give at least {_FEWEST_TO_CALIBRATE}, and better a few hundred."
+        )
+    calibration, familiarity, familiar = calibrate(scores, y, rows), model.familiarity, np.ones(len(rows))
+    if familiarity:
+        means = familiarity.means(counted, evidence.scores.argmax(axis=1))[rows]
+        familiarity, familiar = with_usual(familiarity, means, calibration.probabilities(scores), y.ndim == 2)
+    if familiarity and familiarity.ceiling and y.ndim == 1:
+        calibration = fit_calibration(scores, y[rows], familiarity.ceiling.at(familiar))
+    model = replace(
+        model,
+        calibration=calibration,
+        familiarity=familiarity,
+        calibration_fingerprints=np.unique(documents.fingerprints),
+        training=model.training | {"calibrated_on": len(y)},
+    )
+    return replace(model, record=_track_record(model, found, familiar, evidence.fired, y))
+
+
 def _search(folds: Folds, settings: TrainSettings) -> tuple[Selected, dict[int, float], bool]:
     """Also the held-out accuracy of each size tried, and whether the clock or the user cut anything short."""
     seconds, sizes = settings.max_time, dict[int, float]()
@@ -205,7 +236,8 @@ def _track_record(model: Model, found: OutOfFold, familiarity: np.ndarray, fired
     owners, truth = np.array(np.nonzero(is_true), np.int32)
     rivals = chances if y.ndim == 1 else chances[:, :0]  # in a set, one label takes nothing from another
     documents = HeldOut(rows, owners, familiar.astype(np.float32), odds_bytes(rivals))
-    return TrackRecord(given, chances[is_given], is_true[is_given].astype(np.uint8), truth, chances[is_true], documents)
+    right = is_true[is_given].astype(np.uint8)
+    return TrackRecord(given, chances[is_given], right, truth, chances[is_true], documents, pools=True)
 
 
 def _without_paths(value: Any) -> Any:
