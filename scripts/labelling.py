@@ -45,7 +45,7 @@ class Page:
 
     def wait(self, *states: str) -> dict[str, Any]:
         while (progress := self.ask("progress"))["state"] not in states:
-            time.sleep(0.05)
+            time.sleep(0.1)
         assert not progress["problem"], progress["problem"]
         return progress
 

@@ -122,8 +122,8 @@ def test_from_nothing_to_a_checked_model(start, cli, tmp_path):
     model = textfs.load(client.folder / "model.textfs")
     assert model.labels == sorted(TOPICS) and model.describe()["model_labelled"]
     tested = [text for item in tests for text in (item["text"].rstrip("！呀"), item["text"].rstrip("！呀") + "呀！")]
-    assert len(textfs.train(tested, ["a", "b"] * count, selector="none", jobs=1).fingerprints) == 2 * count
-    assert not set(model.fingerprints) & set(textfs.train(tested, ["a", "b"] * count, selector="none").fingerprints)
+    unseen = set(textfs.train(tested, ["a", "b"] * count, selector="none", jobs=1).fingerprints)
+    assert len(unseen) == 2 * count and unseen.isdisjoint(model.fingerprints)
     assert not client("search", word=tests[1]["text"].rstrip("！呀"))["items"]
 
     item = next(each for each in client("search", word="快递")["items"] if not each["labels"])
@@ -150,7 +150,10 @@ def test_from_nothing_to_a_checked_model(start, cli, tmp_path):
 
 def test_a_kill_and_an_edit_lose_nothing(start, tmp_path):
     (rules := tmp_path / "rules.csv").write_text("term,label\n快递,物流\n退货,退款\n宽带,网洛\n", encoding="utf-8")
-    flags, texts = ("--rules", rules, "--classes", "其他,网洛"), [*PILE, ODD]
+    words = [(word, label) for label, own in TOPICS.items() for word in own.split()]
+    lines = [" ".join([word, *(str(int(label == each)) for each in TOPICS)]) for word, label in words]
+    (vectors := tmp_path / "vectors.txt").write_text("\n".join([f"{len(lines)} 3", *lines]), encoding="utf-8")
+    flags, texts = ("--rules", rules, "--classes", "其他,网洛", "--vectors", vectors), [*PILE, ODD]
     client = start(*flags, texts=texts)
     assert client("search", word="驿站，运单，仓库")["items"][0]["guess"] == "物流"
     skipped, (odd,) = client("next"), client("search", word="<IMG")["items"]
@@ -179,8 +182,9 @@ def test_a_kill_and_an_edit_lose_nothing(start, tmp_path):
 
     client("rename", {"old": "其他", "new": "退款"})
     assert client.labels()[f"'{ODD}"] == "退款"
-    client.settled()
-    assert textfs.load(client.folder / "model.textfs").labels == sorted(TOPICS)
+    client.settled("ready")
+    model = textfs.load(client.folder / "model.textfs")
+    assert model.labels == sorted(TOPICS) and model.describe()["vectors"]
 
     with (client.folder / "train.csv").open("a", encoding="utf-8") as file:
         file.write("mine,网线坏了,网络,\n")

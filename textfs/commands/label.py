@@ -60,7 +60,8 @@ def label(inputs: Any, **keywords: Any) -> None:
     from textfs.labelling.server import listen, serve
 
     start, seed = open_model(options["model"]), options.get("seed", TrainSettings.seed)
-    text = start.text if start else options.text_settings()
+    start = start and start.with_policy(no_policy=True)  # a guess is wanted even where the live model holds back
+    text = replace(start.text, doubted_stopwords=()) if start else options.text_settings()
     rules = load_rules(options.get("rules", start.user_rules if start else None), analyzer_for(text))
     text = replace(text, sought_terms=sought_terms([*rules, *(start.user_rules if start else ())]))
     classes = [*map(str, comma_list(options["classes"]) or ()), *(start.labels if start else ())]

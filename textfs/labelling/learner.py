@@ -37,7 +37,7 @@ from textfs.training.metrics import label_matrix
 from textfs.training.pile import Lesson
 from textfs.training.rule_weights import believed_rules, parted
 
-_ROUND = 30  # texts that are picked together, so that they differ from each other
+_ROUND = 75  # texts that are picked together, so that they differ from each other; 30 taught less
 _INHERITED_TERMS = 20
 _QUICK_WORK = 2_000_000  # counts of the pile times classes
 _FEWEST_TAUGHT = 200

@@ -1,6 +1,7 @@
 """What a person can do on the page. Each public method answers one request."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -61,13 +62,13 @@ class Session:
 
     def _item(self, row: int) -> dict[str, Any]:
         part, text, labels, _ = self._answer_of(row)
-        item = {"id": self._texts.ids[row], "text": text, "part": part, "labels": labels, "guess": None, "marks": []}
+        item = {"id": self._texts.ids[row], "text": text, "part": part, "labels": labels, "guess": None, "marks": ()}
         return item if part == TEST else item | self._guess(text[:_EXPLAINED])
 
     def _guess(self, text: str) -> dict[str, Any]:
         start, latest, renamed = self._learner.start, self._background.latest, self._folder.notes.renamed
         found = latest.model.classify([text], explain=True)[0] if latest else Prediction(None, None, 0)
-        labels = labels_of(found)
+        labels: Sequence[str] = labels_of(found)
         if start and set(labels) <= set(changed(start.labels, renamed)):
             # The model of --model guesses unless it is the less sure, and it counts for less as answers come.
             (other,) = start.classify([text], explain=True)

@@ -1,4 +1,4 @@
-"""The texts to label, counted once, in a random order, with a quarter of them set aside for testing."""
+"""The texts to label, counted once, in a random order, with some of them set aside for testing."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,9 +16,11 @@ from textfs.runtime.workers import Workers
 from textfs.settings import TextSettings
 from textfs.text.batches import decoded
 from textfs.text.counts import CountedCorpus, count_documents
+from textfs.text.noise import with_stopwords
 from textfs.training.pile import Pile
 
 TEST_EVERY = 4
+MOST_TESTS = 500  # more would narrow the interval little, and leave less of the pile to learn from
 MOST_TEXTS = 200_000
 
 
@@ -54,13 +56,16 @@ class Texts:
         self.texts = [named[name] for name in self.ids]
         self.row_of = {name: row for row, name in enumerate(self.ids)}
 
-        counted, summary = count_documents([*map(Document, self.ids, self.texts), *stand_ins], settings, workers)
+        documents = [Document(name, named[name], "") for name in self.ids]
+        counted, summary = count_documents([*documents, *stand_ins], settings, workers)
         # The encodings were those of the files, which are decoded by now.
         current_observer().read("the pile", replace(summary, documents=len(named), skipped=pile.skipped, notes=notes))
-        self.counted = replace(counted, groups=replace(counted, labels=np.zeros(len(counted))).grouped().groups)
+        self.counted = with_stopwords(counted.grouped())
         self.stand_ins = np.arange(len(named), len(counted))
         _, first, self.groups = np.unique(self.counted.groups[: len(named)], return_index=True, return_inverse=True)
-        self.is_reserved = np.array([lot(self.texts[row]) % TEST_EVERY == 0 for row in first])[self.groups]
+        self.is_reserved = self.like(
+            [row for row in np.sort(first) if lot(self.texts[row]) % TEST_EVERY == 0][:MOST_TESTS]
+        )
 
     def like(self, rows: Iterable[int]) -> np.ndarray:
         """Whether each text is one of these, or a near copy of one."""
