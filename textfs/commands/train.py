@@ -80,11 +80,10 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
     if held_out is not None:
         scores = evaluate_counts(model, held_out, learned)
         if model.policy.flags():
-            answers = evaluate_counts(model, held_out, wanted=model.policy).to_dict()["answers"]
+            strict = evaluate_counts(model, held_out, wanted=model.policy)
+            answers = strict.to_dict()["answers"] if len(strict.unseen) else None
         if "errors" in options:
-            write_table(
-                mistakes(model.with_policy(no_policy=True), test or source, held_out, scores), options["errors"]
-            )
+            write_table(mistakes(model, test or source, held_out, scores), options["errors"])
         if not recipe.keywords:
             baseline = all_terms_baseline(learned, held_out, scores, recipe.settings)
     if tuning:

@@ -77,7 +77,7 @@ class Model(ModelParts, Result):
         """
         wanted = _PLAIN if no_policy else self.policy
         if explain or (top, threshold, precision, min_familiarity, recall) != (None,) * 5:
-            cuts = {"threshold": threshold, "precision": precision, "min_familiarity": min_familiarity}
+            cuts: Any = {"threshold": threshold, "precision": precision, "min_familiarity": min_familiarity}
             wanted = wanted.overridden(top=top, explain=explain, recall=recall, **cuts)
         is_few = isinstance(texts, list) and len(texts) <= _FEW_TEXTS and all(map(_is_short, texts))
         if is_few and not explain and isinstance(self.scorer, LinearScorer):

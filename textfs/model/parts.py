@@ -22,7 +22,7 @@ from textfs.model.heads import (
     levels_of,
 )
 from textfs.model.promises import Cuts, TrackRecord, cuts_for
-from textfs.model.rules import Fired, Rule, RuleTable
+from textfs.model.rules import Rule, RuleTable
 from textfs.settings import AnswerSettings, Layout, TextSettings
 from textfs.text.analyzer import Analyzer, analyzer_for
 from textfs.text.counter import TermCounts
@@ -148,15 +148,3 @@ class ModelParts:
 def judge(model: ModelParts, counted: TermCounts, wanted: AnswerSettings) -> Verdicts:
     """The answers to a batch, as arrays."""
     return model.head.settle(model.evidence(counted), wanted, model.cuts(wanted))
-
-
-def settle(
-    model: ModelParts,
-    scores: np.ndarray,
-    is_bare: np.ndarray,
-    familiarity: np.ndarray,
-    fired: Fired,
-    wanted: AnswerSettings,
-) -> Verdicts:
-    """The same from `scores`, which it changes. Training does this to the documents that it holds out."""
-    return model.head.settle(Evidence(scores, ~is_bare, familiarity, fired), wanted, model.cuts(wanted))

@@ -13,9 +13,9 @@ from textfs.errors import CorpusError
 from textfs.learners.products import using_cores
 from textfs.learners.table import fit_scorer
 from textfs.model.blocks import LinearScorer, NeighborScorer
-from textfs.model.heads import Calibration
+from textfs.model.heads import Calibration, Evidence
 from textfs.model.model import Model
-from textfs.model.parts import judge, settle
+from textfs.model.parts import judge
 from textfs.model.promises import HeldOut, TrackRecord, odds_bytes
 from textfs.model.rules import Fired, Rule
 from textfs.progress import stage
@@ -228,7 +228,8 @@ def _track_record(model: Model, found: OutOfFold, familiarity: np.ndarray, fired
     scores, familiar = found.scores.copy(), np.zeros(len(y))
     scores[~found.is_answered] = model.scorer.bias if isinstance(model.scorer, LinearScorer) else 0
     familiar[found.is_answered] = familiarity
-    settled = settle(model, scores, ~found.is_answered, familiar, fired, AnswerSettings())
+    plain = AnswerSettings()
+    settled = model.head.settle(Evidence(scores, found.is_answered, familiar, fired), plain, model.cuts(plain))
     chances = np.where(settled.is_open | settled.forced, settled.probabilities, -1).astype(np.float32)
     familiar[settled.forced.any(axis=1)] = 1
     is_true, is_given = (label_matrix(each, len(model.labels)) for each in (y, settled.decisions))
