@@ -16,7 +16,7 @@ from textfs.progress import stage
 from textfs.recipe.selectors import bare_selector, plain
 from textfs.runtime.deadline import Deadline, is_late
 from textfs.selection import FILTERS
-from textfs.settings import DEFAULT_FOLDS, HEAVY_COUNTS, VOCABULARY_SIZES, TrainSettings
+from textfs.settings import DEFAULT_FOLDS, HEAVY_COUNTS, LARGEST_FITTED_SEARCH, VOCABULARY_SIZES, TrainSettings
 from textfs.text.counts import CountedCorpus
 from textfs.text.targets import class_sizes, encode
 from textfs.training.cross_validation import Fit, Outcome, cross_validate, select
@@ -31,6 +31,7 @@ _ENOUGH_IF_SLOW = 1200
 _CLASS_EVIDENCE = 1500
 _MOST_SCORES = 2**20
 _FOLD_ITERATIONS = 3
+_SHORT_STEP_ITERATIONS = 10  # with fewer, NB and KNN seem to do best with the fewest terms
 _LITTLE_GAIN = 3000  # terms, from which the search moves accuracy by about 0.3 points
 _SURE_SHARE = 0.1
 
@@ -184,7 +185,10 @@ def _stand_in(settings: TrainSettings, terms: int, searches: bool) -> TrainSetti
         selector = settings.selector if settings.selector in FILTERS else "ig-balanced"
         return plain(settings, selector, None if selector == "none" else terms)
     parameters = {name: value for name, value in settings.selector_params.items() if name != "k"}
-    parameters["iterations"] = min(parameters.get("iterations", _FOLD_ITERATIONS), _FOLD_ITERATIONS)
+    most = _FOLD_ITERATIONS
+    if searches and settings.classifier in ("nb", "knn") and terms <= LARGEST_FITTED_SEARCH:
+        most = _SHORT_STEP_ITERATIONS
+    parameters["iterations"] = min(parameters.get("iterations", most), most)
     # Folds that only add evidence keep the ranking that the search starts from, where that scores much the same.
     pool = settings.pool if searches or terms < _LITTLE_GAIN else terms
     return replace(settings, terms=terms, pool=pool, selector_params=parameters, max_time=None)

@@ -3,6 +3,7 @@
 A document with no term of a subset gets no answer, as from a saved model.
 """
 
+from copy import copy
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -107,16 +108,18 @@ class BayesFitness:
     """The loss is the weighted mean of 1 - softmax(2 * log scores)[true class] over five fixed folds."""
 
     def __init__(self, X: sparse.csr_array, y: np.ndarray, rng: np.random.Generator, alpha: float) -> None:
-        classes, pool = y.max() + 1, X.shape[1]
-        self.fold_of = (class_positions(y, rng) + rng.integers(_FOLDS, size=classes)[y]) % _FOLDS
-        self._squares, self._y, self._alpha = squared(X), y, np.float32(alpha)
+        self.fold_of = (class_positions(y, rng) + rng.integers(_FOLDS, size=y.max() + 1)[y]) % _FOLDS
+        self._X, self._y, self._alpha = X, y, np.float32(alpha)
         self._weights = balanced(y, 0.5) / len(y)
-        # Each fold has its own copy of the columns, so that one product serves all the folds.
-        columns = X.indices + pool * self.fold_of.repeat(np.diff(X.indptr))
-        self._by_fold = sparse.csr_array((X.data, columns, X.indptr), (len(y), _FOLDS * pool))
-        self._by_class = by_term_and_class(self._by_fold, y)
         sizes = np.array([np.bincount(y, self.fold_of != fold) for fold in range(_FOLDS)], np.float32)
         self._log_priors = np.log(np.maximum(sizes, 1e-3))
+        self._lay_out(X)
+
+    def _lay_out(self, X: sparse.csr_array) -> None:
+        # Each fold has its own copy of the columns, so that one product serves all the folds.
+        columns = X.indices + X.shape[1] * self.fold_of.repeat(np.diff(X.indptr))
+        self._by_fold = sparse.csr_array((X.data, columns, X.indptr), (X.shape[0], _FOLDS * X.shape[1]))
+        self._squares, self._by_class = squared(X), by_term_and_class(self._by_fold, self._y)
 
     def _fit(self, masks: np.ndarray) -> tuple[np.ndarray, ...]:
         """Row scales (n, m), P(term | class) (f, t, c, m), log scores without the prior and probabilities (n, c, m).
@@ -133,11 +136,15 @@ class BayesFitness:
         return scales, shares, evidence, _softmax(evidence + self._log_priors[self.fold_of, :, None])
 
     def losses(self, masks: np.ndarray) -> np.ndarray:
+        # A generation uses only a small part of a wide pool.
+        used, narrowed = masks.any(axis=0), copy(self)
+        narrowed._lay_out(self._X[:, used])
+
         def of_part(part: np.ndarray) -> np.ndarray:
-            scales, _, _, probabilities = self._fit(part)
+            scales, _, _, probabilities = narrowed._fit(part[:, used])
             return self._weights.astype(float) @ (1 - _of_own_class(probabilities, self._y) * (scales > 0))
 
-        cells = len(masks) * self._log_priors.shape[1] * max(self._by_fold.shape)
+        cells = len(masks) * self._log_priors.shape[1] * max(narrowed._by_fold.shape)
         parts = np.array_split(masks, min(len(masks), 2 + cells // BLOCK_NUMBERS))
         return np.concatenate(list(in_threads(of_part, parts)))
 

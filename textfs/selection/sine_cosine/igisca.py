@@ -19,15 +19,16 @@ class _Habits(NamedTuple):
     """What suits each classifier, found on training folds of long and short texts."""
 
     smallest_pool: int  # NB and KNN overfit rare terms, and the SVM's penalty protects it from them
+    widest_pool: int  # times the size, where the documents are long enough to judge that many terms
     svm_share: float  # of the starting ranking; the rest is the pool's own order
     anchor: float  # holding on to the start keeps the search from fitting the noise of its own documents
 
 
 _HABITS = {
-    "ridge": _Habits(10_000, 0, 0),
-    "nb": _Habits(1000, 0.5, 0.3),
-    "knn": _Habits(1000, 0.5, 0.3),
-    "svm": _Habits(10_000, 0.85, 0.15),
+    "ridge": _Habits(10_000, 3, 0, 0),
+    "nb": _Habits(1000, 10, 0.5, 0.3),
+    "knn": _Habits(1000, 3, 0.5, 0.3),
+    "svm": _Habits(10_000, 2, 0.85, 0.15),
 }
 _FitnessName = Annotated[str, one_of(_HABITS)]
 RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5, "w_max": 0.3, "w_min": 0.0}
@@ -35,6 +36,7 @@ RIDGE_SEARCH = {"population": 2, "iterations": 8, "guidance": 0.8, "wave": 0.5, 
 _ELIMINATE_DOWN_TO = 1000  # further down, elimination leaves short documents with no term
 _ELIMINATION_KEEP = 0.6
 _FEW = 100
+_VALUES_PER_TERM = 100  # of the matrix, for each term of a pool that is widened
 _LEAST_REACH = 0.2
 
 
@@ -68,7 +70,9 @@ class IGISCA(SineCosineSearch):
 
     def _preselect(self, X: Matrix, y: np.ndarray) -> tuple[str, np.ndarray]:
         most, size = X.shape[1], self.k or DEFAULT_TERMS
-        wanted = max((3 if self.fitness == "ridge" else 2) * size, _HABITS[self.fitness].smallest_pool)
+        habits = _HABITS[self.fitness]
+        widened = min(habits.widest_pool * size, X.size // _VALUES_PER_TERM)
+        wanted = max((3 if self.fitness == "ridge" else 2) * size, habits.smallest_pool, widened)
         # However small the corpus, the last quarter of the spare candidates is of no use.
         pool = self.pool or min(wanted, most - max(0, most - max(size, _FEW)) // 4)
         if self.fitness in ("nb", "knn"):
