@@ -193,6 +193,8 @@ Legacy = Literal[
     "opencc_phrases",  # OpenCC converts, and not `character_pairs`
     "negated_words",  # a negated word also counts as itself
     "identifiers",  # accounts, addresses and paths become terms
+    "artifacts",  # invisible characters, letter spacing and parts of speech stay
+    "no_emoji",  # emoji are no terms
 ]
 """The ways in which an earlier release made terms differently. Opening one of its models sets them."""
 

@@ -25,7 +25,7 @@ def test_width_and_case_make_no_difference():
 
 @given(st.text("球队比赛𠮷aＢ1_ ，\n😀"))
 def test_character_grams_equal_a_plain_version(text):
-    runs = re.findall(r"\w+", normalize(text))
+    runs = re.findall(r"[\w😀]+", normalize(text))
     grams = [run[start : start + size] for run in runs for size in (1, 2) for start in range(len(run) - size + 1)]
     assert terms(text, features="chars") == Counter(f"CHAR:{gram}" for gram in grams)
 

@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import textfs
 from textfs.settings import TextSettings
 from textfs.text.analyzer import Analyzer
 
@@ -63,3 +67,14 @@ def test_a_user_word_stays_whole_only_where_it_was_taught(taught, stock, word):
 def test_frequency_zero_splits_a_word_only_where_it_was_given(taught, stock, word, text):
     assert not any(word in analyzer.terms(text) for analyzer in taught)
     assert all(word in analyzer.terms(text) for analyzer in stock)
+
+
+def test_jieba_stands_in_where_rjieba_is_not_installed(sample, tmp_path):
+    (tmp_path / "words.txt").write_text("量子茶壶\n比赛 0\n", encoding="utf-8")
+    options = {"selector": "none", "user_dict": str(tmp_path / "words.txt"), "keep_terms": ["球队"], "jobs": 1}
+    script = (
+        "import sys; sys.modules['rjieba'] = None; import textfs; "
+        f"textfs.train(sys.argv[1], output=sys.argv[2], no_cache=True, **{options!a})"
+    )
+    subprocess.run([sys.executable, "-c", script, sample / "test", tmp_path / "m"], check=True)
+    assert textfs.load(tmp_path / "m").terms == textfs.train(sample / "test", **options).terms

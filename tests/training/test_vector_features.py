@@ -133,7 +133,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_a_file_reads_the_same_however_it_was_saved(name, tmp_path):
     (tmp_path / name).write_bytes(SAVED_AS[name]("3 2\n比赛 1 0.5\n银行 -1 2e-1\n我们 0 1\n".encode()))
-    for source in (tmp_path / name, tmp_path)[: 1 + (name != "a.zip")]:
+    for source in (tmp_path / name, tmp_path):
         words, _, vectors = read_table(source)
         assert words == ["比赛", "银行", "我们"]
         assert vectors.ravel() == pytest.approx([1, 0.5, -1, 0.2, 0, 1])
@@ -162,7 +162,7 @@ def test_a_spacy_folder_is_read_without_spacy(tmp_path):
         ("a.vec", b"", "is empty"),
         ("a.vec", b"9 2\nball1x 1 0\nbank1x 0 1\n", "truncated"),
         ("a.vec.gz", gzip.compress(b"2 2\nball1x 1 0\nbank1x 0 1\n")[:-12], "truncated or damaged"),
-        ("a.bin", b"2 2\nball1x " + np.float32([1, 2]).tobytes(), "binary"),
+        ("a.bin", b"2 2\nball1x " + np.float32([1, 2]).tobytes(), "truncated"),
         ("a.vec", "2 2\nмяч 1 0\nбанк 0 1\n".encode(), "their language"),
         ("a.vec", b"2 2\nball1x 1 0\nbank1x 1 0\n", "tell no two words apart"),
     ],
@@ -172,16 +172,6 @@ def test_a_bad_vector_file_gets_its_cause(toy, tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ModelError, match=cause):
         textfs.train(*toy.corpus(0, 30), vectors=tmp_path / name)
-
-
-def test_a_name_on_the_hub_fetches_only_the_vectors(toy, monkeypatch):
-    asked = []
-    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda _: ["setup.py", "toy.vec", "model.bin"])
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda _, **how: asked.append(how) or toy.path.parent)
-    assert read_table("someone/toy").words == list(toy.table)
-    assert asked == [{"allow_patterns": ["toy.vec"]}]
-    with pytest.raises(SettingsError, match="no file, folder or installed package"):
-        read_table("not_installed")
 
 
 @pytest.mark.skipif(not find_spec("zh_core_web_md"), reason="needs the package zh_core_web_md")

@@ -67,7 +67,7 @@ _ARRAYS: dict[str, tuple[Any, ...]] = {
 _LEGACY = {
     1: ["plain_jieba", "letters_only", "mainland_only"],
     2: ["hidden_html", "stray_marks"],
-    3: ["opencc_phrases", "negated_words", "identifiers"],
+    3: ["opencc_phrases", "negated_words", "identifiers", "artifacts", "no_emoji"],
 }
 
 

@@ -12,8 +12,9 @@ from itertools import chain, compress, filterfalse
 import numpy as np
 
 from textfs.settings import TextSettings
+from textfs.text.artifacts import without_invisible, without_letter_spacing, without_tags
 from textfs.text.cleaning import IDENTIFIER, blanked, cleaned, field_names, without_identifiers
-from textfs.text.normalization import code_points, normalize, simplifier, word_characters
+from textfs.text.normalization import EMOJI, code_points, normalize, simplifier, word_characters
 from textfs.text.segmentation import (
     RARE_IDEOGRAPH,
     TEXT_END,
@@ -62,6 +63,7 @@ _STRAY = "[ .*·]"  # marks that people type inside a negated word, as in 不.�
 _HAS_STRAY = re.compile(f"{_NEGATION}.?{_STRAY}")
 _BROKEN_NEGATION = re.compile(f"{_NEGATION}(?:{_STRAY}{{0,2}}{IDEOGRAPH.pattern}(?<!{_NEGATION})){{1,2}}")
 _LETTER = re.compile(r"[^\W\d_]|[\U00020000-\U0003ffff]")
+_EMOJI = re.compile(f"[{EMOJI}]")
 
 
 class Analyzer:
@@ -79,6 +81,8 @@ class Analyzer:
         self._is_cut = settings.segmenter != "whitespace"
         self.hides_negated = self._is_readable and "negated_words" not in legacy
         self.hides_identifiers = "identifiers" not in legacy
+        self.takes_emoji = "no_emoji" not in legacy
+        self.removes_artifacts = "artifacts" not in legacy
         self.mends_negations = self._is_cut and "stray_marks" not in legacy
         self.takes_any_token = not self._is_cut and "letters_only" not in legacy
         self._user_words = tuple((self.spelled(word), frequency) for word, frequency in settings.user_words)
@@ -132,9 +136,12 @@ class Analyzer:
         """The literal terms and those of the rules, which may be in an identifier too."""
         return self._matcher.matches(body) if self._matcher else ()
 
+    def visible(self, text: str) -> str:
+        return without_invisible(text) if self.removes_artifacts else text
+
     def spelled(self, text: str) -> str:
         """Normalised, and simplified if the settings say so."""
-        return self._simplified(normalize(text))
+        return self._simplified(normalize(self.visible(text)))
 
     def mended(self, text: str) -> str:
         """Without stray marks before the two ideographs that follow a negation."""
@@ -144,7 +151,11 @@ class Analyzer:
 
     def body(self, text: str) -> str:
         """The part of a text that gives terms, and that identifies the document."""
-        return self.mended(self.spelled(cleaned(text, self.settings)))
+        text = self.spelled(cleaned(text, self.settings))
+        if self.removes_artifacts:
+            text = without_tags(text, keeps_spaces=not self._is_cut)
+            text = without_letter_spacing(text) if self._is_cut else text
+        return self.mended(text)
 
     def anonymous(self, body: str) -> str:
         """The text that is cut into terms."""
@@ -179,9 +190,10 @@ class Analyzer:
         return not (self._is_readable and IDEOGRAPH.fullmatch(token)) and self.is_term(token)
 
     def _is_word(self, token: str) -> bool:
-        return token not in self.stopwords and (
-            self.takes_any_token or token in self.own_words or bool(_LETTER.search(token))
-        )
+        if token in self.stopwords:
+            return False
+        is_emoji = self.takes_emoji and _EMOJI.search(token)
+        return self.takes_any_token or token in self.own_words or bool(is_emoji or _LETTER.search(token))
 
     def _kind(self, token: str) -> int:
         if token == TEXT_END:
@@ -272,7 +284,7 @@ class Analyzer:
     def grams(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """Where each ideograph, or each 1- and 2-gram, starts; and its code points in one number."""
         points = code_points("" if self.settings.features == "words" else text)
-        inside = is_ideograph(points) if self._is_readable else word_characters().take(points)
+        inside = is_ideograph(points) if self._is_readable else word_characters(self.takes_emoji).take(points)
         starts = np.flatnonzero(inside)
         grams = points[starts].astype(np.uint64)
         if self._is_readable:

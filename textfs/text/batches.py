@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,8 +94,9 @@ def count_batch(batch: Batch, settings: TextSettings, encoding: str | None) -> B
     # A step at a time for all the documents, which keeps that step's tables in the processor's cache.
     texts, found = zip(*(decoded(document, encoding) for document in batch.documents), strict=True)
     bodies = list(map(analyzer.body, texts))
-    fingerprints, sketches = zip(*((fingerprint(each), sketch(each)) for each in map(word_points, bodies)), strict=True)
-    wholes = map(fingerprint, map(word_points, map(analyzer.spelled, texts))) if settings.drop_lines else fingerprints
+    points_of = partial(word_points, with_emoji=analyzer.takes_emoji)
+    fingerprints, sketches = zip(*((fingerprint(each), sketch(each)) for each in map(points_of, bodies)), strict=True)
+    wholes = map(fingerprint, map(points_of, map(analyzer.spelled, texts))) if settings.drop_lines else fingerprints
     exact = (body.replace("\r", "").replace("\n", " ").strip().encode("utf-16-le") for body in bodies)
     terms, indptr, indices, data = count_terms(bodies, analyzer)
     return vars(terms) | {

@@ -18,6 +18,9 @@ AMBIGUOUS = {
 }
 """Simplified script has these characters too, in the words that the patterns leave alone."""
 
+EMOJI = "\u231a\u231b\u23e9-\u23f3\u2600-\u2775\u2794-\u27bf\u2b50\u2b55\U0001f300-\U0001faff"
+"""The ranges of a character class."""
+
 # Normalising sorts each run of combining marks in quadratic time, so it sees bounded pieces.
 _PIECE = 1024
 _LONGEST_CLUSTER = 32
@@ -96,18 +99,20 @@ def code_points(text: str) -> np.ndarray:
 
 
 @cache
-def word_characters() -> np.ndarray:
+def word_characters(with_emoji: bool) -> np.ndarray:
     """Whether each code point is a word character. Past the basic plane, only the ideograph planes are."""
     table = np.zeros(0x110000, bool)
     table[code_points(re.sub(r"\W+", "", "".join(map(chr, range(0x10000)))))] = True
     table[0x20000:0x40000] = True
+    if with_emoji:
+        table[code_points(re.sub(f"[^{EMOJI}]+", "", "".join(map(chr, range(0x20000)))))] = True
     return table
 
 
-def word_points(normalized: str) -> np.ndarray:
+def word_points(normalized: str, with_emoji: bool = True) -> np.ndarray:
     """The code points of its word characters."""
     points = code_points(normalized)
-    return points[word_characters().take(points)]
+    return points[word_characters(with_emoji).take(points)]
 
 
 def digest(data: bytes) -> int:
@@ -118,7 +123,7 @@ def digest(data: bytes) -> int:
 def fingerprint(points: np.ndarray) -> int:
     """Equal for texts with the same `word_points`, whatever their spacing and punctuation.
 
-    Models store these, so the definition must never change.
+    Models store these, so the definition must never change for a model.
     """
     return digest(points.tobytes())
 

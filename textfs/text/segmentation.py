@@ -7,7 +7,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import groupby, islice, pairwise
 from pathlib import Path
@@ -89,8 +89,12 @@ def _break_long_runs(text: str) -> str:
     return " ".join(text[start:end] for start, end in pairwise([0, *breaks, len(text)]))
 
 
-def taught_rjieba(user_words: UserWords) -> tuple[Any, dict[str, int]]:
-    """An engine that knows these words, and the frequencies that it gave them."""
+def taught_rjieba(user_words: UserWords) -> tuple[Callable[[str, bool], list[str]], dict[str, int]]:
+    """A function that cuts with these words, guessing unknown ones or not, and the frequencies that it gave them."""
+    if not find_spec("rjieba"):  # it has no wheel for Windows on ARM
+        slow = _taught_jieba(user_words)
+        taught = [each for word, _ in user_words for each in (word, word[0])]
+        return lambda text, guesses: slow.lcut(text, HMM=guesses), {word: slow.FREQ.get(word, 0) for word in taught}
     import rjieba
 
     engine = rjieba.Jieba() if user_words else rjieba  # the shared engine is built, but must not learn a model's words
@@ -103,15 +107,16 @@ def taught_rjieba(user_words: UserWords) -> tuple[Any, dict[str, int]]:
             if not engine.has_word(word[0]):
                 frequencies[word[0]] = engine.add_word(word[0], 1, None)
         frequencies[word] = engine.add_word(word, frequency, None)
-    return engine, frequencies
+    return engine.cut, frequencies
 
 
 def _fast_engine(user_words: UserWords) -> _Engine:
-    cut = taught_rjieba(user_words)[0].cut
-    return lambda text: cut(RARE_IDEOGRAPH.sub(lambda rare: f" {rare[0]} ", _break_long_runs(text)))
+    cut = taught_rjieba(user_words)[0]
+    return lambda text: cut(RARE_IDEOGRAPH.sub(lambda rare: f" {rare[0]} ", _break_long_runs(text)), True)
 
 
-def _jieba_engine(user_words: UserWords) -> _Engine:
+@lru_cache(maxsize=2)
+def _taught_jieba(user_words: UserWords) -> Any:
     with warnings.catch_warnings(action="ignore"):
         import jieba
 
@@ -125,6 +130,11 @@ def _jieba_engine(user_words: UserWords) -> _Engine:
         elif engine.FREQ.get(word):  # add_word would ban it for every tokenizer in the process
             engine.FREQ[word[0]] = engine.FREQ[word[0]] or 1  # as the fast engine must
             engine.FREQ[word] = 0
+    return engine
+
+
+def _jieba_engine(user_words: UserWords) -> _Engine:
+    engine = _taught_jieba(user_words)
     return lambda text: engine.lcut(_break_long_runs(text))
 
 
@@ -171,9 +181,7 @@ def general_frequencies(words: Iterable[str]) -> np.ndarray:
 
 def is_dictionary_word(word: str) -> bool:
     """Whether jieba gives it whole without guessing, which it may do otherwise in another context."""
-    import rjieba
-
-    return rjieba.cut(word, False) == [word] and not _JOINED_ASCII.match(word)
+    return taught_rjieba(())[0](word, False) == [word] and not _JOINED_ASCII.match(word)
 
 
 def word_pattern(text: str, gap: str, *runs: str) -> str:

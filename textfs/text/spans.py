@@ -62,7 +62,9 @@ def _joined(origins: list[Span], start: int, end: int) -> Span:
 
 def _origins(text: str, body: str, analyzer: Analyzer) -> list[Span]:
     """For each character of the body, what it came from."""
-    text, origins = _cleaned(text, analyzer.settings)
+    cleaned, origins = _cleaned(text, analyzer.settings)
+    text = analyzer.visible(cleaned)
+    origins = _kept(text, cleaned, origins)
     starts = [place for place, character in enumerate(text) if not place or not continues(character)]
     clusters = pairwise([*starts, len(text)])
     origins = [_joined(origins, start, end) for start, end in clusters for _ in normalize(text[start:end])]
