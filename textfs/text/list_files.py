@@ -92,18 +92,18 @@ def _count(cells: list[str]) -> int | None:
 
 def _rows(lines: tuple[str, ...]) -> list[list[str]]:
     """The cells of each line, or of each record of JSON."""
+    lines = tuple(line for line in lines if not line.startswith(("# ", "// ", "```")))
     if lines and _STRUCTURE.match(lines[0]):
         data = literal("\n".join(lines))
         data = literal(f"[{','.join(lines)}]") if isinstance(data, str) else data  # JSON Lines
         if not isinstance(data, str):
             return list(_records(data))
-    lines = tuple(line for line in lines if not line.startswith(("# ", "// ")))
     is_parted = 2 * sum(bool(_SEPARATOR.search(line)) for line in lines) > len(lines)
     rows = []
     for line in lines:
         cells = _SEPARATOR.split(line) if is_parted or _BETWEEN_IDEOGRAPHS.search(line) else [line]
         cells = [" ".join(cell.strip(" \"'“”‘’[]").split()) for cell in cells] if len(cells) > 1 else cells
-        rows.append(list(filter(None, cells)) or [line])
+        rows.append(list(filter(None, cells)))
     return rows
 
 
@@ -139,11 +139,12 @@ def _entries_in(rows: list[list[str]], path: Path, has_phrases: bool, has_counts
 
 def _word_columns(rows: list[list[str]], path: Path) -> list[list[str]]:
     """Of a table, only the words and the numbers after them. Other rows are lists, in which every cell counts."""
-    header = next((place for place, cell in enumerate(rows[0]) if _HEADER.fullmatch(cell)), None) if rows else None
-    width = mode(map(len, rows)) if rows else 0
-    if header is not None and len(rows) > 1 and width > 1:
-        return [_word_and_numbers(row[header:]) for row in rows[1:] if row[header:]]
-    has_numbers = all(any(map(_NUMBER.fullmatch, row)) for row in rows[1:])
+    width, numbered = mode([*map(len, rows), 0]), [any(map(_NUMBER.fullmatch, row)) for row in rows]
+    for line, row in enumerate(rows[:_TITLE_LINES] if any(numbered) else rows[:1]):
+        names = [place for place, cell in enumerate(row) if _HEADER.fullmatch(cell)]
+        if names and len(row) > 1 and len(rows) > 1 and not numbered[line]:
+            return [_word_and_numbers(each[names[0] :]) for each in rows[line + 1 :] if each[names[0] :]]
+    has_numbers = all(numbered[1:])
     is_tagged = all(len(row) == 2 and row[1].isascii() and not row[0].isascii() for row in rows)
     if width < 2 or not (is_tagged or (len(rows) > 1 and (has_numbers or max(map(len, rows)) == width < 4))):
         return rows
