@@ -11,12 +11,13 @@ from opencc import OpenCC
 
 from textfs.settings import TextSettings
 
+_BEFORE_ZHU = "[显名原专编论土巨卓昭]"
 AMBIGUOUS = {
-    "乾(?![隆坤])": "干",
-    "瞭(?!望)": "了",
-    "著(?<![显名原专编论土巨卓昭]著)(?![名作称述书者])": "着",
+    r"乾(?!\s{0,9}[隆坤])": "干",
+    r"瞭(?!\s{0,9}望)": "了",
+    rf"著(?<!{_BEFORE_ZHU}著)(?<!{_BEFORE_ZHU}\s著)(?<!{_BEFORE_ZHU}\r\n著)(?!\s{{0,9}}[名作称述书者])": "着",
 }
-"""Simplified script has these characters too, in the words that the patterns leave alone."""
+"""Simplified script has these characters too, in the words that the patterns leave alone, even across a line end."""
 
 EMOJI = "\u231a\u231b\u23e9-\u23f3\u2600-\u2775\u2794-\u27bf\u2b50\u2b55\U0001f300-\U0001faff"
 """The ranges of a character class."""
