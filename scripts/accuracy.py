@@ -75,6 +75,23 @@ def traditional(options: argparse.Namespace) -> None:
     show("thucnews", ("options", "simplified test", "traditional test"), map(row, ("", "--no-simplify")))
 
 
+def emoji(options: argparse.Namespace) -> None:
+    """The public reviews hold almost none, so a fifth get one at random, which fits the label nine times in ten."""
+    moods, rng = {"1": "😀😍👍😋", "0": "😡😞👎🤮"}, random.Random(0)
+
+    def decorated(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        shown = [label if rng.random() < 0.9 else "10"[int(label)] for _, label in rows]
+        added = [rng.choice(moods[mood]) if rng.random() < 0.2 else "" for mood in shown]
+        return [(text + each, label) for (text, label), each in zip(rows, added, strict=True)]
+
+    def row(name: str) -> list[str]:
+        plain = [[(each.content, each.label) for each in open_corpus(path)] for path in parts(name, options)]
+        found = (textfs.train(train, test=test).test.accuracy for train, test in (plain, map(decorated, plain)))
+        return [name, *(f"{100 * each:.1f}" for each in found)]
+
+    show("Accuracy", ("corpus", "as published", "with emoji added"), map(row, ("waimai", "chnsenti")))
+
+
 def engines(options: argparse.Namespace) -> None:
     fast, slow = (
         textfs.vectorize(
@@ -91,4 +108,4 @@ def engines(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    main(__doc__, {each.__name__: each for each in (fudan, rare, reposts, traditional, engines)})
+    main(__doc__, {each.__name__: each for each in (fudan, rare, reposts, traditional, emoji, engines)})

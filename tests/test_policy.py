@@ -203,3 +203,11 @@ def test_classes_with_few_answers_share_a_cut_unless_their_own_belie_it():
     record = TrackRecord(given, confidence, right, given, confidence, pools=True)
     assert record.thresholds(0.9, 20) == pytest.approx([0.9] * 19 + [np.inf])
     assert np.isinf(replace(record, pools=False).thresholds(0.9, 20)).all()
+
+
+def test_a_policy_is_not_scored_on_the_documents_that_calibrated_it():
+    traffic = vague(1, 50)
+    with pytest.warns(textfs.TextfsWarning, match="would flatter"):
+        model = textfs.train(*vague(0), calibrate=traffic, test=traffic, precision=0.8, **QUICK)
+    assert (len(model.test.unseen), len(textfs.evaluate(model, *traffic, jobs=1).unseen)) == (50, 0)
+    assert "answers" not in model.to_dict()["test"]

@@ -1,6 +1,7 @@
 """`--recall`, alone and where it meets thresholds and rules."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,11 @@ def test_recall_is_bought_with_precision_and_a_missed_class_is_named(model, tmp_
     assert plain["recall"] < 0.7 < 0.83 < eager["recall"] < 0.97
     assert eager["precision"] < plain["precision"]
     assert "--recall urgent=0.9" in str(model)
-    assert "--recall urgent=0.9" in str(textfs.evaluate(model, *messages(1)))
+    assert "In training's own cross-validation, recall is far below" in str(model)
+    scores = textfs.evaluate(model, *messages(1))
+    assert "--recall urgent=0.9" in str(scores)
+    assert "In this table, recall is far below" in str(scores)
+    assert "cross-validation (not in the test above), recall" in str(replace(model, test=scores))
 
 
 def test_a_threshold_holds_back_only_the_other_classes(model):

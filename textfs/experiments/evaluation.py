@@ -297,7 +297,10 @@ def evaluate_counts(
         | {"right": times[number] - labelled[number] if kind == NEVER else labelled[number]}
         for number, (term, label, kind, _) in enumerate(model.user_rules)
     )
-    unseen, far = new_rows(corpus, model.fingerprints, training)
+    seen = model.seen(wanted)
+    if len(seen) > len(model.fingerprints) and np.isin(corpus.fingerprints, model.calibration_fingerprints).any():
+        warn("Documents of --calibrate would flatter these answers, so they count as training documents.")
+    unseen, far = new_rows(corpus, seen, training)
     return Evaluation(
         labels=labels,
         truth=truth,

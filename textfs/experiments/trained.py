@@ -120,7 +120,8 @@ class TrainedModel(Model):
             found, sizes = (
                 np.bincount(each, minlength=len(self.labels)) for each in (record.given[record.right > 0], record.truth)
             )
-            yield from filter(None, [missed_classes(self.labels, found, sizes)])
+            where = "In training's own cross-validation" + (" (not in the test above)" if self.test else "")
+            yield from filter(None, [missed_classes(self.labels, found, sizes, where)])
         yield from self.origins()
 
     def blocks(self) -> Iterator[Block]:

@@ -190,7 +190,7 @@ def cuts_for(
     return cuts
 
 
-def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray) -> str | None:
+def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray, where: str = "In this table") -> str | None:
     """A sentence on the classes whose recall is far below the others', from each one's documents and those found."""
     recall = found / np.maximum(sizes, 1)
     others = (recall.sum() - recall) / max(np.count_nonzero(sizes) - 1, 1)
@@ -203,6 +203,6 @@ def missed_classes(labels: list[str], found: np.ndarray, sizes: np.ndarray) -> s
     quote = "" if re.fullmatch(r"[\w./-]+", worst) else '"'
     named = listing([f"{labels[number]} {recall[number]:.0%}" for number in low])
     return (
-        f"Held-out recall is far below the other classes' {others[low[0]]:.0%} for {named}. "
+        f"{where}, recall is far below the other classes' {others[low[0]]:.0%} for {named}. "
         f"To find more of a class, classify with --recall {quote}{worst}=0.9{quote}."
     )

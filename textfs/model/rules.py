@@ -14,10 +14,10 @@ from textfs.runtime.files import named_paths
 from textfs.settings import Term
 from textfs.text.analyzer import Analyzer
 from textfs.text.counter import TermCounts
+from textfs.text.list_files import table_rows
 from textfs.text.normalization import normalize
 from textfs.text.segmentation import Matcher, rule_pattern
 from textfs.text.terms import SOUGHT_PREFIX, unprefixed
-from textfs.text.wordlists import table_rows, unguarded
 
 HINT, ALWAYS, NEVER = KINDS = ("hint", "always", "never")
 _COLUMNS = ("term", "label", "rule")
@@ -46,7 +46,7 @@ def load_rules(source: Any, analyzer: Analyzer, *, is_vocabulary: bool = False) 
     rules, unread = [], {}
     for place, cells in _rows(source, is_vocabulary):
         unread.update({name: cell for name, cell in cells.items() if name not in _COLUMNS and label_text(cell)})
-        term, label, kind = (unguarded(label_text(cells.get(name))) for name in _COLUMNS)
+        term, label, kind = (label_text(cells.get(name)) for name in _COLUMNS)
         if not (label or kind or (term and not is_vocabulary)):
             continue
         term, kind = " ".join(analyzer.mended(analyzer.spelled(unprefixed(term))).split()), normalize(kind) or HINT

@@ -1,7 +1,6 @@
 """Stopword lists, user dictionaries and term lists, read into the words that a model stores."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from textfs.settings import (
 )
 from textfs.text.analyzer import Analyzer, analyzer_for
 from textfs.text.artifacts import without_invisible
-from textfs.text.list_files import Entry, read_entries, table_rows  # noqa: F401
+from textfs.text.list_files import Entry, read_entries
 from textfs.text.normalization import normalize
 from textfs.text.segmentation import UserWords
 from textfs.text.terms import CHARACTER_PREFIX, spelling, term_kind
@@ -63,11 +62,6 @@ def load_user_words(paths: Sources | None) -> UserWords:
     return tuple(entry for entry in words if entry[0])
 
 
-def unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from running it."""
-    return re.sub(r"^'(?=[=+\-@])", "", cell)
-
-
 def load_terms(source: Any, analyzer: Analyzer) -> dict[str, int]:
     """Terms as a model spells them, in order, each with the document frequency that a table gives it or 0."""
     entries = [entry for path in named_paths(source) for entry in read_entries(path)]
@@ -76,7 +70,7 @@ def load_terms(source: Any, analyzer: Analyzer) -> dict[str, int]:
     terms = {}
     for entry, _, frequency in entries:
         bare = entry.strip().removeprefix(CHARACTER_PREFIX)
-        text = unguarded(" ".join(analyzer.spelled(bare).split()))
+        text = " ".join(analyzer.spelled(bare).split())
         needs_prefix = bare != entry.strip() and term_kind(text, analyzer.settings.features) != "chars"
         if text:
             terms[CHARACTER_PREFIX + text if needs_prefix else text] = frequency

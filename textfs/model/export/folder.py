@@ -18,7 +18,7 @@ from textfs.model.model import Model
 from textfs.runtime.files import replacing, writing
 from textfs.text.analyzer import DEGREES, DENIALS, DENYING_INITIALS, MOST_DEGREES, NEGATORS, Analyzer
 from textfs.text.cleaning import IDENTIFIER, field_names
-from textfs.text.normalization import AMBIGUOUS, normalize
+from textfs.text.normalization import AMBIGUOUS, EMOJI, normalize
 from textfs.text.segmentation import taught_rjieba
 from textfs.text.terms import SOUGHT_PREFIX, spelling
 
@@ -39,6 +39,9 @@ _AWKWARD = (
     "A股和B超，T恤，aa股，卡拉OK，C++与c#，AT&T",
     "iPhone4S 3.5% 20-50mm 6+1 1-2.5 a_b-c 3.14.15 www.example.org",
     "𠮷野家㐀㐁😀好\0吃\t很\u3000好\r\n不错",
+    "米\u200b饭\xad不\ufeff错👍🏻，不😡，❤\ufe0f😂😂 a☀b",
+    "米 饭 夹 生 ， 餐 厅 不 肯 退 菜   ok 显 著 𠮷",
+    "包裹/n 没/d 到/v  5/m new/eng york_eng ，/x\n不#ad 满意#vv",
     "回复@小王:看 https://example.org/a?b=1这个 //@a_b-c",
     "<p>很<b>好</b>&amp;快</p><script>坏</script><div hidden>藏</div><!-- 注 -->1 < 2",
     "【作者】张三\n第 12 页\n\n来源：新华社\n正文在这里，比其余各行都要长一些。",
@@ -143,6 +146,8 @@ def _text(analyzer: Analyzer) -> dict[str, Any]:
         "field_names": sorted(field_names(settings.boilerplate)),
         "character_pairs": settings.character_pairs if settings.simplify else "",
         "ambiguous_characters": AMBIGUOUS if settings.simplify else {},
+        "removes_artifacts": analyzer.removes_artifacts,
+        "emoji": EMOJI if analyzer.takes_emoji else "",
         "mends_negations": analyzer.mends_negations,
         "identifier": IDENTIFIER.pattern if analyzer.hides_identifiers else None,
         "segmenter": settings.segmenter,

@@ -25,7 +25,13 @@ export async function load(source) {
     if (options && typeof options === "object") {
       throw new TypeError("An exported model takes no options: give them to textfs export, or use textfs serve.");
     }
-    return mended(simplify(normalized(clean(text))), data.text.mends_negations);
+    const { removes_artifacts, mends_negations, segmenter } = data.text;
+    text = clean(text);
+    if (removes_artifacts) text = text.replace(INVISIBLE, "");
+    text = simplify(normalized(text));
+    if (removes_artifacts) text = withoutTags(text, segmenter === "whitespace");
+    if (removes_artifacts && segmenter !== "whitespace") text = withoutLetterSpacing(text);
+    return mended(text, mends_negations);
   }
   function judged(body) {
     const counts = count(body), scored = score(counts);
@@ -134,6 +140,31 @@ function boilerplateRemover({ boilerplate, field_names }) {
 const BROKEN_NEGATION = every`[不没沒无無未](?:[ .*·]{0,2}[${HAN}](?<![不没沒无無未])){1,2}`;
 const normalized = text => text.replace(HALF_PAIR, "?").replaceAll("\0", "").normalize("NFKC").toLowerCase();
 const mended = (text, mends) => (mends ? text.replace(BROKEN_NEGATION, found => found.replace(/[ .*·]/g, "")) : text);
+
+const INVISIBLE = new RegExp(
+  String.raw`[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164` +
+    String.raw`\ufe00-\ufe0f\ufeff\uffa0\u{1f3fb}-\u{1f3ff}\u{e0000}-\u{e0fff}]`,
+  "gu",
+);
+const SPACED_PAIR = every`[${HAN}] (?=[${HAN}])`, CLOSE_PAIR = every`[${HAN}](?=[${HAN}])`;
+const LONE_SPACE = every`(?<=[${HAN}]) (?! )|(?<! ) (?=[${HAN}])`;
+const TAG = String.raw`[/_#][a-z]{1,6}[0-9]?(?![^ \t\r\n])`, TAGS = every`${TAG}`, TAGGED_WORD = one`[${HAN}]${TAG}`;
+const GAP = /(?<![a-z0-9]) +| +(?![a-z0-9 ])/g, FIRST_TAG_WITHIN = 300;
+const times = (text, found) => text.match(found)?.length ?? 0;
+
+/** Text recognition puts a space between nearly all ideographs. Text that is cut into words has far fewer. */
+function withoutLetterSpacing(text) {
+  const isSpaced = 4 * times(text, / /g) > size(text) && times(text, SPACED_PAIR) >= 3 + 4 * times(text, CLOSE_PAIR);
+  return isSpaced ? text.replace(LONE_SPACE, "") : text;
+}
+
+/** Without parts of speech, if most of its words have one. */
+function withoutTags(text, keepsSpaces) {
+  if (!TAGGED_WORD.test([...text.slice(0, 2 * FIRST_TAG_WITHIN)].slice(0, FIRST_TAG_WITHIN).join(""))) return text;
+  if (times(text, TAGS) < Math.max(2, 0.7 * wordsOf(text).length)) return text;
+  const bare = text.replace(TAGS, "");
+  return keepsSpaces ? bare : bare.replace(GAP, "");
+}
 
 /** Traditional script to simplified, a character for a character. */
 function simplifier({ character_pairs, ambiguous_characters }) {
@@ -248,7 +279,7 @@ function tokenStarts(text, tokens) {
 // ---- Terms
 
 const GRAM = "CHAR:", LONGEST_PHRASED_TEXT = 500, ASCII = /^[\0-\x7f]*$/;
-const GRAM_RUNS = every`(?:(?![\u{10000}-\u{10ffff}])[${W}]|[\u{20000}-\u{3ffff}])+`, IDEOGRAPHS = every`[${HAN}]`;
+const IDEOGRAPHS = every`[${HAN}]`;
 const LETTER = /[\p{L}\p{Nl}\p{No}\u{20000}-\u{3ffff}]/u;
 const unprefixed = term => (term.startsWith(GRAM) ? term.slice(GRAM.length) : term);
 const spelling = term => unprefixed(term).replaceAll(" ", "");
@@ -275,8 +306,11 @@ function counter(settings) {
     const spansGap = found => found.index < gap && gap < found.index + found[0].length;
     return gap < 0 || ![...spelling(term).matchAll(bannedText)].some(spansGap);
   }
+  const emoji = one`[${settings.emoji}]`;
+  const gramRuns = every`(?:(?![\u{10000}-\u{10ffff}])[${W}]|[\u{20000}-\u{3ffff}${settings.emoji}])+`;
   const isWord = token =>
-    !stopwords.has(token) && (settings.any_token_is_a_word || userWords.has(token) || LETTER.test(token));
+    !stopwords.has(token) &&
+    (settings.any_token_is_a_word || userWords.has(token) || LETTER.test(token) || emoji.test(token));
   const isPlain = term => term.includes(" ") || (term.startsWith(GRAM) && !isReadable);
   const isTerm = term =>
     forced.has(term) || ((isPlain(term) || isWord(unprefixed(term))) && (!banned.size || isAllowed(term)));
@@ -315,7 +349,7 @@ function counter(settings) {
   function* grams(text) {
     if (isReadable) yield* text.match(IDEOGRAPHS) ?? [];
     if (isReadable || settings.features === "words") return;
-    for (const run of text.match(GRAM_RUNS) ?? []) {
+    for (const run of text.match(gramRuns) ?? []) {
       let last = "";
       for (const character of run) {
         yield GRAM + character;
