@@ -21,6 +21,7 @@ Numbers may differ, as they depend on the libraries' versions, except for counts
 import csv
 import doctest
 import io
+import json
 import os
 import pkgutil
 import re
@@ -30,8 +31,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, redirect_stdout
-from functools import cache
+from contextlib import ExitStack, closing, redirect_stdout
+from functools import cache, partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
@@ -130,7 +131,21 @@ def relabel(name, label_of):
         csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
 
 
+def answer(count):
+    """On the labelling page that was started last."""
+    address = urlsplit(re.search(r"http://\S+", Path("textfs-label.log").read_text(encoding="utf-8"))[0])
+    with closing(HTTPConnection(address.hostname, address.port, timeout=60)) as connection:
+        for _ in range(count):
+            connection.request("GET", f"/next?{address.query}")
+            name = json.load(connection.getresponse())["id"]
+            body = json.dumps({"id": name, "labels": [Path(name).parent.name]})
+            connection.request("POST", f"/answer?{address.query}", body)
+            assert "detail" not in json.load(connection.getresponse())
+
+
 STEPS = {
+    "answer sixty texts": partial(answer, 60),
+    "answer twenty texts": partial(answer, 20),
     "label next.csv": lambda: relabel("next.csv", lambda row: Path(row["id"]).parent.name),
     "correct suspects.csv": lambda: relabel("suspects.csv", lambda row: row["predicted"]),
 }
@@ -169,8 +184,8 @@ class Reader:
             case ["textfs", "serve", *words]:
                 port = urlsplit(self.with_free_ports("//127.0.0.1:8000")).port
                 self.start(["textfs", "serve", *words, "--port", str(port)], shown)
-            case ["dask", *words]:
-                self.start(["dask", *words], shown)
+            case ["dask", *_] | ["textfs", "label", *_] as words:
+                self.start(words, shown)
             case ["textfs", *words]:
                 finished = self.cli(*words)
                 must_fail = any(line.startswith("Error: ") for line in shown or ())

@@ -100,7 +100,8 @@ def label(
     **options: Any,
 ) -> None:
     """Label texts on a page that learns as you go (the serve extra)."""
-    textfs.label(inputs, **options)
+    with showing_progress():
+        textfs.label(inputs, **options)
 
 
 def classify(model: ModelPath, inputs: Inputs = None, verbose: Verbose = False, **options: Any) -> None:
