@@ -166,7 +166,7 @@ def convergence_charts(title: str, searches: Sequence[tuple[str, str, Any]]) -> 
         "It guides the search and says nothing of new documents."
     )
     return (
-        [Chart(title, caption, curves, "iteration", "search fitness (lower is better)", "steps", percent=False)]
+        [Chart(title, caption, curves, "iteration", "search fitness", "steps", percent=False)]
         if curves
         else []
     )
