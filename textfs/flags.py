@@ -57,7 +57,7 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
             "like": Flag(Path, "MODEL", "Reuse this model's settings and lists; other flags override them."),
             "force": switch("Write over the model of --like even if the new one is worse, or knows less."),
             "rules": Flag(Files, "FILE", "A table of term, label and rule (always, never or hint); repeatable."),
-            "textbook": switch("The paper's pipeline: words, the whole HIT list, ig, igisca-paper, and nb or knn."),
+            "textbook": switch("The paper's pipeline: words, the HIT list, igisca-paper or any --selector, nb or knn."),
             "auto": switch(f"Choose the options that you leave open, in {settings.AUTO_SECONDS:g} s or --max-time."),
         },
         **_CORPUS,
@@ -124,7 +124,9 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
             "always_answer": switch("Answer even a document with no selected term, as scikit-learn would."),
             **_RESULTS,
             **_format("table csv tsv json jsonl tex", "table"),
-            "figure": Flag(Path, "FILE", "Draw accuracy against size: .pdf, .svg or .png (the report extra)."),
+            "figure": Flag(
+                Path, "FILE", "Draw accuracy against size, and the other charts beside it: .pdf, .svg or .png."
+            ),
         },
         **_CORPUS,
         "Selecting terms": _SELECTORS,
@@ -140,6 +142,7 @@ COMMANDS: dict[str, dict[str, dict[str, Flag]]] = {
             "vary": Flag(str, "NAME=A,B", "Also select with each of these values of a selector's parameter."),
             "noise": Flag(int, "N", "Also select with this many noise terms added, new ones in each run."),
             "frequencies": Flag(Path, "FILE", "Write how often each term was kept: .csv, .tsv, .xlsx or .json(l)."),
+            "figure": Flag(Path, "FILE", "Draw stability, and the other charts beside it: .pdf, .svg or .png."),
             **_RESULTS,
         },
         **_CORPUS,

@@ -55,7 +55,7 @@ def amount(metavar: str, help: str) -> Flag:
     return Flag(float, metavar, help, bounds=(0, math.inf))
 
 
-def share(metavar: str, help: str, default: float | None = None, closed: bool = False) -> Flag:
+def share(metavar: str, help: str, default: float | str | None = None, closed: bool = False) -> Flag:
     return Flag(float, metavar, help, default, (0, 1), closed)
 
 

@@ -51,6 +51,7 @@ HOST, PORT = "127.0.0.1", 8000
 DEFAULT_STOPWORDS = "hit"
 AUTO_SECONDS = 300.0
 SEARCH_SAMPLES = 12_000
+VOTE_BALANCE = 0.2
 CLOSEST_DISTANCE = 1e-6  # caps the vote of an identical neighbour
 CACHE_MEGABYTES = 2048
 DEFAULT_FOLDS = 5
@@ -313,6 +314,11 @@ class TrainSettings(Checked):
     )
     nb_alpha: float = option(0.01, "fitting", amount("X", "nb's smoothing. Given alone, it chooses nb."))
     neighbors: int = option(10, "fitting", count("KNN's neighbours.", metavar="K"))
+    vote_balance: float | None = option(
+        None,
+        "fitting",
+        share("P", "Divide a KNN vote by its class's size to this power.", f"{VOTE_BALANCE}; 0 for label sets", True),
+    )
     svm_c: float = option(1.0, "fitting", amount("C", "The cost of errors for an SVM, weighted-nb's too."))
     keep_duplicates: bool = option(False, "fitting", switch("Train on repeated copies of a text too."))
     max_time: float | None = option(

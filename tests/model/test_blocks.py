@@ -116,9 +116,12 @@ def test_calibration_mends_overconfident_scores_without_reordering_them():
     assert (fitted.argmax(axis=1) == scores[3000:].argmax(axis=1)).all()
 
 
-def knn(rows, targets, neighbors):
+def knn(rows, targets, neighbors, vote_balance=0.0):
     X = sparse.csr_array(normalize(np.array(rows, dtype=float)))
-    return fit_scorer(Examples.of(X, np.array(targets)), TrainSettings(classifier="knn", neighbors=neighbors))
+    return fit_scorer(
+        Examples.of(X, np.array(targets)),
+        TrainSettings(classifier="knn", neighbors=neighbors, vote_balance=vote_balance),
+    )
 
 
 def test_empty_and_unrelated_rows_do_not_vote():
@@ -129,6 +132,13 @@ def test_empty_and_unrelated_rows_do_not_vote():
 def test_all_who_tie_for_the_last_place_vote():
     scorer = knn([[1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 1]], [0, 1, 1], neighbors=1)
     np.testing.assert_allclose(scorer.scores(sparse.csr_array([[1.0, 0, 0, 0]])), [[1 / 3, 2 / 3]])
+
+
+@pytest.mark.parametrize(("balance", "odds"), [(None, 2**0.8), (1.0, 1)])
+def test_a_large_class_has_lighter_votes(balance, odds):
+    scorer = knn([[1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 1]], [0, 1, 1], neighbors=3, vote_balance=balance)
+    small, large = scorer.scores(sparse.csr_array([[1.0, 0, 0, 0]]))[0]
+    assert large / small == pytest.approx(odds)
 
 
 def test_knn_scores_alike_in_blocks_and_in_sparse_form(monkeypatch):

@@ -76,6 +76,7 @@ def test_spelled_out_defaults_and_the_chosen_size_change_nothing(trained, corpus
     ("options", "message"),
     [
         ({"neighbors": 3}, "--classifier knn"),
+        ({"vote_balance": 0.5}, "--classifier knn"),
         ({"classifier": "knn", "svm_c": 3}, "--svm-c has no effect"),
         ({"classifier": "knn", "smoothing": 3}, "--classifier weighted-nb"),
         ({"param": {"nb_alpha": 1}}, "--param nb_alpha"),

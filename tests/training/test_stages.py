@@ -62,6 +62,7 @@ def test_the_textbook_pipeline(sample, classifier):
     model = textfs.train(sample / "test", textbook=True, classifier=classifier, terms=50)
     assert [method for _, method in steps(model)] == ["words", "ig", "igisca-paper", classifier or "nb"]
     assert model.text.stopwords == textfs.settings.named_stopwords("hit")
+    assert not classifier or model.scorer.balance == 0
 
 
 def queries(seed):

@@ -201,9 +201,12 @@ def _experiment(run: Callable[..., Any], corpus: Any, as_json: bool, verbose: bo
         raise
     if result.reused:
         note(f"Reused {result.reused:,} of {plural(result.cells, 'cell')} from an earlier run; --no-cache reruns them.")
-    _note_files(options)
+    _note_files(options | {"figure": ", ".join(map(str, result.figures))})
     if options["output"] is None:
         write_result(result, format or "table", None)
+    elif format == "tex" or options["output"].suffix.lower() == ".tex":  # nobody reads the scores in LaTeX
+        note(f"Wrote {options['output']}.")
+        write_result(result, "table", None)
 
 
 def _note_files(options: dict[str, Any]) -> None:

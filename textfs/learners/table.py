@@ -37,7 +37,7 @@ _COSTS = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 CLASSIFIERS = {
     "weighted-nb": Classifier("weighted_bayes", ("smoothing", "svm_c"), _SMOOTHINGS, "ridge", 0.6),
     "nb": Classifier("naive_bayes", ("nb_alpha",), (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0), "nb", 0.02),
-    "knn": Classifier("neighbors", ("neighbors",), (1, 3, 5, 10, 20, 40, 80), "knn", 0, takes_sets=True),
+    "knn": Classifier("neighbors", ("neighbors", "vote_balance"), (1, 3, 5, 10, 20, 40, 80), "knn", 0, takes_sets=True),
     "svm": Classifier("svm", ("svm_c",), _COSTS, "svm", 1, takes_sets=True),
     "nb-svm": Classifier("bayes_svm", ("svm_c",), _COSTS, "svm", 2),
 }

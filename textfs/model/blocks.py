@@ -57,6 +57,7 @@ class NeighborScorer:
 
     A neighbour votes with 1 / distance. One with no similarity does not vote, and all that tie for the last place do.
     With `label_sets`, a row is there once for each of its labels, and the target `classes` stands for none.
+    Each vote is divided by the size of its class to the power `balance`, as a large class has more rows to be near.
     """
 
     data: np.ndarray
@@ -68,6 +69,7 @@ class NeighborScorer:
     terms: int
     classes: int
     label_sets: bool = False
+    balance: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
     def _matrix(self, rows: Any) -> Any:
         from scipy import sparse  # linear models start faster without it
@@ -109,6 +111,7 @@ class NeighborScorer:
         precedence = 1 + 1e-9 * np.sqrt(1 - voter / len(self.targets))
         votes = np.zeros((len(rows.indptr) - 1, self.classes + self.label_sets))
         np.add.at(votes, (row, self.targets[voter]), precedence / np.maximum(1 - similarity, CLOSEST_DISTANCE))
+        votes /= np.maximum(np.bincount(self.targets, minlength=votes.shape[1]), 1) ** self.balance
         if self.label_sets:
             return votes[:, :-1] / votes.max(axis=1, keepdims=True, initial=TINY) - 0.5
         return votes / np.maximum(votes.sum(axis=1, keepdims=True), TINY)

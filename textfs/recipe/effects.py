@@ -10,6 +10,7 @@ from textfs.settings import TrainSettings
 
 _REMEDIES = {
     **{each.parameters[0]: f"give --classifier {name}" for name, each in reversed(CLASSIFIERS.items())},
+    "vote_balance": "give --classifier knn",
     "max_time": "give a selector that searches, or --auto",
     "voting": "add --ensemble N",
 }

@@ -67,8 +67,11 @@ class Options(dict[str, Any]):
                 raise SettingsError(f"--textbook fixes what --{name} would change: drop one of them.")
             if allowed[0]:
                 self.setdefault(name, allowed[0])
-        if any(name not in _TEXTBOOK["classifier"] for name in comma_list(self["classifiers"]) or ()):
+        classifiers = comma_list(self.get("classifiers", self["classifier"])) or []
+        if any(name not in _TEXTBOOK["classifier"] for name in classifiers):
             raise SettingsError("--textbook has only the classifiers nb and knn: drop it, or change --classifiers.")
+        if "knn" in classifiers:
+            self.setdefault("vote_balance", 0.0)  # the paper's KNN knows nothing of the classes' sizes
 
     def __missing__(self, name: str) -> None:
         return None

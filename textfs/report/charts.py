@@ -165,11 +165,7 @@ def convergence_charts(title: str, searches: Sequence[tuple[str, str, Any]]) -> 
         "The search's own fitness, on training documents; lower is better. "
         "It guides the search and says nothing of new documents."
     )
-    return (
-        [Chart(title, caption, curves, "iteration", "search fitness", "steps", percent=False)]
-        if curves
-        else []
-    )
+    return [Chart(title, caption, curves, "iteration", "search fitness", "steps", percent=False)] if curves else []
 
 
 def size_chart(rows: Sequence[Mapping[str, Any]], key: str) -> Chart:

@@ -34,10 +34,10 @@ _RANK = re.compile(r"^\d+[.)]? (?=[^\d ])")
 
 
 class Entry(NamedTuple):
-    """`count` is the first whole number after the word. Only a table of `vocab` gives a `document_frequency`."""
+    """`frequency` is the first whole number after the word. Only a table of `vocab` gives a `document_frequency`."""
 
     word: str
-    count: int | None = None
+    frequency: int | None = None
     document_frequency: int = 0
 
 

@@ -143,7 +143,7 @@ def _opened(path: Path, stack: ExitStack) -> BufferedReader:
 def _binary_records(file: BufferedReader, width: int) -> Iterator[tuple[bytes, Any]]:
     """A word, a space, and the numbers as 32-bit floats."""
     while True:
-        word = b"".join(islice(takewhile(bytes.__len__, iter(partial(file.read, 1), b" ")), _LONGEST_LINE))
+        word = b"".join(islice(takewhile(bool, iter(partial(file.read, 1), b" ")), _LONGEST_LINE))
         numbers = file.read(4 * width)
         if len(numbers) < 4 * width:
             return

@@ -23,6 +23,7 @@ from textfs.text.segmentation import taught_rjieba
 from textfs.text.terms import SOUGHT_PREFIX, spelling
 
 VERSION = 2
+PACKAGES = {"@node-rs/jieba": "2.0.3", "parse5": "8.1.1"}  # exact, since a new segmenter can cut a text differently
 
 _NAME = "textfs-model"
 _RUNTIME = Path(__file__).with_name("textfs.mjs")
@@ -65,9 +66,7 @@ _REFUSED = {
 
 def export(model: Model, folder: Path) -> None:
     """Nothing is written for a model that is refused."""
-    needed = {"@node-rs/jieba": "2.0.3"}  # exact versions, since a new segmenter can cut a text differently
-    if "html" in model.text.strip:
-        needed["parse5"] = "8.1.1"
+    needed = {name: version for name, version in PACKAGES.items() if name != "parse5" or "html" in model.text.strip}
     package = {"name": _NAME, "private": True, "type": "module", "exports": "./textfs.mjs", "dependencies": needed}
     data = json.dumps(_contents(model), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     mark = folder / "package.json"
