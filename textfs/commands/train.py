@@ -74,7 +74,7 @@ def train(corpus: Any = None, labels: Any = None, **keywords: Any) -> TrainedMod
             shutil.copy2(output, previous)  # not moved, since a server may be watching that name
         model.save(output)
 
-    if like and not recipe.keywords:
+    if like and not (recipe.keywords or faults):
         warn_of_changes(like, model, learned)
     scores = answers = baseline = chosen_command = None
     if held_out is not None:
