@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from textfs.corpus import Document
-from textfs.corpus.reader import passed_over
 from textfs.corpus.table import cell_text
 from textfs.errors import CorpusError
 from textfs.labelling.folder import Answer, unused_id
@@ -80,17 +79,13 @@ class Texts:
 
 def _read(pile: Pile, encoding: str | None) -> dict[str, str]:
     """Each text once, with its id."""
-    given, fault = dict[str, str](), None
+    given, faults = dict[str, str](), list[Exception]()
     with stage("Reading the pile"):
-        for document in pile.documents:
-            if document.error:
-                pile.skipped.append(passed_over(document))
-                fault = fault or document.error
-                continue
+        for document in pile.readable(faults):
             found = decoded(document, encoding)[0], cell_text((document.row or {}).get("id")) or document.id
             text, name = (each.encode(errors="replace").decode() for each in found)  # as a file can hold them
             if text.strip():
                 given.setdefault(text, name)
     if not given:
-        raise fault or CorpusError("The pile holds no texts: give files, a folder or a table.")
+        raise faults[0] if faults else CorpusError("The pile holds no texts: give files, a folder or a table.")
     return given

@@ -1,7 +1,7 @@
 """A pile of unlabelled documents, and what it adds to the labelled ones."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -35,6 +35,16 @@ class Pile(NamedTuple):
     documents: Iterable[Document]
     skipped: list[Skipped]
     teacher: Any = None
+
+    def readable(self, faults: list[Exception]) -> Iterator[Document]:
+        """The other documents join `skipped`, and the first of their errors joins `faults`."""
+        for document in self.documents:
+            if document.error:
+                self.skipped.append(passed_over(document))
+                if not faults:
+                    faults.append(document.error)
+            else:
+                yield document
 
 
 @dataclass(frozen=True)
@@ -73,13 +83,9 @@ def sample(pile: Pile, to_show: bool = False) -> tuple[list[Document], int]:
     Those `to_show` keep their rows, and their repeats take no room.
     """
     drawn: dict[tuple[bytes, int], Document] = {}
-    fault, total = None, 0
+    faults, total = list[Exception](), 0
     with stage("Reading the pile"):
-        for document in pile.documents:
-            if document.error:
-                pile.skipped.append(passed_over(document))
-                fault = fault or document.error
-                continue
+        for document in pile.readable(faults):
             content, total = document.content, total + 1
             lot = hashlib.sha256(content if isinstance(content, bytes) else content.encode(errors="replace")).digest()
             drawn.setdefault((lot, 0 if to_show else total), document)
@@ -87,7 +93,7 @@ def sample(pile: Pile, to_show: bool = False) -> tuple[list[Document], int]:
                 drawn = dict(sorted(drawn.items())[:MAX_PILE])
     if not drawn:
         name = "The input" if to_show else "--unlabelled"
-        raise fault or CorpusError(f"{name} holds no documents: give files, a folder or a table.")
+        raise faults[0] if faults else CorpusError(f"{name} holds no documents: give files, a folder or a table.")
     kept = sorted(drawn.items())[:MAX_PILE]
     return [replace(each, label="", row=each.row if to_show else None) for _, each in kept], total
 
