@@ -60,9 +60,14 @@ def _are_numbers(column: list[str]) -> bool:
     return all(map(_NUMBER.fullmatch, column))
 
 
-def _structure_rows(lines: tuple[str, ...]) -> list[Iterable[Any]]:
+def structure_of(lines: tuple[str, ...]) -> Any:
+    """What they hold as JSON, a Python literal or JSON Lines; or else a text."""
     data = literal("\n".join(lines))
-    data = literal(f"[{','.join(lines)}]") if isinstance(data, str) else data  # JSON Lines
+    return literal(f"[{','.join(lines)}]") if isinstance(data, str) else data
+
+
+def _structure_rows(lines: tuple[str, ...]) -> list[Iterable[Any]]:
+    data = structure_of(lines)
     if isinstance(data, dict):  # a model's configuration holds the map among other things
         inner = map(data.get, ("id2label", "label2id", "names", "labels", "classes"))
         data = next((each for each in inner if isinstance(each, dict | list)), data)

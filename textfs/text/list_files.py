@@ -4,15 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from textfs.corpus import read_inputs
-from textfs.corpus.cells import literal
-from textfs.corpus.label_names import label_name_lines
+from textfs.corpus.label_names import label_name_lines, structure_of
 from textfs.corpus.memory import label_text
 from textfs.corpus.source import Source
 from textfs.errors import SettingsError, warn
@@ -56,20 +55,28 @@ def _rereadable(path: Path) -> Iterator[Path]:
 def table_rows(path: Path) -> list[tuple[str, dict[str, Any]]] | None:
     """Each row's place, and its cells by lower-case column name; None unless it is a table with a column `term`."""
     with _rereadable(path) as file:
-        first = list(islice(label_name_lines(file), _TITLE_LINES))
-        if not any(map(_TERM_COLUMN.search, first[:1] + [line for line in first if re.search("[,;\t]", line)])):
-            return None
-        rows = []
-        for each in read_inputs(file, ReadSettings(text_column="term"), lines=False, on_skip=lambda _: None):
-            cells = {str(name).strip().lower(): getattr(cell, "plain", cell) for name, cell in (each.row or {}).items()}
-            rows.append((each.id.replace(str(file), str(path)), cells | {"term": str(each.content)}))
-        return rows
+        return _term_rows(file, path) if _has_term_column(label_name_lines(file)) else None
+
+
+def _has_term_column(lines: tuple[str, ...]) -> bool:
+    headers = [*lines[:1], *(line for line in lines[:_TITLE_LINES] if re.search("[,;\t]", line))]
+    return any(map(_TERM_COLUMN.search, headers))
+
+
+def _term_rows(file: Path, path: Path) -> list[tuple[str, dict[str, Any]]]:
+    """`file` is `path`, or a copy of it."""
+    rows = []
+    for each in read_inputs(file, ReadSettings(text_column="term"), lines=False, on_skip=lambda _: None):
+        cells = {str(name).strip().lower(): getattr(cell, "plain", cell) for name, cell in (each.row or {}).items()}
+        rows.append((each.id.replace(str(file), str(path)), cells | {"term": str(each.content)}))
+    return rows
 
 
 def read_entries(path: Path, *, has_phrases: bool = True, has_counts: bool = False) -> list[Entry]:
     """Unless it `has_phrases`, a space parts entries too. If it `has_counts`, any line may end in a count and a tag."""
     with _rereadable(path) as file:
-        table, lines = table_rows(file), label_name_lines(file)
+        lines = label_name_lines(file)
+        table = _term_rows(file, path) if _has_term_column(lines) else None
     if table is not None:
         entries = [_entry_of(cells) for _, cells in table if str(cells.get("kind")).strip().lower() != "rule"]
     else:
@@ -94,8 +101,7 @@ def _rows(lines: tuple[str, ...]) -> list[list[str]]:
     """The cells of each line, or of each record of JSON."""
     lines = tuple(line for line in lines if not line.startswith(("# ", "// ", "```")))
     if lines and _STRUCTURE.match(lines[0]):
-        data = literal("\n".join(lines))
-        data = literal(f"[{','.join(lines)}]") if isinstance(data, str) else data  # JSON Lines
+        data = structure_of(lines)
         if not isinstance(data, str):
             return list(_records(data))
     is_parted = 2 * sum(bool(_SEPARATOR.search(line)) for line in lines) > len(lines)
@@ -127,11 +133,12 @@ def _entries_in(rows: list[list[str]], path: Path, has_phrases: bool, has_counts
     has_ranks = 2 * sum(bool(_RANK.match(word)) for word in words) > max(len(words), 2)
     entries = []
     for row in rows:
-        cells = [cell for cell in row if not _NUMBER.fullmatch(cell)] or row
-        for cell in cells:
+        places = [place for place, cell in enumerate(row) if not _NUMBER.fullmatch(cell)]
+        for place in places or range(len(row)):
+            cell = row[place]
             text = " ".join((_RANK.sub("", cell) if has_ranks else cell).split())
             word = _EXTRAS.sub("", text) if has_counts else text
-            count = _count(re.findall(r"[\d.]+", text[len(word) :]) + row[row.index(cell) + 1 : row.index(cell) + 2])
+            count = _count(re.findall(r"[\d.]+", text[len(word) :]) + row[place + 1 : place + 2])
             is_several = not has_phrases or sum(bool(IDEOGRAPH.search(piece)) for piece in word.split()) > 2
             entries += [Entry(piece, count) for piece in (word.split() if is_several else [word])]
     return entries
