@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from textfs.corpus import decode
+from textfs.corpus.formats.header import unguarded
 from textfs.errors import CorpusError, OutputError, SettingsError
 from textfs.output.destinations import check_destinations
 from textfs.output.tables import RowBatch, write_rows
@@ -19,7 +20,6 @@ from textfs.settings import MAX_DOCUMENT_BYTES
 TRAIN, TEST = PARTS = "train", "test"
 SEPARATOR = "|"
 _COLUMNS = "id", "text", "label"
-_GUARD = re.compile(r"^'(?=\s*[=+\-@]|[\t\r])")  # which keeps a spreadsheet from running the cell
 
 
 class Answer(NamedTuple):
@@ -157,4 +157,4 @@ def _rows(path: Path) -> Iterable[dict[str, str]]:
         if None in row or len(set(columns)) < len(columns):
             raise CorpusError(f"{path}, line {rows.line_num}, would lose a cell: give each column a name of its own.")
         if any(row.values()):
-            yield {column: _GUARD.sub("", cell) for column, cell in row.items()}
+            yield {column: unguarded(cell) for column, cell in row.items()}

@@ -120,7 +120,7 @@ def grid_table(
         for line, cells, damaged, fault, error in islice(rows(), start, None):
             names, whole = columns, "".join(map(str, cells))
             if header and "'" in whole:
-                cells = list(map(_unguarded, cells))
+                cells = list(map(unguarded, cells))
             if len(cells) > width:
                 cells = cells[: used_width(cells, width)]
                 names = _column_names(header, len(cells))
@@ -138,7 +138,7 @@ def grid_table(
     return Table(columns, named_rows, origin, bool(header), delimiter, left_out)
 
 
-def _unguarded(cell: Any) -> Any:
+def unguarded(cell: Any) -> Any:
     return cell[1:] if str(cell).startswith("'") and FORMULA.match(cell) else cell
 
 
@@ -146,7 +146,7 @@ def _column_names(header: Sequence[str], width: int) -> list[str]:
     """A distinct name for every position."""
     names: dict[str, None] = {}
     reserved = set(header)
-    for number, name in zip_longest(range(1, width + 1), map(_unguarded, header)):
+    for number, name in zip_longest(range(1, width + 1), map(unguarded, header)):
         if not name or name in names:
             name = f"{name or 'column'}_{number}"
             while name in names or name in reserved:
