@@ -60,6 +60,11 @@ def test_a_workbook_is_a_list_too(tmp_path):
     assert [entry[:2] for entry in read_entries(tmp_path / "list.xlsx")] == list(zip(WORDS, (3, 2, 1), strict=True))
 
 
+def test_counts_may_be_full_width_and_an_absurd_document_frequency_is_ignored(tmp_path):
+    assert read(tmp_path, "米饭 ５００", has_counts=True)[0].frequency == 500
+    assert read(tmp_path, f"term,document_frequency\n米饭,{10**9}\n包裹,3") == [("米饭", None, 0), ("包裹", None, 3)]
+
+
 def test_phrases_stay_whole(tmp_path):
     phrases = ["不 满意", "维生素 c", "iphone 15", "machine learning", "a,b", "米饭"]
     assert [entry.word for entry in read(tmp_path, "\n".join(phrases))] == phrases

@@ -90,11 +90,12 @@ def read_entries(path: Path, *, has_phrases: bool = True, has_counts: bool = Fal
 def _entry_of(cells: dict[str, Any]) -> Entry:
     prefix = CHARACTER_PREFIX if str(cells.get("kind")).strip().lower() == "chars" else ""
     others = [label_text(cell) for name, cell in cells.items() if name.startswith(("freq", "count"))]
-    return Entry(prefix + cells["term"], _count(others), _count([label_text(cells.get("document_frequency"))]) or 0)
+    documents = _count([label_text(cells.get("document_frequency"))], digits=9)
+    return Entry(prefix + cells["term"], _count(others), documents or 0)
 
 
-def _count(cells: list[str]) -> int | None:
-    return next((int(cell) for cell in cells if re.fullmatch("[0-9]{1,30}", cell)), None)
+def _count(cells: list[str], digits: int = 30) -> int | None:
+    return next((int(cell) for cell in cells if cell.isdecimal() and len(cell) <= digits), None)
 
 
 def _rows(lines: tuple[str, ...]) -> list[list[str]]:
